@@ -1,0 +1,38 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: notes test lint lab bench certificates clean
+
+notes: $(INSTALLED)
+	$(BIN)/schurly notes --out build/notes
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -rs -n auto --maxprocesses 4
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(INSTALLED)
+	$(BIN)/jupyter lab notebooks
+
+bench: $(INSTALLED)
+	$(UV) sync --locked --group bench
+	$(BIN)/python -m benchmarks
+
+certificates: $(INSTALLED)
+	$(BIN)/python -m theory.paper.build
+
+clean:
+	rm -rf build
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet "uv>=0.8,<1"
+
+$(INSTALLED): pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --inexact --python .tools/bin/python
+	touch $@

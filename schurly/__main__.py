@@ -1,0 +1,3 @@
+from schurly.cli import main
+
+raise SystemExit(main())

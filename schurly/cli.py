@@ -1,0 +1,49 @@
+"""The `schurly` command. Each subcommand is a module of `schurly.commands`, loaded on use."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+COMMANDS = {
+    "paper": "list every statement of the paper with its status, or show one proof",
+    "verify": "replay certificates with the kernel alone",
+    "check": "decide the claims and parameterisations in your own Python file",
+    "plant": "test Theorem 1 on your own plant",
+    "sweep": "test Theorem 1 on many generated systems",
+    "notes": "run notebooks and write them as a site",
+}
+EXIT_CODES = "Exit status: 0 all is well; 1 something is refuted, unknown or violated; 2 bad input."
+
+
+class BadInput(Exception):
+    """What the user gave cannot be used. The message says why."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="schurly",
+        description="Prove, test and render the matrix proofs of control theory.",
+        epilog=EXIT_CODES,
+    )
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name, help=summary, description=summary, epilog=EXIT_CODES
+        )
+        if arguments[:1] == [name]:
+            command = importlib.import_module(f"schurly.commands.{name}")
+            command.configure(subparser)
+            subparser.set_defaults(run=command.run)
+    options = parser.parse_args(arguments)
+    try:
+        return int(options.run(options))
+    except (BadInput, OSError) as error:
+        print(f"schurly {options.command}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"schurly {options.command}: interrupted", file=sys.stderr)
+        return 130

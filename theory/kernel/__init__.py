@@ -1,0 +1,1 @@
+"""The trusted part: syntax, normal forms, rules, axioms and the exact checker."""

@@ -1,0 +1,1 @@
+"""One module a control problem, each declared through `theory.Problem`."""
