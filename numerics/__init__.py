@@ -1,0 +1,1 @@
+"""Floating point: solvers, convex programs, descent, generated systems, sweeps and files."""
