@@ -1,0 +1,156 @@
+"""Pieces of a page. A plain `str` is always text and is escaped; only `Markup` passes as HTML.
+
+Formulas stay as LaTeX between MathJax's delimiters, so a piece also displays in Jupyter.
+`katex.typeset` renders them when a page is written.
+"""
+
+from __future__ import annotations
+
+import base64
+import io
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from markupsafe import Markup, escape
+
+FIGURE_DPI = 160
+SCREEN_DPI = 96
+MATRIX_LIMIT = 12
+"""Rows and columns of a matrix beyond this many are elided."""
+
+_TONES = {
+    "good": ("proved", "holds", "passed"),
+    "bad": ("refuted", "violated", "failed"),
+    "open": ("unknown", "undecided"),
+    "axiom": ("axiom",),
+}
+
+
+def join(*pieces: object) -> Markup:
+    return Markup("").join(pieces)
+
+
+def heading(title: str, level: int = 2) -> Markup:
+    return Markup("<h{0:d}>{1}</h{0:d}>").format(level, title)
+
+
+def paragraph(*pieces: object) -> Markup:
+    return Markup("<p>{}</p>").format(join(*pieces))
+
+
+def bullets(items: Iterable[object]) -> Markup:
+    return Markup("<ul>{}</ul>").format(join(*map(Markup("<li>{}</li>").format, items)))
+
+
+def link(label: object, target: str) -> Markup:
+    return Markup('<a href="{}">{}</a>').format(target, label)
+
+
+def code(text: str) -> Markup:
+    return Markup("<code>{}</code>").format(text)
+
+
+def preformatted(text: str) -> Markup:
+    return Markup('<pre class="sy-text" tabindex="0">{}</pre>').format(text)
+
+
+def maths(latex: str, display: bool = False) -> Markup:
+    template = (
+        r'<span class="math display">\[{}\]</span>'
+        if display
+        else r'<span class="math">\({}\)</span>'
+    )
+    return Markup(template).format(str(latex))
+
+
+def number(value: Any, digits: int = 4) -> str:
+    """LaTeX for a number. Integers and rationals stay exact."""
+    if hasattr(value, "p") and hasattr(value, "q"):  # SymPy's and FLINT's rationals
+        return _fraction(int(value.p), int(value.q))
+    if isinstance(value, numbers.Rational):
+        return _fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, complex):
+        sign = "-" if value.imag < 0 else "+"
+        return rf"{number(value.real, digits)} {sign} {number(abs(value.imag), digits)}\,j"
+    text = f"{float(value) + 0.0:.{digits}g}"
+    if "e" in text:
+        mantissa, exponent = text.split("e")
+        return rf"{mantissa} \times 10^{{{int(exponent)}}}"
+    return text.replace("inf", r"\infty").replace("nan", r"\text{NaN}")
+
+
+def _fraction(top: int, bottom: int) -> str:
+    return str(top) if bottom == 1 else rf"{'-' * (top < 0)}\tfrac{{{abs(top)}}}{{{bottom}}}"
+
+
+def matrix(value: Any, digits: int = 4) -> str:
+    """LaTeX for a number, a vector (as a row) or a matrix, in floating point or exact."""
+    rows = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(rows, list | tuple):
+        return number(rows, digits)
+    if not rows or not isinstance(rows[0], list | tuple):
+        rows = [rows]
+    lines = [
+        [number(entry, digits) for entry in row[:MATRIX_LIMIT]]
+        + [r"\cdots"] * (len(row) > MATRIX_LIMIT)
+        for row in rows[:MATRIX_LIMIT]
+    ]
+    if len(rows) > MATRIX_LIMIT:
+        lines.append([r"\vdots"] * len(lines[0]))
+    body = r" \\[2pt] ".join(map(" & ".join, lines))
+    return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
+
+
+def shown(value: object, digits: int = 4) -> Markup:
+    """Text as text, and a number or an array as a formula."""
+    if hasattr(value, "dtype"):
+        value = value.tolist()  # type: ignore[attr-defined]
+    if isinstance(value, bool):
+        return Markup("yes" if value else "no")
+    if isinstance(value, numbers.Number | list) or hasattr(value, "tolist"):
+        return maths(matrix(value, digits))
+    return escape("—" if value is None else value)
+
+
+def badge(status: str) -> Markup:
+    tone = next((tone for tone, words in _TONES.items() if status in words), "plain")
+    return Markup('<span class="sy-badge sy-{}">{}</span>').format(tone, status)
+
+
+def details(summary: object, *pieces: object) -> Markup:
+    template = Markup('<details class="sy-fold"><summary>{}</summary>{}</details>')
+    return template.format(summary, join(*pieces))
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
+    def line(tag: str, cells: Sequence[object]) -> Markup:
+        cell = Markup(f"<{tag}>{{}}</{tag}>")
+        return Markup("<tr>{}</tr>").format(join(*(cell.format(shown(c)) for c in cells)))
+
+    head = Markup("<thead>{}</thead>").format(line("th", header)) if header else ""
+    template = Markup('<div class="sy-scroll"><table>{}<tbody>{}</tbody></table></div>')
+    return template.format(head, join(*(line("td", row) for row in rows)))
+
+
+def figure(drawing: Any, alt: str, caption: object = "") -> Markup:
+    """A Matplotlib figure, embedded. `alt` says what it shows to a reader who cannot see it."""
+    from PIL import Image
+
+    if not alt.strip():
+        raise ValueError("a figure needs alt text that says what it shows")
+    drawn, packed = io.BytesIO(), io.BytesIO()
+    drawing.savefig(drawn, format="tiff", dpi=FIGURE_DPI, bbox_inches="tight", facecolor="white")
+    with Image.open(drawn) as image:
+        image.convert("RGB").save(packed, "webp", quality=88, method=2)
+        width, height = (round(side * SCREEN_DPI / FIGURE_DPI) for side in image.size)
+    return Markup(
+        '<figure class="sy-figure">'
+        '<img src="data:image/webp;base64,{}" alt="{}" width="{}" height="{}">{}</figure>'
+    ).format(
+        base64.b64encode(packed.getvalue()).decode(),
+        alt,
+        width,
+        height,
+        Markup("<figcaption>{}</figcaption>").format(caption) if caption else "",
+    )
