@@ -33,6 +33,8 @@ CONSTANTS: dict[str, str] = {
     "passivity": "nn nm mn mm 11",
     "state_integral": "nn nn nn",
     "state_sum": "nn nn nn",
+    "integral_cost": "nn nn nn 11",
+    "sum_cost": "nn nn nn 11",
     "expected_square": "mn mm nn 11",
 }
 
@@ -171,6 +173,24 @@ def partial_terms(*roots: Node) -> list[Node]:
         if root not in seen:
             visit(root)
     return found
+
+
+def dimensions(*roots: Node) -> list[str]:
+    """The symbolic dimensions that occur, by name."""
+    shapes = {node.shape for node in subterms(*roots) if node.shape}
+    return sorted({dim for shape in shapes for dim in shape[0] + shape[1] if isinstance(dim, str)})
+
+
+def check_names(*roots: Node) -> None:
+    """Refuse a statement that would print two different things under one name."""
+    meanings: dict[str, object] = dict.fromkeys(dimensions(*roots), "a dimension")
+    for node in subterms(*roots):
+        if node.op in (*VARIABLES, "function", "predicate"):
+            shapes = [part.shape for part in (*node.args, node) if part.shape]
+            sizes = ["×".join("+".join(map(str, size)) for size in shape) for shape in shapes]
+            meaning = f"a {node.op}" + (f" ({', '.join(sizes)})" if node.op != "scalar" else "")
+            if (known := meanings.setdefault(node.data[0], meaning)) != meaning:
+                raise ShapeError(f"the name {node.data[0]} is used for {known} and for {meaning}")
 
 
 def total(size: Size) -> Counter[Dim]:

@@ -1,0 +1,51 @@
+"""The rules of differentiation."""
+
+from __future__ import annotations
+
+from theory.kernel.build import add, block, inv, mul, neg, scale, tr, transpose, zeros
+from theory.kernel.syntax import KernelError, Node, free_variables, term_shape
+
+
+def differential(term: Node, variable: Node, direction: Node) -> Node:
+    """The first-order change of `term` as `variable` moves along `direction`."""
+    done = {variable: direction}
+
+    def moves(node: Node) -> bool:
+        return variable in free_variables(node)
+
+    def d(node: Node) -> Node:
+        if node not in done:
+            done[node] = rule(node) if moves(node) else zeros(*term_shape(node))
+        return done[node]
+
+    def rule(node: Node) -> Node:
+        args = node.args * node.data[0] if node.op == "pow" else node.args
+        match node.op:
+            case "add":
+                return add(*(d(arg) for arg in args if moves(arg)))
+            case "neg" | "transpose" | "tr":
+                return Node(node.op, (d(args[0]),))
+            case "block":
+                width = node.data[0]
+                return block([[*map(d, args[k : k + width])] for k in range(0, len(args), width)])
+            case "mul" | "scale" | "pow":
+                join = scale if node.op == "scale" else mul
+                terms = [
+                    join(*args[:k], d(x), *args[k + 1 :]) for k, x in enumerate(args) if moves(x)
+                ]
+                return add(*terms) if terms else zeros(*term_shape(node))
+            case "inv":
+                return neg(mul(node, d(args[0]), node))
+            case "logdet":
+                return tr(mul(inv(args[0]), d(args[0])))
+            case "lyap" | "dlyap":
+                # Differentiating the equation gives the same equation, with a new source.
+                *loops, source = args
+                terms = [d(source)] if moves(source) else []
+                for F in filter(moves, loops):
+                    left, right = ([F], [transpose(F)]) if node.op == "dlyap" else ([], [])
+                    terms += [mul(d(F), node, *right), mul(*left, node, transpose(d(F)))]
+                return Node(node.op, (*loops, add(*terms)))
+        raise KernelError(f"no rule differentiates {node} with respect to {variable}")
+
+    return d(term)
