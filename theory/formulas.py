@@ -11,7 +11,9 @@ from theory.terms import (
     Expression,
     Operand,
     Term,
+    checked_name,
     described,
+    foreign,
     matched,
     square,
     square_operands,
@@ -27,6 +29,12 @@ class Formula(Expression):
     def __bool__(self) -> NoReturn:
         raise TypeError(f"{self} has no truth value in Python: pass it to prove()")
 
+    def __and__(self, other: Formula) -> Formula:
+        return all_of(self, other)
+
+    def __invert__(self) -> Formula:
+        return negation(self)
+
 
 def formula_node(value: object) -> Node:
     """The kernel tree of a formula, or an error that says what was given instead."""
@@ -34,7 +42,7 @@ def formula_node(value: object) -> Node:
         return value.node
     if isinstance(value, bool):
         raise TypeError(f"expected a formula, got {value}: write equal(a, b), not a == b")
-    found = f"the term {value}" if isinstance(value, Term) else type(value).__name__
+    found = f"the term {value}" if isinstance(value, Term) else foreign(value)
     raise TypeError(f"expected a formula such as equal(a, b) or psd(M), got {found}")
 
 
@@ -68,7 +76,7 @@ def hurwitz(F: Operand) -> Formula:
 
 def schur_stable(F: Operand | list[Operand]) -> Formula:
     """Every eigenvalue of F has modulus below 1; for a list, every eigenvalue of Σ Fᵢ ⊗ Fᵢ."""
-    matrices = F if isinstance(F, list) else [F]
+    matrices = F if isinstance(F, (list, tuple)) else [F]
     return Formula(build.schur_stable(*square_operands("schur_stable", *matrices)))
 
 
@@ -127,4 +135,5 @@ def exists(variables: Term | Sequence[Term], body: Formula) -> Formula:
 
 def predicate(name: str) -> Callable[..., Formula]:
     """An uninterpreted predicate, such as membership of an arbitrary set."""
+    checked_name(name)
     return lambda *args: Formula(Node("predicate", [term(arg).node for arg in args], (name,)))

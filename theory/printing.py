@@ -1,6 +1,46 @@
-"""Terms and formulas as text and as LaTeX."""
+"""Terms and formulas as text and as LaTeX.
 
-from theory.kernel.syntax import SCALAR, Node, Shape, Size
+People read a certificate's statement through this file, so two trees print alike only if they
+mean the same: a name never passes for notation or for another symbol of the same tree, and a
+size is left out only where its neighbours fix it.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from theory.kernel.syntax import CONSTANTS, SCALAR, VARIABLES, Node, Shape, Size, subterms
+
+# How tightly a printed term or formula holds together.
+QUANTIFIED, IMPLICATION, CONJUNCTION, RELATION, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(9)
+Printed = tuple[str, int]
+
+_NOTATION = {"I", "eye", "zeros", "tr", "logdet", "lyap", "dlyap", *CONSTANTS}
+_WORDS = {"and", "not", "is", "true", "false"}
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+        re.split(
+            " ",
+            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "
+            "tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi "
+            "Omega",
+        ),
+        strict=True,
+    )
+)
+_COMMANDS = {**_GREEK, **{name: name for name in (*_GREEK.values(), "varepsilon", "varphi", "ell")}}
+_PROPERTIES = {
+    "symmetric": "symmetric",
+    "invertible": "invertible",
+    "hurwitz": "Hurwitz",
+    "schur_stable": "Schur stable",
+}
+_SUPERSCRIPTS = str.maketrans("-0123456789T", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ")
 
 
 def is_scalar(node: Node) -> bool:
@@ -20,9 +60,342 @@ def shape(sizes: Shape) -> str:
     return " × ".join(size(s) if len(s) == 1 else f"({size(s)})" for s in sizes)
 
 
-def text(node: Node) -> str:
-    return repr(node)
+def text(node: Node, beside: Sequence[Node] = ()) -> str:
+    """Plain Unicode. Symbols are also kept apart from those of the nodes printed `beside` it."""
+    return _Text(node, *beside).show(node)[0]
 
 
-def latex(node: Node) -> str:
-    return repr(node)
+def latex(node: Node, beside: Sequence[Node] = ()) -> str:
+    """LaTeX for math mode, in the part of amsmath and amssymb that KaTeX also knows."""
+    return _Latex(node, *beside).show(node)[0]
+
+
+def latex_name(name: str) -> str:
+    """A name as a symbol: `Sigma` is Σ, `P1` and `P_1` are P₁, and primes stay primes."""
+    stem = name.rstrip("'")
+    parts = re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))?", stem)
+    if not parts or parts[1] == "I" or _needs_quotes(name):
+        return _verbatim(name)
+
+    def symbol(word: str) -> str:
+        if word in _COMMANDS:
+            return "\\" + _COMMANDS[word]
+        if not word.isascii():
+            return _verbatim(word)
+        return word if len(word) == 1 or word.isdigit() else rf"\mathrm{{{word}}}"
+
+    index = parts[2] or parts[3]
+    return symbol(parts[1]) + (f"_{{{symbol(index)}}}" if index else "") + name[len(stem) :]
+
+
+def _verbatim(name: str) -> str:
+    """Typewriter letters; those that TeX has no font for are spelled by their code point."""
+    escaped = name.encode("ascii", "backslashreplace").decode().replace("\\", "+")
+    return r"\texttt{" + escaped.replace("_", r"\_") + "}"
+
+
+def _needs_quotes(name: str) -> bool:
+    """Whether the name could be read as notation, as `I`, `tr` and `Aᵀ` could."""
+    plain = re.fullmatch(r"\w+'*", name) and unicodedata.is_normalized("NFKC", name)
+    return not plain or name in _NOTATION or name in _WORDS
+
+
+def _symbol(node: Node) -> tuple[str, str] | None:
+    """The name of the symbol at the root, and what tells it from others of that name."""
+    if node.op in VARIABLES:
+        return node.data[0], shape((node.rows, node.cols)) if node.op == "matrix" else "scalar"
+    if node.op in ("function", "predicate"):
+        domain = ", ".join(shape((arg.rows, arg.cols)) for arg in node.args)
+        return node.data[0], f"{domain} to {shape(node.shape) if node.shape else 'truth'}"
+    return None
+
+
+def _core(node: Node) -> str:
+    """The operation under any signs and scalar factors."""
+    return _core(node.args[-1]) if node.op in ("neg", "scale") else node.op
+
+
+def _shows_size(node: Node) -> bool:
+    return _core(node) not in ("eye", "zeros")
+
+
+def _unsigned(node: Node) -> Node | None:
+    """x, if the node is written as −x."""
+    if node.op == "neg":
+        return node.args[0]
+    if node.op == "number" and node.data[0] < 0:
+        return Node("number", (), (-node.data[0], node.data[1]))
+    if node.op in ("mul", "scale"):
+        leading = int(node.op == "scale" and _divisor(node) is not None)
+        if (first := _unsigned(node.args[leading])) is not None:
+            return Node(node.op, (*node.args[:leading], first, *node.args[leading + 1 :]))
+    return None
+
+
+def _divisor(scaled: Node) -> Node | None:
+    factor = scaled.args[0]
+    if factor.op == "inv" and is_scalar(factor):
+        return factor.args[0]
+    if factor.op == "number" and factor.data[0] == 1 and factor.data[1] > 1:
+        return Node("number", (), (factor.data[1], 1))
+    return None
+
+
+class _Text:
+    """The layout that both outputs share, with the signs of plain text."""
+
+    minus, times, space, arrow, conjunction, negation = "−", " · ", " ", " ⟹ ", " and ", "not "
+    forall, exists, member, colon, reals, cross = "∀ ", "∃ ", " ∈ ", ": ", "ℝ", "×"
+    orders: Sequence[str] = "⪰≻⪯≺≥>≤<"
+
+    def __init__(self, *roots: Node) -> None:
+        nodes = list(subterms(*roots))
+        symbols = {symbol for node in nodes if (symbol := _symbol(node))}
+        counted = [node.rows for node in nodes if node.op == "eye"]
+        symbols |= {(dim, "size") for dims in counted for dim in dims if isinstance(dim, str)}
+        self.sorts = Counter(name for name, _ in symbols)
+        self.spellings = Counter(map(self.spell, self.sorts))
+        self.done: dict[tuple[Node, bool], Printed] = {}
+
+    def spell(self, name: str) -> str:
+        return self.quote(name) if _needs_quotes(name) else name
+
+    def quote(self, name: str) -> str:
+        return f"`{name}`"
+
+    def annotate(self, name: str, sort: str) -> str:
+        return f"{name}⟨{sort}⟩"
+
+    def words(self, words: str) -> str:
+        return words
+
+    def group(self, inner: str) -> str:
+        return f"({inner})"
+
+    def operator(self, name: str) -> str:
+        return name
+
+    def raised(self, base: str, exponent: str) -> str:
+        return base + exponent.translate(_SUPERSCRIPTS)
+
+    def fraction(self, top: Printed, bottom: Printed) -> Printed:
+        return f"{self.held(top, PRODUCT)}/{self.held(bottom, POWER)}", QUOTIENT
+
+    def grid(self, rows: list[list[str]]) -> str:
+        return "[" + ", ".join("[" + ", ".join(row) + "]" for row in rows) + "]"
+
+    def sized(self, node: Node) -> str:
+        sizes = [node.rows] if node.op == "eye" else [node.rows, node.cols]
+        return f"{node.op}({', '.join(map(self.size, sizes))})"
+
+    def space_of(self, sizes: str) -> str:
+        return f"{self.reals}^({sizes})"
+
+    def derivative(self, variable: str, body: str, point: str, step: str) -> str:
+        return f"∂[{variable} ↦ {body}]({point}; {step})"
+
+    def name(self, name: str, sort: str) -> str:
+        spelling = self.spell(name)
+        if self.spellings[spelling] > 1:
+            spelling = self.quote(name)
+        return self.annotate(spelling, sort) if self.sorts[name] > 1 else spelling
+
+    def size(self, dimensions: Size) -> str:
+        return " + ".join(self.spell(d) if isinstance(d, str) else str(d) for d in dimensions)
+
+    def shape(self, node: Node) -> str:
+        sides = (node.rows, node.cols)
+        return self.cross.join(self.size(s) if len(s) == 1 else f"({self.size(s)})" for s in sides)
+
+    def held(self, printed: Printed, level: int) -> str:
+        return printed[0] if printed[1] >= level else self.group(printed[0])
+
+    def at(self, node: Node, level: int = QUANTIFIED, fixed: bool = False) -> str:
+        return self.held(self.show(node, fixed), level)
+
+    def show(self, node: Node, fixed: bool = False) -> Printed:
+        """`fixed` says that the reader can tell the node's shape from its neighbours."""
+        if (node, fixed) not in self.done:
+            self.done[node, fixed] = self.term(node, fixed) if node.shape else self.formula(node)
+        return self.done[node, fixed]
+
+    def call(self, head: str, args: Sequence[Node]) -> str:
+        return head + self.group(", ".join(map(self.at, args)))
+
+    def term(self, node: Node, fixed: bool) -> Printed:
+        args = node.args
+        if (positive := _unsigned(node)) is not None:
+            return self.minus + self.at(positive, QUOTIENT, fixed), SUM
+        if symbol := _symbol(node):
+            name = self.name(*symbol)
+            return (name if node.op in VARIABLES else self.call(name, args)), ATOM
+        match node.op:
+            case "number":
+                top, bottom = ((str(part), ATOM) for part in node.data)
+                return top if node.data[1] == 1 else self.fraction(top, bottom)
+            case "eye" | "zeros":
+                return ({"eye": "I", "zeros": "0"}[node.op] if fixed else self.sized(node)), ATOM
+            case "add":
+                return self.sum(args, fixed)
+            case "scale" if (divisor := _divisor(node)) is not None:
+                return self.fraction(self.show(args[1], fixed), self.show(divisor))
+            case "scale":
+                return self.product([self.show(args[0]), self.show(args[1], fixed)])
+            case "mul":
+                known = any(map(_shows_size, args))
+                return self.product([self.show(a, known and _core(a) == "eye") for a in args])
+            case "transpose" | "inv" | "pow":
+                exponent = {"transpose": "T", "inv": "-1"}.get(node.op) or str(node.data[0])
+                return self.raised(self.at(args[0], ATOM), exponent), POWER
+            case "tr" if args[0].op == "eye":
+                dims = [self.name(d, "size") if isinstance(d, str) else d for d in args[0].rows]
+                return " + ".join(map(str, dims)), ATOM if len(dims) == 1 else SUM
+            case "block":
+                return self.block(node), ATOM
+            case "derivative":
+                return self.derivative(*map(self.at, args)), POWER
+            case "lyap" | "dlyap":
+                *loops, source = args
+                first = ", ".join(map(self.at, loops))
+                first = f"[{first}]" if len(loops) > 1 else first
+                inner = f"{first}, {self.at(source, fixed=True)}"
+                return self.operator(node.op) + self.group(inner), ATOM
+        return self.call(self.operator(node.data[0] if node.data else node.op), args), ATOM
+
+    def sum(self, terms: Sequence[Node], fixed: bool) -> Printed:
+        fixed = fixed or any(map(_shows_size, terms))
+        if len(terms) == 1:
+            return self.show(terms[0], fixed)
+        pieces = [self.at(terms[0], SUM, fixed)]
+        for term in terms[1:]:
+            positive = _unsigned(term)
+            pieces += [self.minus if positive else "+", self.at(positive or term, QUOTIENT, True)]
+        return " ".join(pieces), SUM
+
+    def product(self, factors: list[Printed]) -> Printed:
+        pieces = [self.held(factors[0], PRODUCT)]
+        for factor in factors[1:]:
+            piece = self.held(factor, PRODUCT)
+            numeric = piece[0].isdigit() or piece.startswith(r"\frac")
+            pieces += [self.times if numeric else self.space, piece]
+        return "".join(pieces), PRODUCT
+
+    def block(self, node: Node) -> str:
+        width = node.data[0]
+        rows = [node.args[i : i + width] for i in range(0, len(node.args), width)]
+
+        def entry(i: int, j: int) -> str:
+            lines = (rows[i], node.args[j::width])
+            if _core(rows[i][j]) == "zeros":
+                fixed = all(any(_core(e) != "zeros" for e in line) for line in lines)
+            else:
+                fixed = any(_shows_size(e) for line in lines for e in line)
+            return self.at(rows[i][j], fixed=fixed)
+
+        return self.grid([[entry(i, j) for j in range(width)] for i in range(len(rows))])
+
+    def formula(self, node: Node) -> Printed:
+        args = node.args
+        if symbol := _symbol(node):
+            return self.call(self.name(*symbol), args), ATOM
+        match node.op:
+            case "false" | "and" if not args:
+                return self.words("false" if node.op == "false" else "true"), ATOM
+            case "and":
+                return self.conjunction.join(self.at(arg, RELATION) for arg in args), CONJUNCTION
+            case "implies" if args[1].op == "false":
+                return self.negation + self.at(args[0], ATOM), RELATION
+            case "implies":
+                premises = []
+                while node.op == "implies" and node.args[1].op != "false":
+                    premises.append(self.at(node.args[0], CONJUNCTION))
+                    node = node.args[1]
+                left = self.conjunction.join(premises)
+                return left + self.arrow + self.at(node), IMPLICATION
+            case "forall" | "exists":
+                return self.quantified(node), QUANTIFIED
+            case "equal" if args[0] is args[1]:
+                return self.at(args[0]) + self.words(" is defined"), RELATION
+            case "equal":
+                left = self.at(args[0], fixed=_shows_size(args[1]))
+                return f"{left} = {self.at(args[1], fixed=True)}", RELATION
+            case "psd" | "pd":
+                return self.order(args[0], strict=node.op == "pd"), RELATION
+            case "schur_stable" if len(args) > 1:
+                listed = ", ".join(map(self.at, args))
+                return f"[{listed}]" + self.words(" is mean-square stable"), RELATION
+        return self.at(args[0]) + self.words(f" is {_PROPERTIES[node.op]}"), RELATION
+
+    def order(self, matrix: Node, strict: bool) -> str:
+        index = strict + 4 * (matrix.shape == SCALAR)
+        if matrix.op == "neg":
+            return f"{self.at(matrix.args[0])} {self.orders[index + 2]} 0"
+        terms = matrix.args if matrix.op == "add" else (matrix,)
+        runs = [list(run) for _, run in groupby(terms, lambda term: term.op == "neg")]
+        if len(runs) != 2 or terms[0].op == "neg":
+            return f"{self.at(matrix)} {self.orders[index]} 0"
+        left = self.sum(runs[0], any(map(_shows_size, terms)))[0]
+        right = self.sum([term.args[0] for term in runs[1]], True)[0]
+        return f"{left} {self.orders[index]} {right}"
+
+    def quantified(self, node: Node) -> str:
+        op, variables = node.op, []
+        while node.op == op:
+            variables.append(node.args[0])
+            node = node.args[1]
+
+        def domain(variable: Node) -> str:
+            return self.reals if variable.op == "scalar" else self.space_of(self.shape(variable))
+
+        ranges = [
+            ", ".join(map(self.at, group)) + self.member + space
+            for space, group in groupby(variables, domain)
+        ]
+        sign = self.forall if op == "forall" else self.exists
+        return sign + ", ".join(ranges) + self.colon + self.at(node)
+
+
+class _Latex(_Text):
+    minus, times, space, arrow = "-", r" \cdot ", " ", r" \implies "
+    conjunction, negation = r" \;\text{ and }\; ", r"\text{not }"
+    forall, exists, member, colon = r"\forall\, ", r"\exists\, ", r" \in ", r" :\; "
+    reals, cross = r"\mathbb{R}", r" \times "
+    orders = (r"\succeq", r"\succ", r"\preceq", r"\prec", r"\geq", ">", r"\leq", "<")
+
+    def spell(self, name: str) -> str:
+        return latex_name(name)
+
+    def quote(self, name: str) -> str:
+        return _verbatim(name)
+
+    def annotate(self, name: str, sort: str) -> str:
+        return rf"{{{name}\langle{_verbatim(sort.replace('×', 'x'))}\rangle}}"
+
+    def words(self, words: str) -> str:
+        return rf"\text{{{words}}}"
+
+    def group(self, inner: str) -> str:
+        tall = r"\frac" in inner or r"\begin" in inner
+        return rf"\left({inner}\right)" if tall else f"({inner})"
+
+    def operator(self, name: str) -> str:
+        return r"\operatorname{" + name.replace("_", r"\_") + "}"
+
+    def raised(self, base: str, exponent: str) -> str:
+        return base + (r"^{\top}" if exponent == "T" else f"^{{{exponent}}}")
+
+    def fraction(self, top: Printed, bottom: Printed) -> Printed:
+        return rf"\frac{{{top[0]}}}{{{bottom[0]}}}", PRODUCT
+
+    def grid(self, rows: list[list[str]]) -> str:
+        lines = r" \\ ".join(" & ".join(row) for row in rows)
+        return rf"\begin{{bmatrix}} {lines} \end{{bmatrix}}"
+
+    def sized(self, node: Node) -> str:
+        return f"I_{{{self.size(node.rows)}}}" if node.op == "eye" else f"0_{{{self.shape(node)}}}"
+
+    def space_of(self, sizes: str) -> str:
+        return f"{self.reals}^{{{sizes}}}"
+
+    def derivative(self, variable: str, body: str, point: str, step: str) -> str:
+        return rf"\partial\left[{variable} \mapsto {body}\right]" + self.group(f"{point}; {step}")

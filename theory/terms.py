@@ -7,14 +7,16 @@ needs A to be invertible.
 from __future__ import annotations
 
 import numbers
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import sympy
 
 from theory import printing
+from theory.expansion import expanded
 from theory.kernel import build
-from theory.kernel.substitution import renamed, substitute
+from theory.kernel.substitution import renamed, resize, substitute
 from theory.kernel.syntax import (
     MAX_BLOCKS,
     ONE,
@@ -68,10 +70,46 @@ class Expression(sympy.Basic):
         return {Term(variable) for variable in free_variables(self.node)}
 
     def subs(self, *args: Any, **_: Any) -> Any:
-        """Replace variables, all at once: `subs({K: L * inv(P)})` or `subs(K, L * inv(P))`."""
+        """Replace variables and dimensions, all at once: `subs({K: L * inv(P)})`, `subs(n, 2)`.
+
+        Dimensions change first, so the image of a variable has the new sizes.
+        """
         pairs: Mapping[Any, Any] = dict(args[0]) if len(args) == 1 else dict([args])
-        images = {old.node: fitted(new, old, "subs").node for old, new in pairs.items()}
-        return type(self)(substitute(self.node, images))
+        sizes, variables = {}, {}
+        for old, new in pairs.items():
+            node = old.node if isinstance(old, Term) else None
+            if node and node.op == "tr" and node.args[0].op == "eye":
+                (dimension,) = node.args[0].rows
+                sizes[str(dimension)] = size_of(new)
+            elif node and node.op in (*VARIABLES, "function"):
+                variables[node] = new
+            else:
+                raise TypeError(f"subs replaces variables and dimensions, and {old!r} is neither")
+        keys = [Term(resize(old, sizes)) for old in variables]
+        images = {
+            key.node: fitted(new, key, "exchange").node
+            for key, new in zip(keys, variables.values(), strict=True)
+        }
+        return type(self)(substitute(resize(self.node, sizes), images))
+
+    def _unchanged(self, *_: Any, **__: Any) -> Any:
+        """SymPy's rewriting would cancel A⁻¹ A without asking whether A is invertible."""
+        return self
+
+    doit = simplify = _eval_simplify = evalf = n = _unchanged
+
+    def expand(self, *_: Any, **__: Any) -> Any:
+        """Multiply out products and transposes. Nothing cancels, so the domain stays the same."""
+        return type(self)(expanded(self.node))
+
+    def equals(self, other: object, failing_expression: bool = False) -> NoReturn:
+        raise TypeError("to decide whether two terms are equal, use prove(equal(a, b))")
+
+    def _sympyrepr(self, printer: object) -> str:
+        def spelled(node: Node) -> str:
+            return f"Node({node.op!r}, [{', '.join(map(spelled, node.args))}], {node.data!r})"
+
+        return f"{type(self).__name__}({spelled(self.node)})"
 
     def _sympystr(self, printer: object) -> str:
         return printing.text(self.node)
@@ -94,7 +132,6 @@ class Term(Expression, sympy.Expr):
     __slots__ = ("node",)
     _op_priority = 100.0  # so that SymPy's own numbers defer to these operators
     __array_ufunc__ = None
-    is_commutative = False
     is_number = False
 
     @property
@@ -118,6 +155,25 @@ class Term(Expression, sympy.Expr):
     @property
     def T(self) -> Term:
         return Term(build.transpose(self.node))
+
+    def _eval_transpose(self) -> Term:
+        return self.T
+
+    transpose = _eval_transpose
+
+    def inv(self) -> Term:
+        return inv(self)
+
+    def trace(self) -> Term:
+        return tr(self)
+
+    def __abs__(self) -> NoReturn:
+        raise TypeError(f"abs({self}) is not a term: compare squares, or bound both signs")
+
+    def __mod__(self, other: Any) -> NoReturn:
+        raise TypeError("terms are real, and have no // or %")
+
+    __rmod__ = __floordiv__ = __rfloordiv__ = __mod__
 
     def __neg__(self) -> Term:
         return Term(build.neg(self.node))
@@ -215,13 +271,22 @@ def term(value: Operand) -> Term:
         )
     if isinstance(value, Expression):
         raise TypeError(f"expected a matrix or a scalar, got the formula {value}")
-    hint = " Convert it with theory.from_sympy." if hasattr(value, "free_symbols") else ""
-    raise TypeError(f"expected a matrix or a scalar, got {type(value).__name__}.{hint}")
+    raise TypeError(f"expected a matrix or a scalar, got {foreign(value)}")
+
+
+def foreign(value: object) -> str:
+    """What to call an object that is neither a term nor a formula, and what to do about it."""
+    hint = ""
+    if hasattr(value, "free_symbols"):
+        hint = " Convert plain SymPy with theory.from_sympy."
+    elif hasattr(value, "__array__") or isinstance(value, list):
+        hint = " Write a matrix of exact numbers as block([[1, 2], [3, 4]])."
+    return f"{type(value).__name__}.{hint}"
 
 
 def described(node: Node) -> str:
     shape = "a scalar" if printing.is_scalar(node) else printing.shape(term_shape(node))
-    return f"{printing.text(node)} ({shape})"
+    return f"{textwrap.shorten(printing.text(node), 200, placeholder=' …')} ({shape})"
 
 
 def _is_zero(value: Operand) -> bool:
@@ -278,7 +343,7 @@ def square(value: Operand, operation: str) -> Node:
     return _recut(node, node.rows, node.rows)
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     if not is_name(name):
         raise ValueError(f"{name!r} is not a name: use letters, digits and _, then optional primes")
     return name
@@ -287,8 +352,7 @@ def _checked_name(name: str) -> str:
 def dims(names: str) -> tuple[Term, ...]:
     """Symbolic dimensions, each at least 1: `n, p = dims("n p")`. They also act as scalars."""
     return tuple(
-        Term(build.tr(build.eye((_checked_name(name),))))
-        for name in names.replace(",", " ").split()
+        Term(build.tr(build.eye((checked_name(name),)))) for name in names.replace(",", " ").split()
     )
 
 
@@ -321,12 +385,12 @@ def size_of(value: Operand) -> Size:
 
 def matrix(name: str, rows: Operand, cols: Operand) -> Term:
     """A real matrix variable."""
-    return Term(build.matrix(_checked_name(name), size_of(rows), size_of(cols)))
+    return Term(build.matrix(checked_name(name), size_of(rows), size_of(cols)))
 
 
 def scalar(name: str) -> Term:
     """A real scalar variable."""
-    return Term(build.scalar(_checked_name(name)))
+    return Term(build.scalar(checked_name(name)))
 
 
 def primed(variable: Term) -> Term:
@@ -400,7 +464,9 @@ def dlyap(F: Operand | list[Operand], W: Operand) -> Term:
 
     With a list of matrices, P = Σ Fᵢ P Fᵢᵀ + W; defined where they are mean-square stable.
     """
-    return Term(build.dlyap(*square_operands("dlyap", *(F if isinstance(F, list) else [F]), W)))
+    return Term(
+        build.dlyap(*square_operands("dlyap", *(F if isinstance(F, (list, tuple)) else [F]), W))
+    )
 
 
 def constant(name: str, *operands: Operand) -> Term:
@@ -420,7 +486,7 @@ def passivity(F: Term, B: Term, C: Term, D: Term) -> Term:
 
 def function(name: str, rows: Operand = 1, cols: Operand = 1) -> Callable[..., Term]:
     """An uninterpreted function, scalar by default. Nothing says that it is defined anywhere."""
-    name, shape = _checked_name(name), (size_of(rows), size_of(cols))
+    name, shape = checked_name(name), (size_of(rows), size_of(cols))
     return lambda *args: Term(build.function(name, shape, *(term(arg).node for arg in args)))
 
 
