@@ -11,8 +11,12 @@ _HOMES = {
     "Check": "results",
     "ContinuousLQR": "lqr",
     "DiscreteLQR": "lqr",
+    "FiniteHorizonLQR": "finite_horizon",
+    "L2Gain": "l2",
     "Optimum": "results",
     "evaluate": "evaluation",
+    "load": "files",
+    "save": "files",
 }
 _SUBMODULES = ("strategies",)
 

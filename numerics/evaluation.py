@@ -20,7 +20,7 @@ from theory.kernel.syntax import Node, free_variables, total
 from theory.terms import Term, term
 
 # The functions behind `constant` nodes, as "module:function". Each takes one system's matrices.
-CONSTANTS: dict[str, str] = {}
+CONSTANTS = {"l2_gain": "numerics.peak:l2_gain", "passivity": "numerics.peak:passivity"}
 
 
 def evaluate(expr: Term, values: Mapping[Any, Any]) -> Any:
