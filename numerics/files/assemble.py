@@ -1,0 +1,245 @@
+"""From the variables of a file to a plant: which problem it is, and the shape of each matrix."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from numerics.errors import InputError
+from numerics.files.kinds import CONTINUOUS, DISCRETE, FINITE, KINDS, L2, Kind
+from numerics.files.names import Names, folded
+from numerics.files.variables import MAX_SIDE, Computed, Variables, shape_text
+
+Matrices = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class PlantFile:
+    """A plant, the gain that its file asks to check, and what reading the file assumed."""
+
+    plant: Any
+    problem: str
+    K: np.ndarray | None
+    sampling_time: float | None
+    notes: tuple[str, ...]
+
+
+def assemble(variables: Variables) -> PlantFile:
+    names = Names(variables)
+    notes = [f"The matrices are the fields of {names.struct}."] if names.struct else []
+    kind, sampling_time = _problem(names, notes)
+    matrices = _matrices(names, kind, notes)
+    options = {}
+    if kind.stacked:
+        matrices = _stacks(matrices, _horizon(names))
+        options["noise"] = _flag(names, "noise") is not False
+        n, p = (len(matrices["Q"]) * side for side in matrices["B"].shape[1:])
+    else:
+        matrices = _oriented(matrices)
+        n, p = len(matrices["A"]), matrices["B"].shape[1]
+        _refuse_unsupported_terms(names, kind, n, p)
+    plant = kind.plant_class(**matrices, **options)
+    K = _gain(names, p, n, notes)
+    notes += [f"{key} is read as {name}." for key, name in names.respelled.items()]
+    if unused := [key for key in names.unused() if key not in ("format", "version")]:
+        notes.append(f"Not used: {_listing(unused)}.")
+    return PlantFile(plant, kind.name, K, sampling_time, tuple(notes))
+
+
+def _problem(names: Names, notes: list[str]) -> tuple[Kind, float | None]:
+    discrete, evidence, sampling_time = _time_domain(names)
+    stated = names.single("problem")
+    if stated is None:
+        kind = _inferred(names, bool(discrete))
+        if discrete is None and not kind.stacked:
+            notes.append("Continuous time is assumed, as the file has no problem, Ts or dt.")
+    else:
+        known = {folded(name): kind for name, kind in KINDS.items()}
+        if folded(str(stated)) not in known:
+            raise InputError(f"problem is {stated!r:.40}; it must be one of {', '.join(KINDS)}")
+        kind = known[folded(str(stated))]
+    if discrete not in (None, kind.discrete):
+        raise InputError(
+            f"{kind.name} is a problem in {kind.time} time, but {evidence} says otherwise"
+        )
+    return kind, sampling_time
+
+
+def _time_domain(names: Names) -> tuple[bool | None, str, float | None]:
+    """Whether the file says that it is discrete, where it says so, and the sampling time."""
+    claims: dict[bool, str] = {}
+    sampling_time = None
+    for name in ("dt", "Ts"):
+        value = names.single(name)
+        if value is None:
+            continue
+        # MATLAB's -1 and python-control's True are discrete time with no stated period.
+        if isinstance(value, str) or not (0 <= value < math.inf or value == -1):
+            raise InputError(
+                f"{name} is {value!r:.40}; it must be a positive number for discrete time, "
+                "or 0 for continuous time"
+            )
+        claims[value != 0] = f"{name} = {value:g}"
+        if value > 0 and value is not True:
+            sampling_time = float(value)
+    if (flag := _flag(names, "discrete")) is not None:
+        claims[flag] = f"discrete = {str(flag).lower()}"
+    if len(claims) == 2:
+        raise InputError(f"{claims[True]} means discrete time, but {claims[False]} continuous")
+    discrete = next(iter(claims), None)
+    return discrete, "".join(claims.values()), sampling_time
+
+
+def _inferred(names: Names, discrete: bool) -> Kind:
+    weighted = "Q" in names and "R" in names
+    if "Bw" in names and not weighted:
+        return L2
+    if weighted and all(name in names for name in L2.required):
+        raise InputError(
+            "the file has both Q, R and Bw, C, D; set problem to "
+            f"{DISCRETE.name if discrete else CONTINUOUS.name} or {L2.name}"
+        )
+    A = names.matrix("A")
+    if "horizon" in names or (A is not None and A.ndim == 3):
+        return FINITE
+    return DISCRETE if discrete else CONTINUOUS
+
+
+def _flag(names: Names, name: str) -> bool | None:
+    value = names.single(name)
+    if value not in (None, True, False):
+        raise InputError(f"{name} is {value!r:.40}; it must be true or false")
+    return None if value is None else bool(value)
+
+
+def _matrices(names: Names, kind: Kind, notes: list[str]) -> Matrices:
+    found = {name: names.matrix(name) for name in (*kind.required, *kind.optional)}
+    if missing := [name for name in kind.required if found[name] is None]:
+        raise InputError(
+            f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing or empty: "
+            f"{kind.name} needs {', '.join(kind.required)}, and the file has "
+            f"{_listing(list(names.values)) or 'no variables'}. {names.hint}".rstrip()
+        )
+    notes += [f"{name} is not given, so it is the identity." for name in found if found[name] is None]
+    return {name: matrix for name, matrix in found.items() if matrix is not None}
+
+
+def _listing(keys: list[str], most: int = 12) -> str:
+    shown = [key if key.isprintable() and len(key) <= 30 else f"{key!r:.30}" for key in keys[:most]]
+    return ", ".join(shown) + (f" and {len(keys) - most} more" if len(keys) > most else "")
+
+
+def _with_rows(matrix: np.ndarray, rows: int) -> np.ndarray:
+    """A flat vector is a row if one row is expected, and otherwise a column."""
+    if matrix.ndim >= 2:
+        return matrix
+    return matrix.reshape(1, -1) if rows == 1 else matrix.reshape(-1, 1)
+
+
+def _oriented(matrices: Matrices) -> Matrices:
+    for name, matrix in matrices.items():
+        if matrix.ndim > 2:
+            raise InputError(
+                f"{name} is {shape_text(matrix.shape)}, but a file holds one plant; "
+                f"for matrices that vary in time set problem to {FINITE.name}"
+            )
+    shaped = {name: np.atleast_2d(matrix) for name, matrix in matrices.items()}
+    n = len(shaped["A"])
+    for name in matrices.keys() & {"B", "Bw"}:
+        shaped[name] = _with_rows(matrices[name], n)
+    if "C" in matrices:
+        shaped["C"] = _with_rows(matrices["C"].T, n).T
+        outputs, D = len(shaped["C"]), matrices["D"]
+        shaped["D"] = _with_rows(D, outputs)
+        if D.size == 1 and not D.any():  # as in MATLAB's ss(A, B, C, 0)
+            shaped["D"] = np.zeros((outputs, shaped["B"].shape[1]))
+    return shaped
+
+
+def _horizon(names: Names) -> int | None:
+    horizon = names.single("horizon")
+    if horizon is not None and horizon not in range(1, MAX_SIDE):
+        raise InputError(f"horizon is {horizon!r:.40}; it must be from 1 to {MAX_SIDE - 1} steps")
+    return None if horizon is None else int(horizon)
+
+
+def _stacks(matrices: Matrices, horizon: int | None) -> Matrices:
+    """A and B as stacks of T matrices, Q and R of T + 1, with time as the first axis."""
+    stacks = {name: matrices[name] for name in FINITE.required}
+    A, Q = stacks["A"], stacks["Q"]
+    if horizon is not None and all(matrix.ndim <= 2 for matrix in stacks.values()):
+        stacks = {
+            name: np.broadcast_to(matrix, (horizon + (name in "QR"), *matrix.shape))
+            for name, matrix in _oriented(stacks).items()
+        }
+    elif Q.ndim == 3 and Q.shape[0] == Q.shape[1] == len(A) and Q.shape[2] == _last(A) + 1:
+        # Q has one step more than A, which shows that time is last, as MATLAB users keep it.
+        stacks = {name: np.moveaxis(np.atleast_3d(stack), 2, 0) for name, stack in stacks.items()}
+    elif A.ndim == 3:
+        # MATLAB drops trailing axes of length 1, which a single input gives to B and R.
+        stacks["B"] = stacks["B"].reshape(*stacks["B"].shape, *[1] * (3 - stacks["B"].ndim))
+        if stacks["R"].size == len(Q):
+            stacks["R"] = stacks["R"].reshape(-1, 1, 1)
+    steps = len(np.atleast_1d(stacks["A"]))
+    if any(
+        stack.ndim != 3 or len(stack) != steps + (name in "QR") for name, stack in stacks.items()
+    ) or horizon not in (None, steps):
+        found = ", ".join(f"{name} is {shape_text(matrices[name].shape)}" for name in stacks)
+        raise InputError(
+            f"{FINITE.name} needs T matrices in A and B and T + 1 in Q and R, or one of each and "
+            f"horizon = T; here {found}{f', and horizon = {horizon}' if horizon else ''}"
+        )
+    if (side := (steps + 1) * max(stacks["B"].shape[1:])) > MAX_SIDE:
+        raise InputError(
+            f"over {steps} steps the gain has a side of {side}, past the limit of {MAX_SIDE}"
+        )
+    return matrices | stacks
+
+
+def _last(stack: np.ndarray) -> int:
+    return int(np.atleast_3d(stack).shape[2])
+
+
+def _refuse_unsupported_terms(names: Names, kind: Kind, n: int, p: int) -> None:
+    """MATLAB's lqr and dss take these too; ignoring one would answer a different question."""
+    E, N = (_if_matrix(names, name) for name in ("E", "N"))
+    if E is not None and E.shape == (n, n) and not np.array_equal(E, np.eye(n)):
+        raise InputError(
+            "E looks like the mass matrix of a descriptor system, which is not supported; "
+            "use inv(E) A and inv(E) B, or remove E if it is something else"
+        )
+    if kind is not L2 and N is not None and N.size == n * p and len(N) == n and N.any():
+        raise InputError(
+            "N looks like a cross weight 2 x'Nu, which is not supported; use A - B inv(R) N' "
+            "and Q - N inv(R) N', or remove N if it is something else"
+        )
+
+
+def _if_matrix(names: Names, name: str) -> np.ndarray | None:
+    """The variable of exactly this name, if it can be read and has several entries."""
+    if name in names.values:
+        with suppress(InputError):
+            matrix = names.matrix(name)
+            if matrix is not None and matrix.size > 1:
+                return matrix
+    return None
+
+
+def _gain(names: Names, p: int, n: int, notes: list[str]) -> np.ndarray | None:
+    try:
+        K = names.matrix("K")
+    except Computed:
+        notes.append("K is computed by the script, so it is not read.")
+        return None
+    if K is None:
+        return None
+    K = _with_rows(K, p)
+    if K.shape != (p, n):
+        raise InputError(f"K is {shape_text(K.shape)}, but u = K x needs it to be {p} × {n}")
+    if np.iscomplexobj(K) or not np.isfinite(K).all():
+        raise InputError("K must have real, finite entries")
+    return K

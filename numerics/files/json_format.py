@@ -1,0 +1,101 @@
+"""Plants as JSON: the reader, and the versioned writer."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from numerics.errors import InputError
+from numerics.files.kinds import kind_of
+from numerics.files.variables import Variable, Variables
+
+FORMAT = "schurly-plant"
+VERSION = 1
+
+
+class _Object(dict[str, list[Any]]):
+    """A JSON object that keeps every value of a repeated key."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        for key, value in pairs:
+            self.setdefault(key.strip(), []).append(value)
+
+    def variables(self) -> dict[str, Variable]:
+        return {key: partial(self._only, key) for key in self}
+
+    def _only(self, key: str) -> Any:
+        first, *others = self[key]
+        if any(other != first for other in others):
+            raise InputError(f'the key "{key}" appears {len(self[key])} times; keep one')
+        return first
+
+
+def read_json(contents: bytes) -> Variables:
+    try:
+        document = json.loads(contents, object_pairs_hook=_Object, parse_int=float)
+    except json.JSONDecodeError as error:
+        near = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
+        raise InputError(
+            f"not valid JSON at line {error.lineno}, column {error.colno}"
+            f"{f', near {near!r}' if near else ''}: {error.msg}. JSON has no comments, "
+            'single quotes or trailing commas, and a matrix is written as "A": [[0, 1], [0, 0]]'
+        ) from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"byte {error.start} is not UTF-8 text; save the file as UTF-8") from error
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply to be a plant") from None
+    if not isinstance(document, _Object):
+        raise InputError('the JSON must be one object, such as {"A": ..., "B": ..., "Q": ...}')
+    version = document.get("version", [VERSION])[-1]
+    if document.get("format") == [FORMAT] and version not in range(1, VERSION + 1):
+        raise InputError(
+            f"the file has format version {str(version).removesuffix('.0'):.20}, and this "
+            f"release reads up to version {VERSION}; upgrade Schurly"
+        )
+    structs = {
+        key: values[-1].variables
+        for key, values in document.items()
+        if isinstance(values[-1], _Object)
+    }
+    return Variables(document.variables(), dict(structs))
+
+
+def to_json(plant: Any, K: Any = None, **extra: Any) -> dict[str, Any]:
+    """One plant, with a gain and further keys if given, as the object that `save` writes."""
+    kind = kind_of(plant)
+    if not kind.stacked and np.ndim(plant.A) != 2:
+        raise InputError("a file holds one plant, and this is a batch")
+    document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "problem": kind.name}
+    for name in (*kind.required, *kind.optional):
+        document[name] = np.asarray(getattr(plant, name)).tolist()
+    if kind.stacked:
+        document["noise"] = bool(plant.noise)
+    if K is not None:
+        document["K"] = np.asarray(K, dtype=float).tolist()
+    if taken := sorted(document.keys() & extra.keys()):
+        raise InputError(f"the plant itself uses the key {taken[0]}")
+    return document | extra
+
+
+def save(path: str | os.PathLike[str], plant: Any, K: Any = None, **extra: Any) -> None:
+    """Write a plant as JSON that `load` reads back to the last bit."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() != ".json":
+        raise InputError(f"{path}: plants are saved as JSON, so the name must end in .json")
+    lines = [
+        f" {json.dumps(key)}: {json.dumps(value)}"
+        for key, value in to_json(plant, K, **extra).items()
+    ]
+    # Renaming a finished file means that a failed write leaves the old one whole.
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
