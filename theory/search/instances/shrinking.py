@@ -1,0 +1,127 @@
+"""Making an instance easy to read: fewer rows and columns, then small integers."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from itertools import product
+from random import Random
+
+from flint import fmpq, fmpq_mat
+
+from theory.kernel.exact import Instance, identity
+from theory.kernel.syntax import Node, Size
+from theory.search.instances.facts import Reduction
+from theory.search.instances.rounding import Values, completed, meets, repaired
+
+MAX_TRIES = 1500
+REPAIR_COST = 12  # in tries
+
+
+def _ugliness(x: fmpq) -> float:
+    return math.log2(1 + abs(int(x.p))) + 2 * math.log2(int(x.q)) + 0.1 * (x < 0)
+
+
+def _matrix_ugliness(M: fmpq_mat) -> float:
+    return sum(_ugliness(x) for x in M.entries() if x)
+
+
+def ugliness(instance: Instance) -> float:
+    return sum(map(_matrix_ugliness, instance.values.values()))
+
+
+def deletions(instance: Instance, dimension: str) -> Iterator[Instance]:
+    """The instance without one index of the dimension, for each index."""
+
+    def kept(size: Size, index: int) -> list[int]:
+        labels = [(dim, k) for dim in size for k in range(instance.size((dim,)))]
+        return [place for place, label in enumerate(labels) if label != (dimension, index)]
+
+    sizes = {**instance.sizes, dimension: instance.sizes[dimension] - 1}
+    for index in range(instance.sizes[dimension]):
+        values = {
+            x: fmpq_mat([[M[i, j] for j in kept(x.cols, index)] for i in kept(x.rows, index)])
+            for x, M in instance.values.items()
+        }
+        yield Instance(sizes, values)
+
+
+def _nearest(x: fmpq, grid: int) -> fmpq:
+    return fmpq((x * grid + fmpq(1, 2)).floor(), grid)
+
+
+def _simpler_numbers(x: fmpq) -> list[fmpq]:
+    sign = fmpq(1 if x > 0 else -1)
+    options = [fmpq(0), sign, -x, fmpq(x.floor()), fmpq(x.ceil()), _nearest(x / 2, 1), x - sign]
+    if x.q != 1:
+        options += [_nearest(x, grid) for grid in (2, 3, 4, 10, 100)]
+    simpler = [y for y in dict.fromkeys(options) if _ugliness(y) < _ugliness(x)]
+    return sorted(simpler, key=_ugliness)
+
+
+def _simpler_matrices(M: fmpq_mat) -> list[fmpq_mat]:
+    rows, cols = M.nrows(), M.ncols()
+    options = [M * 0, -M, M * M.numer_denom()[1], M * 2, M / 2]
+    if rows == cols:
+        options += [identity(rows), -identity(rows)]
+    largest = max(map(abs, M.entries()))
+    for factor in (1, *(top / largest for top in (1, 2, 3, 5, 9) if largest)):
+        options.append(fmpq_mat(rows, cols, [_nearest(x * factor, 1) for x in M.entries()]))
+    scored = {str(N): (_matrix_ugliness(N), N) for N in options}
+    limit = _matrix_ugliness(M)
+    return [N for score, N in sorted(scored.values(), key=lambda s: s[0]) if score < limit]
+
+
+def _changed(M: fmpq_mat, i: int, j: int, entry: fmpq) -> Iterator[fmpq_mat]:
+    """M with a new entry: first with its mirror image too, where the two matched."""
+    N = fmpq_mat(M)
+    N[i, j] = entry
+    if M.nrows() == M.ncols() and i != j and abs(M[j, i]) == abs(M[i, j]):
+        mirrored = fmpq_mat(N)
+        mirrored[j, i] = entry * M[j, i] / M[i, j]
+        yield mirrored
+    yield N
+
+
+def simplified(
+    instance: Instance, formulas: Sequence[Node], reduction: Reduction, deadline: float
+) -> Instance:
+    """Take every step toward small integers that keeps the formulas true.
+
+    The reduction's free variables must be among the instance's own.
+    """
+    rng, best, score, tries = Random(0), instance, ugliness(instance), 0
+
+    def accepts(changes: Values) -> bool:
+        nonlocal best, score, tries
+        if tries > MAX_TRIES or time.monotonic() > deadline:
+            return False
+        tries += 1
+        values: Values | None = {x: changes.get(x, best.values[x]) for x in reduction.variables}
+        if values and reduction.equations:
+            tries += REPAIR_COST
+            values = repaired(reduction, best.sizes, values, rng, keep=changes)
+        other = None if values is None else completed(reduction, best.sizes, values)
+        if other is None or (new := ugliness(other)) >= score - 1e-9 or not meets(other, formulas):
+            return False
+        best, score = other, new
+        return True
+
+    before = math.inf
+    while score < before:
+        before = score
+        common = math.lcm(*(int(M.numer_denom()[1]) for M in best.values.values()))
+        for factor in {fmpq(common), fmpq(2), fmpq(1, 2), fmpq(-1)} - {fmpq(1)}:
+            accepts({x: M * factor for x, M in best.values.items()})
+        for x in reduction.variables:
+            any(accepts({x: M}) for M in _simpler_matrices(best.values[x]))
+        for x in reduction.variables:
+            for i, j in product(range(best.values[x].nrows()), range(best.values[x].ncols())):
+                if tries > MAX_TRIES or time.monotonic() > deadline:
+                    return best
+                M = best.values[x]
+                any(
+                    accepts({x: N}) for y in _simpler_numbers(M[i, j]) for N in _changed(M, i, j, y)
+                )
+    return best
