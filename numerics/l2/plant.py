@@ -1,0 +1,64 @@
+"""The five matrices of an L2 gain problem."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from numerics.peak import GAIN, Loop, Peak, highest_peak
+from numerics.peak.loop import Array, state_units
+
+
+def power_of_two(x: Array | float) -> Array:
+    """The nearest power of two, which rescales without rounding; 1 in place of 0."""
+    return np.exp2(np.round(np.log2(np.where(np.greater(x, 0), x, 1))))
+
+
+class Matrices(NamedTuple):
+    A: Array
+    B: Array
+    Bw: Array
+    C: Array
+    D: Array
+
+    @property
+    def actuation(self) -> Array:
+        return np.vstack([self.B, self.D])
+
+    @property
+    def sensing(self) -> Array:
+        return np.eye(len(self.A), sum(self.Bw.shape))
+
+    def loop(self, K: Array) -> Loop:
+        unfed = Loop.of(self.A, self.Bw, self.C, np.zeros((len(self.C), self.Bw.shape[1])))
+        return unfed.closed(self.actuation, K, self.sensing)
+
+    def peak(self, K: Array) -> Peak | None:
+        return highest_peak(self.loop(K), GAIN)
+
+    def cost(self, K: Array) -> float:
+        peak = self.peak(K)
+        return peak.value if peak else np.inf
+
+    def gradient(self, peak: Peak) -> Array:
+        return self.actuation.T @ peak.gradient @ self.sensing.T
+
+    def balanced(self) -> tuple[Matrices, Array, float]:
+        """The same problem in units where each matrix is of size about 1.
+
+        Also returned: the factors that turn its gains (entry by entry) and costs into ours.
+        """
+        A, B, Bw, C, D = self
+        units, rate = np.ones(len(A)), 1.0
+        for _ in range(3):  # each round measures the input and output against the last round's A
+            reach = np.hstack([B, Bw]) / units[:, None]
+            reach = reach / power_of_two(abs(reach).max(axis=0))
+            seen = C * units / power_of_two(abs(C * units).max())
+            units = units * state_units(A * units / units[:, None] / rate, reach, seen)
+            rate = power_of_two(np.linalg.norm(A * units / units[:, None], 2)).item()
+        A, B, Bw = (M / units[:, None] / rate for M in (A * units, B, Bw))
+        push, noise = power_of_two(abs(B).max(axis=0)), power_of_two(abs(Bw).max())
+        output = power_of_two(abs(C * units).max() or abs(D / push).max())
+        scaled = Matrices(A, B / push, Bw / noise, C * units / output, D / push / output)
+        return scaled, 1 / np.outer(push, units), float(noise * output) ** 2

@@ -1,0 +1,184 @@
+"""The L2 gain problem, as users call it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from flint import fmpq
+
+from numerics import inputs
+from numerics.errors import InputError, Undecided
+from numerics.evaluation import evaluate
+from numerics.inputs import Array
+from numerics.l2.infimum import Infimum, infimum
+from numerics.l2.lift import inverse_certificate
+from numerics.l2.plant import Matrices
+from numerics.peak import GAIN, Peak, precise
+from numerics.peak.loop import exact_inverse, rational
+from numerics.results import Check, Optimum
+from numerics.single import SinglePlant, descent_bound
+from theory.problem import Problem
+from theory.problems import l2
+
+IDENTITY_TOLERANCE = 1e-6
+
+
+class L2Gain(SinglePlant):
+    """ẋ = A x + B u + Bw w and y = C x + D u under u = K x. The cost is the squared gain w → y.
+
+    A continuous-time state-space object may stand for A, B, C and D: `L2Gain(system, Bw=...)`.
+    """
+
+    declaration: ClassVar[Problem] = l2.problem
+    discrete = False
+
+    def __init__(self, A: Any, B: Any = None, Bw: Any = None, C: Any = None, D: Any = None) -> None:
+        if inputs.is_state_space(A):
+            if B is not None and Bw is not None:
+                raise InputError("a state-space object already holds B: give only Bw, C and D")
+            system, Bw = A, B if Bw is None else Bw
+            A, B = inputs.state_space(system, discrete=False)
+            C, D = (system.C, system.D if D is None else D) if C is None else (C, D)
+        if absent := [name for name, M in (("B", B), ("Bw", Bw), ("C", C)) if M is None]:
+            raise InputError(f"the L2 gain problem needs {' and '.join(absent)}")
+        self.A = inputs.as_square("A", inputs.as_matrix("A", A))
+        n = len(self.A)
+        self.B, self.Bw = inputs.as_matrix("B", B, n), inputs.as_matrix("Bw", Bw, n)
+        self.C = inputs.as_matrix("C", C, None, n)
+        shape = len(self.C), self.B.shape[1]
+        is_zero = D is None or (np.isscalar(D) and D == 0)
+        self.D = np.zeros(shape) if is_zero else inputs.as_matrix("D", D, *shape)
+        self._plant = Matrices(self.A, self.B, self.Bw, self.C, self.D)
+        for M in self._plant:
+            M.flags.writeable = False  # the optimum is cached
+        self._last: tuple[bytes, Peak | None] = (b"", None)
+
+    def __repr__(self) -> str:
+        (n, p), m, q = self.B.shape, self.Bw.shape[1], len(self.C)
+        return f"L2Gain(states={n}, inputs={p}, disturbances={m}, outputs={q})"
+
+    @property
+    def data(self) -> dict[str, Array]:
+        """The matrices, by their names in the declaration."""
+        return self._plant._asdict()
+
+    def _gain(self, K: Any, name: str = "K") -> Array:
+        return inputs.as_matrix(name, K, *self.B.T.shape)
+
+    def _peak(self, K: Array) -> Peak | None:
+        last = self._last
+        if last[0] != K.tobytes():
+            last = self._last = K.tobytes(), self._plant.peak(K)
+        return last[1]
+
+    def _finite_peak(self, K: Array) -> Peak:
+        peak = self._peak(K)
+        if peak is None:
+            pole = max(np.linalg.eigvals(self.A + self.B @ K), key=lambda z: z.real)
+            hint = ". But −K does: the convention here is u = +Kx" if self.stabilises(-K) else ""
+            raise InputError(f"K does not stabilise: A + B K has the eigenvalue {pole:.6g}{hint}")
+        if np.isinf(peak.value):
+            raise Undecided("the squared L2 gain overflows floating point")
+        return peak
+
+    def stabilises(self, K: Any) -> bool:
+        """Whether A + B K is Hurwitz."""
+        return self._peak(self._gain(K)) is not None
+
+    def cost(self, K: Any) -> float:
+        """The peak over all frequencies of σmax(T)²; `inf` if K does not stabilise."""
+        return self._finite_peak(self._gain(K)).value if self.stabilises(K) else np.inf
+
+    def gradient(self, K: Any) -> Array:
+        """The gradient of the cost; where peaks tie, a subgradient."""
+        return self._plant.gradient(self._finite_peak(self._gain(K)))
+
+    def _exact_search(self, K: Array) -> precise.Search:
+        hints = [self._finite_peak(K).frequency]
+        return precise.Search(self._plant.loop(K), GAIN, hints)
+
+    def peak_frequencies(self, K: Any) -> list[float]:
+        """Each ω ≥ 0 at which the gain peaks, to a relative 1e-12."""
+        return [peak.frequency for peak in self._exact_search(self._gain(K)).ties()]
+
+    def directional_derivative(self, K: Any, V: Any) -> float:
+        """The one-sided derivative of the cost at K along V, which exists at tied peaks too."""
+        return self._slope(self._exact_search(self._gain(K)), self._gain(V, "V"))
+
+    def _slope(self, search: precise.Search, V: Array) -> float:
+        change = self._plant.actuation @ V @ self._plant.sensing
+        return max(peak.slope(change) for peak in search.ties())
+
+    @cached_property
+    def _infimum(self) -> Infimum:
+        try:
+            return infimum(self._plant)
+        except Undecided:
+            from numerics.lqr import ContinuousLQR
+
+            n, p = self.B.shape
+            ContinuousLQR(self.A, self.B, np.eye(n), np.eye(p)).optimum()  # names a stuck mode
+            raise
+
+    def optimum(self) -> Infimum:
+        """A best gain. If `.attained` is false there is none, and K comes within 1e-5 of the best.
+
+        `.cost` is always the cost of `.K`, and no gain gets below `.lower_bound`.
+        """
+        best = self._infimum
+        return Infimum(best.K.copy(), best.cost, best.attained, lower_bound=best.lower_bound)
+
+    def solve_convex(self) -> Optimum:
+        """The gain L P⁻¹ that the semidefinite program gives, with its own cost."""
+        from numerics.l2.convex import solve
+
+        return solve(self.declaration, self._plant, self._infimum)
+
+    def _best_point(self, cost: float) -> tuple[Array, float]:
+        """P′, as rationals, and γ′: a point of the program for the best gain."""
+        best = self._infimum
+        room = 1e-9 * (best.cost or cost)
+        inverse = inverse_certificate(self._plant, best.K, rational(best.cost), rational(room))
+        return exact_inverse(inverse), best.cost + room
+
+    def _check(self, K: Array) -> Check:
+        """V = (K′ − K) P′ P⁻¹, where P and P′ certify the costs of K and of the best gain K′."""
+        peak, gradient, best = self._finite_peak(K), self.gradient(K), self.optimum()
+        cost, search = self.cost(K), self._exact_search(K)
+        if search.level:
+            P, level = self._best_point(cost)
+            room = search.level * fmpq(1, 2**90)
+            inverse = inverse_certificate(self._plant, K, search.level, room)
+            V = ((rational(best.K) - rational(K)) @ P @ inverse).astype(float)
+            remainder = self._remainder(peak, rational(best.K) @ P, P, level)
+        else:  # a cost of zero is optimal, and may have no certificate
+            V, level, remainder = np.zeros_like(K), 0.0, 0.0
+        slope, along = self._slope(search, V), float(np.vdot(gradient, V))
+        rounding = 1e-10 * float(np.vdot(abs(gradient), abs(V)))
+        tolerance = IDENTITY_TOLERANCE * (cost + level + abs(remainder)) + rounding
+        gap = max(cost - best.cost, 0.0)
+        # Each subgradient obeys an identity, which a wrong one fails even where descent has room.
+        mismatch = abs(along + cost - level + remainder)
+        residual = max(slope + gap, mismatch)
+        return Check(
+            K=K,
+            cost=cost,
+            gradient=gradient,
+            gap=gap,
+            holds=bool(residual <= tolerance and cost >= best.lower_bound * (1 - 1e-9)),
+            optimum=best,
+            direction=V,
+            slope=slope,
+            residual=residual,
+            tolerance=tolerance,
+            find_missing=lambda: () if best.attained else ("no gain attains the infimum",),
+            find_bounds=lambda check: {"descent": descent_bound(check)},
+        )
+
+    def _remainder(self, peak: Peak, L: Array, P: Array, gamma: float) -> float:
+        """The slack of the comparison point's inequality, along the adjoint signals of the peak."""
+        point = {"L": L.astype(float), "P": P.astype(float), "gamma": gamma}
+        adjoint = peak.adjoints[:, 0]
+        return -np.vdot(adjoint, evaluate(l2.lmi, self.data | point) @ adjoint).real / peak.value

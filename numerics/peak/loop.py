@@ -1,0 +1,113 @@
+"""A closed loop, the quadratic form that it is judged by, and a peak of that form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+from scipy.linalg.lapack import dgebal
+
+Array = np.ndarray
+rational = np.frompyfunc(lambda x: fmpq(*x.as_integer_ratio()), 1, 1)
+
+
+def exact_inverse(M: Array) -> Array:
+    return np.array(fmpq_mat(M.tolist()).inv().tolist())
+
+
+class Supply(NamedTuple):
+    """The Hermitian form Ψ = square · TᴴT + cross · (T + Tᴴ) of a frequency response T."""
+
+    square: int
+    cross: int
+
+
+GAIN = Supply(1, 0)  # the peak is the squared L2 gain
+SHORTAGE = Supply(0, -1)  # the peak is −2η, for the passivity index η
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """ẋ = F x + B w, y = C x + D w, as the one matrix [[F, B], [C, D]].
+
+    Closing a loop rounds. `magnitude` bounds the terms that were summed into each entry, and
+    `unrounded` gives the rational entries, for when that rounding would matter.
+    """
+
+    matrix: Array
+    states: int
+    magnitude: Array
+    unrounded: Callable[[], Array]
+
+    @classmethod
+    def of(cls, F: Array, B: Array, C: Array, D: Array) -> Loop:
+        matrix = np.block([[F, B], [C, D]]).astype(float)
+        return cls(matrix, len(F), abs(matrix), lambda: rational(matrix))
+
+    def closed(self, actuation: Array, K: Array, sensing: Array) -> Loop:
+        """The loop whose matrix is this one's plus actuation · K · sensing."""
+        return Loop(
+            self.matrix + actuation @ K @ sensing,
+            self.states,
+            self.magnitude + abs(actuation) @ abs(K) @ abs(sensing),
+            lambda: self.exact + rational(actuation) @ rational(K) @ rational(sensing),
+        )
+
+    @cached_property
+    def exact(self) -> Array:
+        return self.unrounded()
+
+    def blocks(self, matrix: Array) -> tuple[Array, Array, Array, Array]:
+        n = self.states
+        return matrix[:n, :n], matrix[:n, n:], matrix[n:, :n], matrix[n:, n:]
+
+
+def state_units(F: Array, B: Array, C: Array) -> Array:
+    """Powers of two u such that the states x / u are of like size."""
+    bordered = np.block([[F, abs(B).max(axis=1)[:, None]], [abs(C).max(axis=0), np.zeros(1)]])
+    units = dgebal(bordered, scale=1)[3]
+    return units[:-1] / units[-1]
+
+
+def hamiltonian(
+    blocks: tuple[Array, ...], supply: Supply, level: object, inverse: Callable[[Array], Array]
+) -> Array:
+    """The matrix with an eigenvalue jω wherever `level` is an eigenvalue of Ψ(ω)."""
+    F, B, C, D = blocks
+    feedthrough, coupling = supply.square * D.T @ D, supply.square * D
+    identity = np.eye(D.shape[1], dtype=int).astype(D.dtype)
+    if supply.cross:
+        feedthrough = feedthrough + supply.cross * (D + D.T)
+        coupling = coupling + supply.cross * identity
+    weight, S = inverse(identity * level - feedthrough), C.T @ coupling
+    drift = F + B @ weight @ S.T
+    return np.block(
+        [[drift, B @ weight @ B.T], [-supply.square * C.T @ C - S @ weight @ S.T, -drift.T]]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Peak:
+    """The largest eigenvalue of Ψ at one frequency, with a column for each of its eigenvectors.
+
+    `signals` stacks the state over the worst input; `adjoints` the costate over the output.
+    """
+
+    value: float
+    frequency: float
+    signals: Array
+    adjoints: Array
+
+    @property
+    def gradient(self) -> Array:
+        """A subgradient of the value in [[F, B], [C, D]]; the gradient if there is no tie."""
+        return 2 * np.outer(self.adjoints[:, 0], self.signals[:, 0].conj()).real
+
+    def slope(self, change: Array) -> float:
+        """The one-sided derivative of the value as [[F, B], [C, D]] moves along `change`."""
+        form = self.adjoints.conj().T @ change @ self.signals
+        return float(np.linalg.eigvalsh(form + form.conj().T)[-1])
