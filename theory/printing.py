@@ -80,6 +80,8 @@ def latex_name(name: str) -> str:
     def symbol(word: str) -> str:
         if word in _COMMANDS:
             return "\\" + _COMMANDS[word]
+        if word[0] == "d" and (word[1:] in _COMMANDS or re.fullmatch("[A-Z]", word[1:])):
+            return r"\mathrm{d}" + symbol(word[1:])  # a differential
         if not word.isascii():
             return _verbatim(word)
         return word if len(word) == 1 or word.isdigit() else rf"\mathrm{{{word}}}"

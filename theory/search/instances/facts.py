@@ -32,8 +32,8 @@ def variables_of(*roots: Node) -> list[Node]:
 def conditions(*roots: Node) -> list[Node]:
     """What must hold for the terms under the roots to have values, innermost first."""
     needs = {"inv": "invertible", "logdet": "pd", "lyap": "hurwitz", "dlyap": "schur_stable"}
-    found = [Node(needs[term.op], term.args[:-1] or term.args) for term in partial_terms(*roots)]
-    return list(dict.fromkeys(found))
+    terms = [term for term in partial_terms(*roots) if term.op in needs]
+    return list(dict.fromkeys(Node(needs[term.op], term.args[:-1] or term.args) for term in terms))
 
 
 def negated(formula: Node) -> Node | None:
