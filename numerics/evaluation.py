@@ -15,6 +15,7 @@ from numerics import inputs, lyapunov
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.interpreter import Arithmetic, Evaluation
+from numerics.solvers import balls, dense, stability
 from theory import printing
 from theory.kernel.syntax import Node, free_variables, total
 from theory.terms import Term, term
@@ -32,9 +33,7 @@ def evaluate(expr: Term, values: Mapping[Any, Any]) -> Any:
     """
     node = term(expr).node
     with np.errstate(over="ignore", invalid="ignore"):
-        result = bind([node], values)[node]
-    if not np.isfinite(result).all():
-        raise Undecided(f"{printing.text(node)} overflows floating point at these values")
+        result = _finite(node, bind([node], values)[node])
     if printing.is_scalar(node):
         return float(result[0, 0]) if result.ndim == 2 else result[..., 0, 0]
     return result
@@ -141,7 +140,20 @@ def each_system(function: Callable[..., Any], *matrices: Array) -> Array:
             if not index:
                 raise
             raise type(error)(f"{inputs.indexed('system', index)}: {error}") from None
-    return np.reshape(results, batch + results[0].shape)
+    return np.reshape(results, batch + (results[0] if results else matrices[-1]).shape[-2:])
+
+
+def _finite(node: Node, M: Array) -> Array:
+    if not np.isfinite(M).all():
+        raise Undecided(f"{printing.text(node)} overflows floating point at these values")
+    return M
+
+
+def _accurate_inverse(M: Array) -> Array:
+    inverse = balls.Ball(M).inverse()
+    if not inverse.radius() <= inputs.EPSILON * inverse.norm():
+        raise balls.NeedsPrecision("a matrix cannot be inverted accurately")
+    return inverse.rounded()
 
 
 def _undefined(node: Node, cause: str) -> InputError:
@@ -177,10 +189,17 @@ class Floats(Arithmetic):
         return np.block([full[i : i + width] for i in range(0, len(full), width)])
 
     def inv(self, node: Node, M: Array) -> Array:
-        try:
-            return np.linalg.inv(M)
-        except np.linalg.LinAlgError:
-            raise _undefined(node, "singular") from None
+        def invert(M: Array) -> Array:
+            inverse = dense.inverse(M)
+            # This condition number does not depend on how the rows are scaled.
+            if (np.abs(inverse) @ np.abs(M).sum(1)).max() < lyapunov.ACCURACY / inputs.EPSILON:
+                return inverse
+            exact = stability.rational(_finite(node.args[0], M))
+            if exact.rank() < len(M):
+                raise _undefined(node, "singular")
+            return balls.with_rising_precision(lambda: _accurate_inverse(M))
+
+        return each_system(invert, M)
 
     def logdet(self, node: Node, M: Array) -> Array:
         M = inputs.symmetrised(printing.text(node.args[0]), M)
@@ -190,7 +209,7 @@ class Floats(Arithmetic):
 
     def lyap(self, node: Node, *operands: Array) -> Array:
         def solve(*matrices: Array) -> Array:
-            *loops, W = matrices
+            *loops, W = map(_finite, node.args, matrices)
             P = lyapunov.solve(loops, W, discrete=node.op == "dlyap")
             if P is None:
                 stable = "Hurwitz" if node.op == "lyap" else "Schur stable"

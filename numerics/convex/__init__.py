@@ -1,0 +1,1 @@
+"""Convex programs in cvxpy, built from the declarations."""

@@ -1,0 +1,138 @@
+"""The cvxpy program of any `theory.Problem`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+import scipy.sparse
+
+from numerics import evaluation, lyapunov
+from numerics.convex.translation import CONES, Translation
+from numerics.errors import InputError, Undecided
+from numerics.interpreter import Arithmetic, Evaluation
+from theory import printing
+from theory.kernel.syntax import Node, free_variables
+from theory.problem import Problem
+
+SIDE_CONDITIONS = ("hurwitz", "schur_stable", "invertible")
+
+
+@dataclass(frozen=True)
+class Program:
+    """A declared program on given data. Strict inequalities are taken as their closures."""
+
+    problem: cp.Problem
+    variables: Mapping[Node, Any]
+    side_conditions: list[Node]  # not convex as written, so tested on the solution
+    data: Evaluation
+
+    def solve(self, **settings: Any) -> dict[str, Any]:
+        """The solver's point, by variable name. Its status is not trusted: verify the point."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                self.problem.solve(**{"solver": cp.CLARABEL, **settings})
+            except cp.SolverError:
+                raise Undecided("the convex solver stopped without a solution") from None
+        if self.problem.status not in cp.settings.SOLUTION_PRESENT:
+            raise Undecided(f"the convex solver found no solution ({self.problem.status})")
+        point = {v: np.array(x.value, dtype=float) for v, x in self.variables.items()}
+        if not all(np.isfinite(M).all() for M in point.values()):
+            raise Undecided("the convex solver returned a point that is not finite")
+        values = Evaluation(self.data.arithmetic, {**self.data, **point})
+        for condition in self.side_conditions:
+            if not _is_met(condition, values):
+                raise Undecided(f"the convex solution does not meet {printing.text(condition)}")
+        return {v.data[0]: float(M[0, 0]) if v.op == "scalar" else M for v, M in point.items()}
+
+
+def build_program(
+    problem: Problem, data: Mapping[str, Any], patterns: Mapping[str, Any] | None = None
+) -> Program:
+    """The declared convex program on these data.
+
+    `patterns` maps a variable's name to a mask of the entries that may be nonzero. It stands for
+    the constraints that quantify over time, which are left out.
+    """
+    patterns = patterns or {}
+    unknowns = [variable.node for variable in problem.variables]
+    constraints = list(_conjuncts([formula.node for formula in problem.constraints]))
+    for quantified in (c for c in constraints if c.op == "forall"):
+        if not any(v.data[0] in patterns for v in free_variables(quantified) if v in unknowns):
+            raise InputError(f"the constraint {printing.text(quantified)} needs a pattern")
+    constraints = [c for c in constraints if c.op != "forall"]
+    cost = problem.convex_cost.node
+    used = {v for root in (cost, *constraints) for v in free_variables(root)} - set(unknowns)
+    used |= {term.node for term in problem.data if term.name in data}
+    values = evaluation.bind(used, data)
+    if any(M.ndim > 2 for M in values.values()):
+        raise InputError("a convex program takes one plant, not a batch")
+    symmetric = {v for c in constraints if c.op in CONES for v in _diagonal_variables(c.args[0])}
+    variables = {
+        v: _variable(v, values.arithmetic, v in symmetric, patterns.get(v.data[0]))
+        for v in unknowns
+    }
+    translation = Translation(values, variables, symmetric)
+    side = [c for c in constraints if c.op in SIDE_CONDITIONS]
+    convex = [part for c in constraints if c not in side for part in translation.constraints(c)]
+    program = cp.Problem(cp.Minimize(cp.sum(translation[cost])), convex)
+    if not program.is_dcp():
+        raise InputError(
+            f"the program of {problem.name} is not in a form that cvxpy knows to be convex: "
+            "write it with linear equalities and linear matrix inequalities"
+        )
+    return Program(program, variables, side, values)
+
+
+def solve_program(
+    problem: Problem,
+    data: Mapping[str, Any],
+    patterns: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Build and solve. The caller scales the data first, and verifies the point afterwards."""
+    return build_program(problem, data, patterns).solve(**settings)
+
+
+def _conjuncts(formulas: Any) -> Iterator[Node]:
+    for formula in formulas:
+        yield from _conjuncts(formula.args) if formula.op == "and" else (formula,)
+
+
+def _diagonal_variables(M: Node) -> Iterator[Node]:
+    """The variables that must be symmetric if M is."""
+    if M.op == "matrix":
+        yield M
+    elif M.op == "neg" or (M.op == "scale" and M.args[0].op == "number" and M.args[0].data[0]):
+        yield from _diagonal_variables(M.args[-1])
+    elif M.op == "block" and len(M.args) == M.data[0] ** 2:
+        diagonal = M.args[:: M.data[0] + 1]
+        if all(entry.rows == entry.cols for entry in diagonal):
+            for entry in diagonal:
+                yield from _diagonal_variables(entry)
+
+
+def _variable(node: Node, arithmetic: Arithmetic, symmetric: bool, pattern: Any) -> Any:
+    shape = arithmetic.length(node.rows), arithmetic.length(node.cols)
+    if pattern is None:
+        return cp.Variable(shape, name=node.data[0], symmetric=symmetric)
+    free = np.flatnonzero(np.broadcast_to(pattern, shape))
+    scatter = scipy.sparse.eye_array(shape[0] * shape[1], format="csc")[:, free]
+    return cp.reshape(scatter @ cp.Variable(len(free), name=node.data[0]), shape, order="C")
+
+
+def _is_met(condition: Node, values: Evaluation) -> bool:
+    try:
+        matrices = [values[arg] for arg in condition.args]
+    except InputError:
+        return False
+    size = len(matrices[0])
+    if condition.op == "invertible":
+        return bool(np.linalg.matrix_rank(matrices[0]) == size)
+    discrete = condition.op == "schur_stable"
+    return lyapunov.solve(matrices, np.eye(size), discrete=discrete) is not None

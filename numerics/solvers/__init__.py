@@ -1,0 +1,1 @@
+"""Lyapunov and Riccati equations, and stability: in floats, in balls, and exactly."""

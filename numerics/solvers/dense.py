@@ -1,0 +1,161 @@
+"""One system in float64, straight on LAPACK. Nothing here is checked; failure shows as NaN."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from numerics.inputs import EPSILON, Array
+from numerics.solvers import doubling
+
+MAX_DOUBLINGS = 60
+SMALL = 20  # up to here a Schur form beats doubling, and the Frobenius norm is sharp enough
+
+
+@cache
+def identity(size: int) -> Array:
+    matrix = np.eye(size)
+    matrix.flags.writeable = False
+    return matrix
+
+
+def inverse(M: Array) -> Array:
+    *_, result, failed = lapack.dgesv(M, identity(len(M)))
+    return result * np.nan if failed else result
+
+
+def symmetric(left: Array, right: Array, plus: Array | None = None) -> Array:
+    return left.dot(right) if plus is None else left.dot(right) + plus
+
+
+def dot(M: Array, N: Array) -> float:
+    return float(np.vdot(M, N))
+
+
+def trace(M: Array) -> float:
+    return sum(M.diagonal().tolist())
+
+
+def sqrt(x: float) -> float:
+    return math.sqrt(x) if x >= 0 else math.nan
+
+
+def least(a: float, b: float) -> float:
+    """The smaller number; `a` if b is NaN."""
+    return b if b < a else a
+
+
+def frobenius(M: Array) -> float:
+    return blas.dnrm2(M.ravel("K"))
+
+
+def norm(M: Array) -> float:
+    """The spectral norm: bounded by the Frobenius norm if M is small, else by power iteration."""
+    size = frobenius(M)
+    if M.size <= SMALL * SMALL or not 1e-100 < size < 1e100:
+        return size
+    vector = _probe(M.shape[1])
+    for _ in range(3):
+        vector = M.dot(vector).dot(M)
+        square = blas.dnrm2(vector)
+        vector /= square
+    estimate = 1.5 * sqrt(square)
+    return estimate if size / math.sqrt(min(M.shape)) <= estimate < size else size
+
+
+@cache
+def _probe(size: int) -> Array:
+    return np.random.default_rng(0).standard_normal(size)
+
+
+def indefinite(M: Array) -> float:
+    """0 for a positive definite matrix, and infinity for any other."""
+    return math.inf if lapack.dpotrf(M)[1] else 0.0
+
+
+def until_negligible(step: doubling.Step, *state: Array) -> Sequence[Array]:
+    for _ in range(MAX_DOUBLINGS):
+        state = tuple(step(*state))
+        if not EPSILON < dot(state[0], state[0]) < 1e100:
+            break
+    return state
+
+
+class _Doubling:
+    identity, inverse = staticmethod(identity), staticmethod(inverse)
+    symmetric, dot, sqrt = staticmethod(symmetric), staticmethod(dot), staticmethod(sqrt)
+    until_negligible = staticmethod(until_negligible)
+
+
+def _is_left(real: float, imaginary: float) -> bool:
+    return real < 0
+
+
+def _schur(M: Array, stable_first: bool = False) -> tuple[Array, Array]:
+    """T and U with M = U T Uᵀ."""
+    if not frobenius(M) < math.inf:
+        return M * np.nan, M * np.nan
+    T, _, _, _, U, _, _ = lapack.dgees(_is_left, M, 1, stable_first, 16 * len(M))
+    return T, U
+
+
+def schur_lyapunov(
+    F: Array, forward: Sequence[Array], backward: Sequence[Array], discrete: bool
+) -> list[Array]:
+    """As `doubling.lyapunov`, by Bartels and Stewart's method. F need not be stable."""
+    if discrete:
+        resolvent = inverse(F + identity(len(F)))
+        T, U = _schur(0.5 * identity(len(F)) - resolvent)
+        into_forward, into_backward = U.T.dot(resolvent), resolvent.dot(U).T
+    else:
+        T, U = _schur(F)
+        into_forward = into_backward = U.T
+    solutions = []
+    for weights, into, left, right in (
+        (forward, into_forward, "N", "T"),
+        (backward, into_backward, "T", "N"),
+    ):
+        for W in weights:
+            Y, scale, _ = lapack.dtrsyl(T, T, into.dot(W).dot(into.T), left, right)
+            solutions.append(U.dot(Y).dot(U.T) / -scale)
+    return solutions
+
+
+def _schur_riccati(A: Array, G: Array, Q: Array, discrete: bool) -> Array:
+    """Laub's method: X spans the stable invariant subspace of the Hamiltonian."""
+    n = len(A)
+    H = np.empty((2 * n, 2 * n))
+    if discrete:  # the Cayley transform of the symplectic pencil, which allows a singular A
+        H[:n, :n], H[:n, n:], H[n:, :n] = A + identity(n), G, -Q
+        H[n:, n:] = H[:n, :n].T
+        difference = H - 2 * identity(2 * n)
+        difference[:, n:] *= -1
+        H = inverse(H).dot(difference)
+    else:
+        H[:n, :n], H[:n, n:], H[n:, :n], H[n:, n:] = A, -G, -Q, -A.T
+    U = _schur(H, stable_first=True)[1]
+    return U[n:, :n].dot(inverse(U[:n, :n]))
+
+
+def lyapunov(
+    F: Array, forward: Sequence[Array], backward: Sequence[Array], discrete: bool, thorough: bool
+) -> list[Array]:
+    """The symmetric solutions, by the quickest method or the most reliable one."""
+    if thorough or len(F) <= SMALL:
+        solutions: Sequence[Array] = schur_lyapunov(F, forward, backward, discrete)
+    else:
+        solutions = doubling.lyapunov(_Doubling(), F, forward, backward, discrete)
+    return [(P + P.T) * 0.5 for P in solutions]
+
+
+def riccati(A: Array, G: Array, Q: Array, discrete: bool, thorough: bool) -> Array:
+    """The stabilising solution, as in `doubling.riccati`."""
+    if thorough or len(A) <= SMALL // 2:
+        X = _schur_riccati(A, G, Q, discrete)
+    else:
+        X = doubling.riccati(_Doubling(), A, G, Q, discrete)
+    return (X + X.T) * 0.5
