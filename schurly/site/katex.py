@@ -12,7 +12,7 @@ from typing import Any
 
 import quickjs
 
-from schurly.site import parts
+from schurly.site import line_breaks, parts
 from schurly.site.assets import VENDOR
 
 LONGEST_FORMULA = 20_000
@@ -50,11 +50,13 @@ def render(latex: str, display: bool = False, definitions: tuple[str, ...] = ())
     if len(latex) > LONGEST_FORMULA:
         raise FormulaError(f"a formula has {len(latex)} characters; the limit is {LONGEST_FORMULA}")
     try:
-        return str(_engine()(latex, display, json.dumps(definitions)))
+        source = line_breaks.allow(latex) if display else latex
+        typeset = str(_engine()(source, display, json.dumps(definitions)))
     except quickjs.JSException as error:
         reason = str(error).splitlines()[0].split("KaTeX parse error: ")[-1]
         reason = re.split(r" at (?:position \d+|end of input)", reason)[0]
         raise FormulaError(f"cannot typeset {latex.strip()[:200]}\n{reason}") from None
+    return line_breaks.nest(typeset) if display else typeset
 
 
 def render_or_source(latex: str, display: bool) -> str:

@@ -28,7 +28,7 @@ _TONES = {
 
 
 def join(*pieces: object) -> Markup:
-    return Markup("").join(pieces)
+    return Markup("").join(map(escape, pieces))
 
 
 def heading(title: str, level: int = 2) -> Markup:
@@ -76,7 +76,7 @@ def number(value: Any, digits: int = 4) -> str:
     text = f"{float(value) + 0.0:.{digits}g}"
     if "e" in text:
         mantissa, exponent = text.split("e")
-        return rf"{mantissa} \times 10^{{{int(exponent)}}}"
+        return (rf"{mantissa} \times " * (mantissa != "1")) + f"10^{{{int(exponent)}}}"
     return text.replace("inf", r"\infty").replace("nan", r"\text{NaN}")
 
 
@@ -113,9 +113,16 @@ def shown(value: object, digits: int = 4) -> Markup:
     return escape("—" if value is None else value)
 
 
+def count(how_many: int, noun: str) -> str:
+    return f"{how_many} {noun}{'s' * (how_many != 1)}"
+
+
+def tone(status: str) -> str:
+    return next((name for name, words in _TONES.items() if status in words), "plain")
+
+
 def badge(status: str) -> Markup:
-    tone = next((tone for tone, words in _TONES.items() if status in words), "plain")
-    return Markup('<span class="sy-badge sy-{}">{}</span>').format(tone, status)
+    return Markup('<span class="sy-badge sy-{}">{}</span>').format(tone(status), status)
 
 
 def details(summary: object, *pieces: object) -> Markup:

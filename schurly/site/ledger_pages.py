@@ -1,0 +1,167 @@
+"""The ledger with its errata, the dependency graph, and a page for each statement."""
+
+from __future__ import annotations
+
+import collections
+import html
+import re
+from collections.abc import Collection, Iterator
+
+from markupsafe import Markup
+
+from schurly.site import assets, graph, katex, parts, statements
+from schurly.site.page import Page
+from schurly.site.statements import Ledger, Row
+
+PROOF_BYTES = 450_000
+"""A typeset proof that is longer than this continues on further pages."""
+
+STATUSES = ("proved", "refuted", "unknown", "definition", "axiom")
+# By the first word of an id.
+_GROUPS = {
+    "theorem": "The general theorems",
+    "assumption": "The general theorems",
+    "lqr": "Continuous LQR",
+    "remark": "Continuous LQR",
+    "dlqr": "Discrete LQR",
+    "l2": "The L2 gain",
+    "sls": "System level synthesis",
+    "markov": "Markov jump LQR",
+    "dissipativity": "Dissipativity",
+    "qi": "Quadratic invariance",
+    "output": "Output feedback",
+    "lemma": "Lemmas",
+    "axiom": "Axioms",
+}
+
+
+def proof_path(identifier: str, part: int = 1) -> str:
+    name = re.sub(r"[^A-Za-z0-9.-]", lambda found: f"_{ord(found[0]):x}_", identifier)
+    return f"proofs/{name}{f'_part{part}' * (part > 1)}.html"
+
+
+def pages(ledger: Ledger) -> list[Page]:
+    uses = {key: [d for d in row.dependencies if d in ledger] for key, row in ledger.items()}
+    groups = _groups(ledger)
+    proofs = [page for row in ledger.values() for page in _proof_pages(row, ledger, uses)]
+    return [_ledger_page(ledger, groups), _graph_page(ledger, groups, uses), *proofs]
+
+
+def _groups(ledger: Ledger) -> dict[str, list[Row]]:
+    groups = collections.defaultdict(list)
+    for row in ledger.values():
+        word = "axiom" if row.status == "axiom" else re.split(r"[.-]", row.id)[0]
+        fallback = row.id.partition(".")[0].replace("-", " ").capitalize()
+        groups[_GROUPS.get(word, fallback if "." in row.id else "Lemmas")].append(row)
+    last = ("Lemmas", "Axioms")
+    return dict(sorted(groups.items(), key=lambda item: [item[0] == name for name in last[::-1]]))
+
+
+def _slug(title: str) -> str:
+    return re.sub(r"\W+", "-", title).lower()
+
+
+def _sections(titles: list[str]) -> list[tuple[str, str]]:
+    return [(_slug(title), html.escape(title)) for title in titles]
+
+
+def _ledger_page(ledger: Ledger, groups: dict[str, list[Row]]) -> Page:
+    counts = collections.Counter(row.status for row in ledger.values())
+    tally = [(status, counts[status]) for status in STATUSES if counts[status]]
+    errata = [row for row in ledger.values() if row.status == "refuted"]
+    body = assets.fill(
+        "ledger.html",
+        ledger=ledger,
+        groups=groups,
+        tally=tally,
+        errata=errata,
+        statements=statements,
+        slug=_slug,
+    )
+    return Page(
+        "ledger.html",
+        "The ledger",
+        "The ledger",
+        katex.typeset(body),
+        eyebrow="What is proved",
+        summary=parts.join(
+            *(Markup("<span>{} {}</span>").format(n, parts.badge(status)) for status, n in tally)
+        ),
+        sections=_sections([*groups, *["Errata"] * bool(errata)]),
+        passages=[("", "", "Every statement of the paper with its status.")]
+        + [("errata", "Errata", " ".join(row.title for row in errata))] * bool(errata),
+    )
+
+
+def _graph_page(ledger: Ledger, groups: dict[str, list[Row]], uses: graph.Edges) -> Page:
+    drawings = {}
+    for title, rows in groups.items():
+        own = [row.id for row in rows]
+        edges: dict[str, Collection[str]] = {key: uses[key] for key in own}
+        edges |= {used: [] for key in own for used in uses[key] if used not in edges}
+        used = {key for keys in edges.values() for key in keys}
+        connected = {key: keys for key, keys in edges.items() if keys or key in used}
+        drawings[title] = (
+            graph.draw(connected, ledger, own, title) if connected else "",
+            [row for row in rows if row.id not in connected],
+        )
+    return Page(
+        "graph.html",
+        "Dependency graph",
+        "Dependency graph",
+        assets.fill("graph.html", drawings=drawings, slug=_slug, statuses=STATUSES),
+        eyebrow="What is proved",
+        sections=_sections(list(drawings)),
+        passages=[("", "", "Which statement rests on which.")],
+    )
+
+
+def _split(steps: list[Markup]) -> Iterator[list[Markup]]:
+    part: list[Markup] = []
+    size = 0
+    for step in steps:
+        if part and size + len(step) > PROOF_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(step)
+        size += len(step)
+    yield part
+
+
+def _proof_pages(row: Row, ledger: Ledger, uses: graph.Edges) -> Iterator[Page]:
+    axioms = [(name, statements.axiom_row(name, ledger)) for name in sorted(row.axioms)]
+    users = [key for key in ledger if row.id in uses[key]]
+    around: dict[str, Collection[str]] = {key: [] for key in uses[row.id]}
+    around[row.id] = uses[row.id]
+    around |= {key: [row.id] for key in users}
+    proof = list(_split([Markup(katex.typeset(s)) for s in statements.proof_steps(row, ledger)]))
+    start = 1
+    for number, steps in enumerate(proof, start=1):
+        body = assets.fill(
+            "proof.html",
+            row=row,
+            ledger=ledger,
+            statements=statements,
+            steps=statements.steps(steps, start) if steps else "",
+            part=number,
+            part_paths=["../" + proof_path(row.id, i + 1) for i in range(len(proof))],
+            axioms=[] if row.status == "axiom" else axioms,
+            drawing=graph.draw(around, ledger, [row.id], row.title) if len(around) > 1 else "",
+            repaired=[other for other in ledger.values() if other.repair == row.id],
+            resting=[
+                other
+                for other in ledger.values()
+                if other is not row
+                and any(statements.axiom_row(name, ledger) is row for name in other.axioms)
+            ],
+        )
+        text = f"{row.id} {row.status}. {row.where}. {row.note or ''}"
+        yield Page(
+            proof_path(row.id, number),
+            row.title,
+            html.escape(row.title),
+            katex.typeset(body),
+            eyebrow=row.where or "The ledger",
+            passages=[("", "", text)] * (number == 1),
+        )
+        start += len(steps)

@@ -1,0 +1,137 @@
+"""How a statement of the ledger, or a user's own claim, is displayed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from markupsafe import Markup
+
+from schurly.site import parts
+
+Row = Any
+Ledger = Mapping[str, Row]
+
+ROW_LINK = re.compile(r'<a data-row="([^"]*)">')
+"""What `row_link` writes. It has no target in Jupyter; the site gives it one."""
+
+_ID = re.compile(r"(\w[\w-]*(?:\.[\w-]+)+|\w+(?:-\w+)+)")
+_GREEK = frozenset(
+    re.findall(
+        r"\w+",
+        "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi "
+        "chi psi omega ell Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+    )
+)
+
+
+def load_ledger() -> Ledger:
+    from theory.paper import ledger
+
+    return ledger()
+
+
+def row_link(identifier: str, label: object = None) -> Markup:
+    return Markup('<a data-row="{}">{}</a>').format(identifier, label or identifier)
+
+
+def linked(text: str, ledger: Ledger) -> Markup:
+    """Plain text, with the ledger ids in it as links."""
+    return parts.join(*(row_link(word) if word in ledger else word for word in _ID.split(text)))
+
+
+def axiom_row(name: str, ledger: Ledger) -> Row | None:
+    return ledger.get(f"axiom.{name}") or ledger.get(name)
+
+
+def card(title: object, status: str, *pieces: object, where: str = "") -> Markup:
+    """A theorem box: a title, a badge for the status, and any pieces below them."""
+    return Markup(
+        '<div class="sy-card sy-{}"><div class="sy-head"><span><strong>{}</strong> {}</span>'
+        "{}</div>{}</div>"
+    ).format(
+        parts.tone(status),
+        title,
+        Markup('<span class="sy-where">{}</span>').format(where) if where else "",
+        parts.badge(status),
+        parts.join(*pieces),
+    )
+
+
+def step(latex: str, reason: object) -> Markup:
+    return Markup('<li>{}<span class="sy-reason">{}</span></li>').format(
+        parts.maths(latex, display=True) if latex else "", reason
+    )
+
+
+def steps(items: Iterable[Markup], start: int = 1) -> Markup:
+    return Markup('<ol class="sy-steps" start="{}">{}</ol>').format(start, parts.join(*items))
+
+
+def proof_steps(row: Row, ledger: Ledger) -> list[Markup]:
+    return [step(item.latex, linked(item.reason, ledger)) for item in row.proof or ()]
+
+
+def witness(values: Mapping[str, Any]) -> Markup:
+    def assignment(name: str, value: Any) -> Markup:
+        if isinstance(value, str):
+            return Markup("<span>{} = {}</span>").format(_letter(name), value)
+        formula = parts.maths(f"{{}}= {parts.matrix(value)}")
+        return Markup('<span class="sy-value">{}{}</span>').format(_letter(name), formula)
+
+    return Markup('<div class="sy-values">{}</div>').format(
+        parts.join(*(assignment(str(name), value) for name, value in values.items()))
+    )
+
+
+def _letter(name: str) -> Markup:
+    found = re.fullmatch(r"([A-Za-z]+?)(?:_([A-Za-z0-9]+)|(\d+))?(['′]*)", name)
+    if not found or (len(found[1]) > 1 and found[1] not in _GREEK):
+        return parts.code(name)
+    index = found[2] or found[3]
+    base = f"\\{found[1]}" if found[1] in _GREEK else found[1]
+    return parts.maths(base + (f"_{{{index}}}" if index else "") + "'" * len(found[4]))
+
+
+def axiom_list(row: Row, ledger: Ledger) -> Markup:
+    def entry(name: str) -> Markup:
+        axiom = axiom_row(name, ledger)
+        return row_link(axiom.id, axiom.title) if axiom else parts.code(name)
+
+    return parts.bullets(map(entry, sorted(row.axioms)))
+
+
+def note(row: Row, ledger: Ledger) -> Markup:
+    template = Markup('<p class="sy-note">{}</p>')
+    return template.format(linked(row.note, ledger)) if row.note else Markup()
+
+
+def refutation(row: Row, ledger: Ledger) -> Markup:
+    pieces = []
+    if row.witness:
+        pieces += [_aside("Witness, in exact arithmetic:"), witness(row.witness)]
+    if row.repair:
+        repair = ledger[row.repair]
+        pieces.append(
+            _aside("Repair: ", row_link(repair.id, repair.title), " ", parts.badge(repair.status))
+        )
+    return parts.join(*pieces)
+
+
+def row_card(row: Row, ledger: Ledger, with_steps: bool = False) -> Markup:
+    pieces = [parts.maths(row.statement_latex, display=True)] if row.statement_latex else []
+    pieces += [note(row, ledger), refutation(row, ledger)]
+    if with_steps and row.proof:
+        pieces.append(steps(proof_steps(row, ledger)))
+    entry = parts.join("Ledger entry ", row_link(row.id))
+    if row.axioms and row.status != "axiom":
+        summary = f"Rests on {parts.count(len(row.axioms), 'axiom')}"
+        pieces += [parts.details(summary, axiom_list(row, ledger)), _aside(entry)]
+    else:
+        pieces.append(_aside("Rests on no axioms. " * (row.status == "proved"), entry))
+    return card(row.title, row.status, *pieces, where=row.where)
+
+
+def _aside(*pieces: object) -> Markup:
+    return Markup('<p class="sy-links">{}</p>').format(parts.join(*pieces))
