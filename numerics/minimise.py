@@ -31,10 +31,16 @@ def _wolfe_step(
 
 
 def minimise(
-    oracle: Oracle, x: Array, *, steps: int, target: float = -np.inf
+    oracle: Oracle,
+    x: Array,
+    *,
+    steps: int,
+    target: float = -np.inf,
+    visit: Callable[[Array, float, Array], object] = lambda *_: None,
 ) -> tuple[Array, float]:
     """BFGS from the vector x, until the cost reaches `target` or stops falling.
 
+    `visit` is given the point, cost and subgradient after each step.
     SciPy's BFGS does not serve: its line search gives up at a kink or at an infinite cost.
     """
     cost, gradient = oracle(x)
@@ -54,6 +60,7 @@ def minimise(
             continue
         move, turn = found[0] - x, found[2] - gradient
         x, cost, gradient = found
+        visit(x, cost, gradient)
         if (curvature := move @ turn) > 0:
             image = metric @ turn / curvature
             metric = metric + np.outer(move, move * (1 + turn @ image) / curvature - image)

@@ -129,7 +129,7 @@ def _descended(plant: Matrices, K: Array, target: float) -> Array:
 
 def infimum(original: Matrices) -> Infimum:
     """The best gain of a stabilisable plant, verified from both sides."""
-    plant, gain_units, cost_unit = original.balanced()
+    plant, units = original.balanced()
     game = Game(plant)
     start = game.gain(HUGE, 1)
     reference = math.inf if start is None else plant.cost(start)
@@ -142,8 +142,8 @@ def infimum(original: Matrices) -> Infimum:
         return K if K is not None and plant.cost(K) <= level + (level - lower) / 2 else None
 
     def result(K: Array, attained: bool) -> Infimum:
-        K = K * gain_units + 0.0
-        return Infimum(K, original.cost(K), attained, lower_bound=lower * cost_unit)
+        K = K * units.K + 0.0
+        return Infimum(K, original.cost(K), attained, lower_bound=lower * units.cost)
 
     excesses = [lower * 2e-7, lower * TOLERANCE / 2] if lower else []
     if lower <= NEGLIGIBLE * reference:
@@ -153,7 +153,7 @@ def infimum(original: Matrices) -> Infimum:
             break
     else:
         raise Undecided(
-            f"the least squared L2 gain is {lower * cost_unit:.9g}, but the gains that come close "
+            f"the least squared L2 gain is {lower * units.cost:.9g}, but the gains that come close "
             "to it are too large or too sensitive to be held in floating point"
         )
     # A minimiser exists if the gain stops growing as the level comes down to the infimum.

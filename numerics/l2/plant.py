@@ -15,6 +15,14 @@ def power_of_two(x: Array | float) -> Array:
     return np.exp2(np.round(np.log2(np.where(np.greater(x, 0), x, 1))))
 
 
+class Units(NamedTuple):
+    """The factors, entry by entry, from a balanced problem's quantities to the original's."""
+
+    K: Array
+    P: Array
+    cost: float
+
+
 class Matrices(NamedTuple):
     A: Array
     B: Array
@@ -44,11 +52,8 @@ class Matrices(NamedTuple):
     def gradient(self, peak: Peak) -> Array:
         return self.actuation.T @ peak.gradient @ self.sensing.T
 
-    def balanced(self) -> tuple[Matrices, Array, float]:
-        """The same problem in units where each matrix is of size about 1.
-
-        Also returned: the factors that turn its gains (entry by entry) and costs into ours.
-        """
+    def balanced(self) -> tuple[Matrices, Units]:
+        """The same problem in units where each matrix is of size about 1."""
         A, B, Bw, C, D = self
         units, rate = np.ones(len(A)), 1.0
         for _ in range(3):  # each round measures the input and output against the last round's A
@@ -61,4 +66,5 @@ class Matrices(NamedTuple):
         push, noise = power_of_two(abs(B).max(axis=0)), power_of_two(abs(Bw).max())
         output = power_of_two(abs(C * units).max() or abs(D / push).max())
         scaled = Matrices(A, B / push, Bw / noise, C * units / output, D / push / output)
-        return scaled, 1 / np.outer(push, units), float(noise * output) ** 2
+        certificate = np.outer(units, units) * rate * noise**2
+        return scaled, Units(1 / np.outer(push, units), certificate, float(noise * output) ** 2)

@@ -1,0 +1,136 @@
+"""Values of terms with error estimates: in floats when that is enough, and otherwise in balls."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+from flint import arb_mat, ctx, fmpq
+
+from numerics.evaluation import Floats
+from numerics.inputs import EPSILON, Array
+from numerics.interpreter import Arithmetic, Evaluation
+from theory.kernel.syntax import Node, subterms
+
+ACCURACY = 1e-10
+MAX_BALL_ROWS = 200
+
+
+class Estimate(NamedTuple):
+    value: Array
+    error: float  # in the largest entry
+
+    @property
+    def size(self) -> float:
+        return float(abs(self.value).max())
+
+    def within(self, accuracy: float) -> bool:
+        return self.error <= accuracy * self.size < np.inf
+
+
+class CausalFloats(Floats):
+    def inv(self, node: Node, M: Array) -> Array:
+        """Pivoting would spoil the zeros, and the small entries, of a triangular inverse."""
+        if np.triu(M, 1).any() or not M.diagonal().all():
+            return super().inv(node, M)
+        return scipy.linalg.solve_triangular(M, np.eye(len(M)), lower=True, check_finite=False)
+
+
+class Balls(Arithmetic):
+    def number(self, node: Node) -> arb_mat:
+        return arb_mat([[fmpq(*node.data)]])
+
+    def zeros(self, node: Node) -> arb_mat:
+        return arb_mat(self.length(node.rows), self.length(node.cols))
+
+    def eye(self, node: Node) -> arb_mat:
+        return arb_mat(np.eye(self.length(node.rows)).tolist())
+
+    def mul(self, node: Node, *factors: arb_mat) -> arb_mat:
+        return reduce(operator.mul, factors)
+
+    def scale(self, node: Node, factor: arb_mat, M: arb_mat) -> arb_mat:
+        return M * factor[0, 0]
+
+    def transpose(self, node: Node, M: arb_mat) -> arb_mat:
+        return M.transpose()
+
+    def pow(self, node: Node, M: arb_mat) -> arb_mat:
+        return M ** node.data[0]
+
+    def tr(self, node: Node, M: arb_mat) -> arb_mat:
+        return arb_mat([[M.trace()]])
+
+    def inv(self, node: Node, M: arb_mat) -> arb_mat:
+        return M.inv(nonstop=True)
+
+    def block(self, node: Node, *entries: arb_mat) -> arb_mat:
+        parts, width = [np.array(M.tolist()) for M in entries], node.data[0]
+        rows = [parts[i : i + width] for i in range(0, len(parts), width)]
+        return arb_mat(np.block(rows).tolist())
+
+
+def _jittered(M: Array, rng: np.random.Generator) -> Array:
+    noise = rng.choice([-3, -2, 2, 3], M.shape) * EPSILON
+    if np.array_equal(M, M.T):
+        noise = np.triu(noise) + np.triu(noise, 1).T
+    return M * (1 + noise)
+
+
+def _in_floats(
+    terms: Sequence[Node], sizes: Mapping[str, int], known: Mapping[Node, Array]
+) -> list[tuple[Array, Array]]:
+    """Moving the last bits of the data changes every rounding, and so shows their effect."""
+    rng, arithmetic = np.random.default_rng(0), CausalFloats(sizes)
+    ordered = sorted(known.items(), key=lambda item: item[0].data[0])
+    central = Evaluation(arithmetic, known)
+    others = [Evaluation(arithmetic, {x: _jittered(M, rng) for x, M in ordered}) for _ in range(2)]
+
+    def error(term: Node) -> Array:
+        # A sum that cancels completely may do so in every run, and so show no spread.
+        summands = [central[x] for x in term.args] if term.op == "add" else []
+        spread = sum(abs(other[term] - central[term]) for other in others)
+        return 2 * spread + EPSILON * sum(map(abs, summands), abs(central[term]))
+
+    with np.errstate(all="ignore"):
+        return [(central[term], error(term)) for term in terms]
+
+
+def _from_ball(M: arb_mat) -> tuple[Array, Array]:
+    parts = [(0.0 if x.contains(0) else float(x), 2 * float(x.rad())) for x in M.entries()]
+    value, error = np.transpose(parts).reshape(2, M.nrows(), -1)
+    return value, error
+
+
+def estimate(
+    terms: Sequence[Node],
+    sizes: Mapping[str, int],
+    known: Mapping[Node, Array],
+    masks: Mapping[Node, Array] | None = None,
+) -> list[Estimate]:
+    """Each term to a relative 1e-10 where that can be had. The caller judges the errors left.
+
+    Of a term that has a mask, only those entries count, and the others are set to zero.
+    """
+
+    def masked(term: Node, value: Array, error: Array) -> Estimate:
+        kept = (masks or {}).get(term, True)
+        return Estimate(np.where(kept, value, 0.0), float(np.where(kept, error, 0).max()))
+
+    rounded = _in_floats(terms, sizes, known)
+    found = {term: masked(term, *parts) for term, parts in zip(terms, rounded, strict=True)}
+    doubtful = [t for t, guess in found.items() if not (guess.size and guess.within(ACCURACY))]
+    for bits in (192, 1536):
+        if not doubtful or max(len(M) for M in known.values()) > MAX_BALL_ROWS:
+            break
+        if not all(hasattr(Balls, x.op) or x in known for x in subterms(*doubtful)):
+            break
+        with ctx.workprec(bits):
+            balls = Evaluation(Balls(sizes), {x: arb_mat(M.tolist()) for x, M in known.items()})
+            found |= {term: masked(term, *_from_ball(balls[term])) for term in doubtful}
+        doubtful = [term for term in doubtful if not found[term].within(ACCURACY)]
+    return [found[term] for term in terms]
