@@ -1,7 +1,6 @@
-"""Physical plants, modelled from their equations of motion, and other problems on the same plant."""
+"""Physical plants from their equations of motion, and other problems on the same plant."""
 
 from __future__ import annotations
-
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +62,8 @@ def mass_spring_chain(
 def two_gain_example() -> numerics.ContinuousLQR:
     """An inverted pendulum with a torque at its pivot: θ̈ = θ + u, in units where g = l = 1.
 
-    K = [k₁, k₂] stabilises when k₁ < −1 and k₂ < 0. The cost is not convex there.
+    K = [k₁, k₂] stabilises when k₁ < −1 and k₂ < 0. The cost is not convex there: midway
+    between [−2, −8] and [−1.5, −2.5] it lies above the chord.
     """
     one = np.eye(1)
     A, B = _first_order(mass=one, damping=0 * one, stiffness=-one, forces=one)

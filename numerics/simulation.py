@@ -15,7 +15,8 @@ from scipy.integrate import solve_ivp
 
 import numerics
 from numerics.arguments import require_count, require_positive, require_single
-from numerics.errors import InputError
+from numerics.errors import InputError, Undecided
+from numerics.inputs import as_matrix
 from numerics.models import square_root
 
 TOLERANCE = 1e-10
@@ -47,7 +48,7 @@ def simulate(plant: Any, K: ArrayLike, x0: ArrayLike, duration: float | None = N
     """
     require_single(plant, "simulate", numerics.ContinuousLQR, numerics.DiscreteLQR)
     n, p = plant.B.shape
-    gain, start = _array("K", K, (p, n)), _array("x0", x0, (n,))
+    gain, start = as_matrix("K", K, p, n), as_matrix("x0", x0, n, 1)[:, 0]
     closed_loop = plant.A + plant.B @ gain
     weight = plant.Q + gain.T @ plant.R @ gain
     discrete = isinstance(plant, numerics.DiscreteLQR)
@@ -81,15 +82,6 @@ def simulated_cost(plant: Any, K: ArrayLike, samples: int | None = None, seed: i
     if finite:
         return _finite_horizon_cost(plant, K, starts)
     return math.fsum(simulate(plant, K, start).cost for start in starts)
-
-
-def _array(name: str, value: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    array = np.asarray(value)
-    fits = np.squeeze(array).shape == tuple(side for side in shape if side != 1)
-    if not fits or array.dtype.kind not in "iuf" or not np.isfinite(array).all():
-        size = " × ".join(map(str, shape))
-        raise InputError(f"{name} must be {size} real, finite numbers; its shape is {array.shape}")
-    return array.astype(float).reshape(shape)
 
 
 def _settling_time(closed_loop: np.ndarray, discrete: bool) -> float:
@@ -142,14 +134,14 @@ def _integrate(
         rate, (0, duration), initial, "LSODA", times, rtol=TOLERANCE, atol=TOLERANCE * 1e-4
     )
     if not run.success:
-        raise ArithmeticError(f"the integration failed: {run.message}")
+        raise Undecided(f"the integration failed: {run.message}")
     return times, size * run.y[:-1].T, size**2 * unit_cost * run.y[-1]
 
 
 def _finite_horizon_cost(plant: Any, K: ArrayLike, disturbances: np.ndarray) -> float:
     """The summed cost of one run for each row (x(0), w(0), ..., w(T − 1))."""
     horizon, n, p = plant.B.shape
-    gain = _array("K", K, ((horizon + 1) * p, (horizon + 1) * n))
+    gain = as_matrix("K", K, (horizon + 1) * p, (horizon + 1) * n)
     history, cost = disturbances.copy(), 0.0
     for t in range(horizon + 1):
         past = (t + 1) * n

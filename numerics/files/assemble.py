@@ -12,7 +12,8 @@ import numpy as np
 from numerics.errors import InputError
 from numerics.files.kinds import CONTINUOUS, DISCRETE, FINITE, KINDS, L2, Kind
 from numerics.files.names import Names, folded
-from numerics.files.variables import MAX_SIDE, Computed, Variables, shape_text
+from numerics.files.variables import MAX_SIDE, Computed, Variables
+from numerics.inputs import as_matrix, shape_text
 
 Matrices = dict[str, np.ndarray]
 
@@ -124,7 +125,9 @@ def _matrices(names: Names, kind: Kind, notes: list[str]) -> Matrices:
             f"{kind.name} needs {', '.join(kind.required)}, and the file has "
             f"{_listing(list(names.values)) or 'no variables'}. {names.hint}".rstrip()
         )
-    notes += [f"{name} is not given, so it is the identity." for name in found if found[name] is None]
+    notes += [
+        f"{name} is not given, so it is the identity." for name in found if found[name] is None
+    ]
     return {name: matrix for name, matrix in found.items() if matrix is not None}
 
 
@@ -235,11 +238,4 @@ def _gain(names: Names, p: int, n: int, notes: list[str]) -> np.ndarray | None:
     except Computed:
         notes.append("K is computed by the script, so it is not read.")
         return None
-    if K is None:
-        return None
-    K = _with_rows(K, p)
-    if K.shape != (p, n):
-        raise InputError(f"K is {shape_text(K.shape)}, but u = K x needs it to be {p} × {n}")
-    if np.iscomplexobj(K) or not np.isfinite(K).all():
-        raise InputError("K must have real, finite entries")
-    return K
+    return None if K is None else as_matrix("K", K, p, n)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import uuid
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import numpy as np
 from numerics.errors import InputError
 from numerics.files.kinds import kind_of
 from numerics.files.variables import Variable, Variables
+from numerics.files.writing import write_whole
 
 FORMAT = "schurly-plant"
 VERSION = 1
@@ -92,10 +92,4 @@ def save(path: str | os.PathLike[str], plant: Any, K: Any = None, **extra: Any) 
         f" {json.dumps(key)}: {json.dumps(value)}"
         for key, value in to_json(plant, K, **extra).items()
     ]
-    # Renaming a finished file means that a failed write leaves the old one whole.
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, "{\n" + ",\n".join(lines) + "\n}\n")

@@ -97,7 +97,9 @@ class _Script:
 
     def _is_known(self, word: str) -> bool:
         keyword = word in OPENERS or word in BRANCHES or word == "return"
-        return keyword or word in HARMLESS_COMMANDS or word in self.literals or word in self.computed
+        return (
+            keyword or word in HARMLESS_COMMANDS or word in self.literals or word in self.computed
+        )
 
     def value(self, target: str) -> Any:
         statement = self.computed.get(target) or self.computed.get(target.partition(".")[0])
@@ -131,7 +133,9 @@ def _literal(name: str, statement: Statement) -> Any:
         return text[1:-1]
     rows: list[list[float]] = []
     for row in re.finditer(r"[^;\n]+", text.strip("[]")):
-        entries = re.split(r"\s*,\s*|\s+", row[0].strip().removesuffix(",").strip(), MAX_SIDE + 1)
+        entries = re.split(
+            r"\s*,\s*|\s+", row[0].strip().removesuffix(",").strip(), maxsplit=MAX_SIDE + 1
+        )
         if entries == [""]:
             continue
         check_size(name, (len(rows) + 1, len(entries)))

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from numerics.errors import InputError
+from numerics.inputs import MAX_STATES, shape_text
 
 MAX_FILE_BYTES = 64 << 20
-MAX_SIDE = 2000
+MAX_SIDE = MAX_STATES
 MAX_ENTRIES = MAX_SIDE**2
 
 Variable = Callable[[], Any]
@@ -36,13 +37,9 @@ class Variables:
 def check_size(name: str, shape: Sequence[int]) -> None:
     if max(shape, default=0) > MAX_SIDE or math.prod(shape) > MAX_ENTRIES:
         raise InputError(
-            f"{name} is {shape_text(shape)}, past the limit of {MAX_SIDE} along an axis "
+            f"{name} is {shape_text(tuple(shape))}, past the limit of {MAX_SIDE} along an axis "
             f"and {MAX_ENTRIES:,} entries in all"
         )
-
-
-def shape_text(shape: Sequence[int]) -> str:
-    return " × ".join(map(str, shape)) or "a single number"
 
 
 def numeric(name: str, value: Any) -> np.ndarray:
@@ -89,4 +86,4 @@ def decoding(what: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"cannot read {what}: {error or type(error).__name__}") from error
+        raise InputError(f"cannot read {what}: {str(error) or type(error).__name__}") from error

@@ -1,0 +1,74 @@
+"""The zeroth-order method: it asks the plant for costs, and for nothing else."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numerics.arguments import is_infinite_horizon_lqr, require_count, require_positive
+from numerics.descent import trajectory
+from numerics.descent.first_order import SIGMA
+from numerics.descent.search import armijo
+from numerics.descent.start import cost_or_inf, free_entries, starting_point
+from numerics.descent.trajectory import Recorder, Trajectory
+from numerics.errors import Undecided
+from numerics.inputs import Array
+
+RELATIVE_RADIUS = 1e-3
+PATIENCE = 8  # estimates in a row that may fail, each from a smaller radius
+SHRINK = 8
+
+
+def zeroth_order(
+    plant: Any,
+    K: ArrayLike | None = None,
+    *,
+    steps: int = 100,
+    samples: int = 8,
+    radius: float | None = None,
+    step_size: float | None = None,
+    seed: int = 0,
+) -> Trajectory:
+    """Descend along the mean of (J(K + εU) − J(K − εU))·U / 2ε over `samples` Gaussian U.
+
+    ε starts at `radius`, by default a thousandth of K's largest entry, and shrinks whenever a
+    probe is unstable or an estimate leads nowhere. A step is taken only if it lowers the cost.
+    Finding a first stabilising gain does use the model: give K to stay model-free.
+    """
+    gain, cost = starting_point(plant, K, "zeroth_order")
+    if radius is None:
+        radius = RELATIVE_RADIUS * (float(abs(gain).max()) or 1.0)
+    require_count(steps=steps, samples=samples)
+    require_positive(radius=radius, step_size=1 if step_size is None else step_size)
+    recorder = Recorder(plant, "zeroth order", gain, cost)
+    random, free = np.random.default_rng(seed), free_entries(plant)
+    size, failures = math.inf, 0
+    while len(recorder.sizes) < steps:
+        probes = random.standard_normal((samples, *free.shape)) * free
+        costs = _costs(plant, gain + radius * np.concatenate([probes, -probes]))
+        step = None
+        if np.isfinite(costs).all():
+            slopes = (costs[:samples] - costs[samples:]) / (2 * radius)
+            estimate = np.tensordot(slopes, probes, 1) / samples
+            # The measured slopes also give the slope of the cost along the estimate.
+            if (slope := -float(np.mean(slopes**2))) < 0:
+                step = armijo(plant, gain, cost, -estimate, slope, step_size or 2 * size, SIGMA)
+        if step is None:
+            size, failures, radius = math.inf, failures + 1, radius / SHRINK
+            if failures == PATIENCE:
+                return recorder.finish("no probe shows a way to lower the cost")
+            continue
+        recorder.add(*step)
+        (gain, cost, size), failures = step, 0
+    return recorder.finish(trajectory.OUT_OF_STEPS)
+
+
+def _costs(plant: Any, gains: Array) -> Array:
+    if is_infinite_horizon_lqr(plant):
+        with suppress(Undecided):
+            return np.asarray(plant.cost(gains))
+    return np.array([cost_or_inf(plant, K) for K in gains])

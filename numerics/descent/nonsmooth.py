@@ -1,0 +1,97 @@
+"""Descent on a cost with kinks, such as the L2 gain where two peaks tie."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import nnls
+
+from numerics.arguments import require_count
+from numerics.descent import trajectory
+from numerics.descent.search import Step, armijo
+from numerics.descent.start import cost_or_inf, free_entries, starting_point
+from numerics.descent.trajectory import Recorder, Trajectory
+from numerics.errors import Undecided
+from numerics.inputs import Array
+from numerics.minimise import minimise
+
+RELATIVE_RADII = (1e-2, 1e-4, 1e-6)
+SIGMA = 1e-4
+MAX_SAMPLES = 60
+PROGRESS = 1e-9  # a relative fall below this is not worth another round
+
+
+def nonsmooth_descent(
+    plant: Any, K: ArrayLike | None = None, *, steps: int = 200, seed: int = 0
+) -> Trajectory:
+    """BFGS with a weak Wolfe search, and a step of gradient sampling wherever that sticks.
+
+    At a kink no single gradient need point uphill, so following one can stall far from the
+    optimum. The shortest vector in the convex hull of nearby gradients does lead down.
+    """
+    require_count(steps=steps)
+    gain, cost = starting_point(plant, K, "nonsmooth_descent")
+    recorder = Recorder(plant, "nonsmooth descent", gain, cost)
+    random, free = np.random.default_rng(seed), free_entries(plant) != 0
+
+    def unpacked(entries: Array) -> Array:
+        K = np.zeros(free.shape)
+        K[free] = entries
+        return K
+
+    def oracle(entries: Array) -> tuple[float, Array]:
+        cost, gradient = _cost_and_gradient(plant, unpacked(entries))
+        return cost, gradient[free]
+
+    def visit(entries: Array, cost: float, *_: object) -> None:
+        K = unpacked(entries)
+        recorder.add(K, cost, float(np.linalg.norm(K - recorder.gains[-1])))
+
+    while (left := steps - len(recorder.sizes)) > 0:
+        minimise(oracle, recorder.gains[-1][free], steps=left, visit=visit)
+        if len(recorder.sizes) == steps:
+            break
+        step = _sampling_step(plant, recorder.gains[-1], recorder.costs[-1], free, random)
+        if step is None:
+            return recorder.finish("no combination of nearby gradients lowers the cost")
+        visit(step.K[free], step.cost)
+    return recorder.finish(trajectory.OUT_OF_STEPS)
+
+
+def _cost_and_gradient(plant: Any, K: Array) -> tuple[float, Array]:
+    cost = cost_or_inf(plant, K)
+    try:
+        return cost, plant.gradient(K) if math.isfinite(cost) else np.zeros_like(K)
+    except Undecided:
+        return math.inf, np.zeros_like(K)
+
+
+def _sampling_step(
+    plant: Any, K: Array, cost: float, free: np.ndarray, random: np.random.Generator
+) -> Step | None:
+    samples = min(2 * int(free.sum()) + 4, MAX_SAMPLES)
+    for relative in RELATIVE_RADII:
+        radius = relative * (abs(K).max() or 1.0)
+        nearby = K + radius * random.uniform(-1, 1, (samples, *K.shape)) * free
+        found = [_cost_and_gradient(plant, gain) for gain in (K, *nearby)]
+        gradients = np.array([gradient for value, gradient in found if math.isfinite(value)])
+        if not gradients.any():
+            continue
+        shortest = shortest_in_hull(gradients)
+        if (slope := -float(np.vdot(shortest, shortest))) < 0:
+            step = armijo(plant, K, cost, -shortest, slope, cost / -slope, SIGMA)
+            if step is not None and step.cost < cost * (1 - PROGRESS):
+                return step
+    return None
+
+
+def shortest_in_hull(points: Array) -> Array:
+    """The point of least norm in the convex hull of `points[0]`, `points[1]`, ..."""
+    columns = points.reshape(len(points), -1).T / abs(points).max()
+    # The minimiser of |Gw|² + (Σw − 1)² over w ≥ 0 is a multiple of the weights wanted.
+    system = np.vstack([columns, np.ones(len(points))])
+    weights, _ = nnls(system, np.append(np.zeros(len(columns)), 1), maxiter=100 * len(points))
+    return np.tensordot(weights / weights.sum(), points, 1)

@@ -1,0 +1,38 @@
+"""The line search that every smooth method shares."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numerics.descent.start import cost_or_inf
+from numerics.inputs import EPSILON, Array
+
+# A fall in cost below this fraction cannot be told from rounding.
+RESOLUTION = 8 * EPSILON
+
+
+class Step(NamedTuple):
+    K: Array
+    cost: float
+    size: float
+
+
+def armijo(
+    plant: Any, K: Array, cost: float, direction: Array, slope: float, size: float, sigma: float
+) -> Step | None:
+    """Halve `size` until J(K + size·direction) ≤ J(K) + sigma·size·slope, for a slope < 0.
+
+    An unstable gain costs inf, so it is never accepted. None if no step shows a fall in cost.
+    """
+    size = min(size, cost / (-sigma * slope))  # a longer step would need a negative cost
+    while -size * slope > RESOLUTION * cost:
+        trial = K + size * direction
+        if np.array_equal(trial, K):
+            break
+        reached = cost_or_inf(plant, trial)
+        if reached < cost and reached - cost <= sigma * size * slope:
+            return Step(trial, reached, size)
+        size /= 2
+    return None

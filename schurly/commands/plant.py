@@ -1,0 +1,71 @@
+"""`schurly plant FILE`: Theorem 1 on the user's own plant."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from schurly.cli import BadInput
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="a .json, .npz, .mat or .m file with A, B, Q, R and optionally Sigma, Ts and a gain "
+        "K for u = +Kx; without K, several stabilising gains are tested",
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument(
+        "--report",
+        type=Path,
+        metavar="OUT.html",
+        help="also write a page: assumptions, three routes to the optimum, convergence, constants",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.report is not None:
+        _check_destination(options.report)
+
+    from numerics.errors import InputError, Undecided
+    from numerics.files import read_plant
+    from numerics.study import study
+    from schurly.plant import summary
+
+    try:
+        found = read_plant(options.file)
+    except InputError as error:
+        raise BadInput(error) from error
+    try:
+        result = study(found.plant, found.K)
+    except InputError as error:
+        raise BadInput(f"{options.file} ({summary.headline(found)}): {error}") from error
+    except Undecided as error:
+        if options.json:
+            print(json.dumps(summary.undecided_json(found, str(error))))
+        else:
+            print(f"{options.file}: {summary.headline(found)}\nTheorem 1 is undecided: {error}")
+        return 1
+    if options.json:
+        print(json.dumps(summary.as_json(found, result), allow_nan=False), flush=True)
+    else:
+        print(summary.as_text(str(options.file), found, result), flush=True)
+    if options.report is not None:
+        from numerics.files.writing import write_whole
+        from schurly.plant.report import page
+
+        write_whole(options.report, page(options.file.name, found, result))
+        print(f"Wrote {options.report}", file=sys.stderr)
+    return 0 if result.verdict == "holds" else 1
+
+
+def _check_destination(path: Path) -> None:
+    """Before any work; and the suffix keeps a slip of the hand from overwriting a plant."""
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise BadInput(f"--report needs a file name that ends in .html, not {path}")
+    if not path.parent.is_dir():
+        raise BadInput(f"cannot write {path}: there is no folder {path.parent}")

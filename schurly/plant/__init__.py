@@ -1,0 +1,1 @@
+"""What `schurly plant` says about a plant: as text, as JSON and as a page."""

@@ -1,0 +1,187 @@
+"""The page that `schurly plant --report` writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib
+import numpy as np
+
+from numerics.descent import Trajectory
+from numerics.files import PlantFile
+from numerics.files.kinds import CONTINUOUS, DISCRETE, FINITE, KINDS, L2
+from numerics.results import Check
+from numerics.routes import Route, descents, routes
+from numerics.study import Study
+from schurly.plant import summary
+from schurly.site import parts
+from schurly.site.report import standalone
+
+STAGE = r"x^\top Q x + u^\top R u"
+MODELS = {
+    CONTINUOUS.name: (r"\dot x = Ax + Bu", rf"\mathbb{{E}} \int_0^\infty ({STAGE})\,dt"),
+    DISCRETE.name: (r"x^+ = Ax + Bu", rf"\mathbb{{E}} \sum_{{t=0}}^\infty ({STAGE})"),
+    FINITE.name: (r"x^+ = A(t)x + B(t)u + w", rf"\mathbb{{E}} \sum_{{t=0}}^T ({STAGE})"),
+    L2.name: (r"\dot x = Ax + Bu + B_w w,\ y = Cx + Du", r"\sup_w \|y\|^2 / \|w\|^2"),
+}
+SYMBOLS = {"Sigma": r"\Sigma", "Bw": "B_w"}
+
+
+def page(name: str, found: PlantFile, result: Study) -> str:
+    matplotlib.use("agg")
+    runs = descents(found.plant, result.trials[0].K)
+    return standalone(
+        name,
+        parts.paragraph(parts.badge(result.verdict), " ", summary.conclusion(found, result)),
+        *_assumptions(found, result),
+        *_routes(routes(found.plant, runs), result),
+        *_theorem(result),
+        *_constants(result),
+        *_convergence(runs, result.trials[0].label),
+        subtitle=summary.headline(found),
+    )
+
+
+def _assumptions(found: PlantFile, result: Study) -> Iterator[object]:
+    kind, (dynamics, cost) = KINDS[found.problem], MODELS[found.problem]
+    yield parts.heading("Assumptions")
+    yield parts.paragraph(
+        "The plant is ",
+        parts.maths(dynamics),
+        " under the feedback ",
+        parts.maths("u = +Kx"),
+        ", and the cost is",
+    )
+    yield parts.maths(f"J(K) = {cost}.", display=True)
+    lacks = [f"Missing hypothesis: {lack}" for lack in result.missing]
+    met = ["The plant meets every hypothesis of the tests below."] if result.checks else []
+    yield parts.bullets([*found.notes, *(lacks or met)])
+    shown = []
+    for name in (*kind.required, *kind.optional):
+        matrix, symbol = getattr(found.plant, name), SYMBOLS.get(name, name)
+        if matrix.ndim == 3:
+            matrix, symbol = matrix[0], f"{symbol}(0)"
+        shown.append(_equation(symbol, matrix))
+    yield parts.details("The matrices as read", *shown)
+
+
+def _equation(symbol: str, matrix: np.ndarray) -> object:
+    corner = matrix[: parts.MATRIX_LIMIT + 1, : parts.MATRIX_LIMIT + 1]
+    return parts.maths(f"{symbol} = {parts.matrix(corner, 5)}", display=True)
+
+
+def _routes(found: list[Route], result: Study) -> Iterator[object]:
+    best = result.optimum
+    yield parts.heading("Three routes to the optimum")
+    yield parts.paragraph(
+        "The Riccati route is the classical one. The convex program is the paper's, mapped back "
+        "to a gain. Policy gradient moves the gain itself downhill, and by Theorem 1 has no "
+        "other stationary point at which to stop."
+    )
+    rows = [
+        [route.name, None, None]
+        if route.cost is None
+        else [
+            route.name,
+            parts.shown(route.cost, 10),
+            parts.shown(abs(route.cost - best.cost) / (best.cost or 1), 2),
+        ]
+        for route in found
+    ]
+    yield parts.table(["Route", "Cost", "Relative difference"], rows)
+    yield from (parts.paragraph(f"The {r.name} route: {r.note}.") for r in found if r.note)
+    if not best.attained:
+        yield parts.paragraph("No gain attains the least cost. This one comes close to it.")
+    if best.K.shape[1] <= parts.MATRIX_LIMIT:
+        yield _equation(r"K^\star", best.K)
+    else:
+        yield parts.details("The optimal gain", _equation(r"K^\star", best.K))
+
+
+def _theorem(result: Study) -> Iterator[object]:
+    yield parts.heading("Theorem 1")
+    yield parts.paragraph(
+        "At each gain, the convex program supplies a direction along which the cost falls at "
+        "least as fast as the gap ",
+        parts.maths(r"J(K) - J^\star"),
+        ". The residual is the error in the sharp form of that statement, and must lie within "
+        "the error estimate.",
+    )
+    rows = []
+    for trial in result.trials:
+        cells: list[object] = [None] * 4
+        if (c := trial.check) is not None:
+            figures = (c.cost, 6), (c.gap, 3), (abs(c.residual), 1), (c.tolerance, 1)
+            cells = [parts.shown(*figure) for figure in figures]
+        rows.append([trial.label, *cells, parts.badge(trial.verdict)])
+    yield parts.table(["Gain", "Cost", "Gap", "Residual", "Estimate", "Verdict"], rows)
+
+
+def _constants(result: Study) -> Iterator[object]:
+    rows = [
+        _constant_row(name, statement, result.checks)
+        for name, statement in summary.statements(result).items()
+    ]
+    if not rows:
+        return
+    yield parts.heading("Constants against observed ratios")
+    yield parts.paragraph(
+        "Each inequality is shown at the tested gain where it is tightest. The observed ratio is "
+        "the largest constant that would do there, and the slack is how many times it exceeds "
+        "the proved one."
+    )
+    yield parts.table(["Inequality", "Proved constant", "Observed ratio", "Slack"], rows)
+
+
+def _constant_row(name: str, statement: str, checks: list[Check]) -> list[object]:
+    bound = min((c.bounds[name] for c in checks if name in c.bounds), key=lambda b: b.slack)
+    observed = None if bound.constant is None else bound.constant * bound.slack
+    return [
+        statement,
+        *(parts.shown(value, 3) for value in (bound.constant, observed, bound.slack)),
+    ]
+
+
+def _convergence(runs: list[Trajectory], start: str) -> Iterator[object]:
+    from numerics import plots
+
+    if not runs:
+        return
+    yield parts.heading("Convergence of policy gradient")
+    yield _figure(
+        plots.convergence(*runs),
+        "The gap to the optimal cost against the step, on a logarithmic scale, for each method.",
+        f"Every method starts at the {start} gain, and takes only steps that lower the cost.",
+    )
+    rows = [[run.method, run.steps, parts.shown(run.gaps[-1], 2), run.stopped] for run in runs]
+    yield parts.table(["Method", "Steps", "Last gap", "Stopped because"], rows)
+    plain = runs[0]
+    if plain.guaranteed is None:
+        yield parts.paragraph("No dominance constant is proved here, so no rate is claimed.")
+    elif plain.steps:
+        yield parts.paragraph(
+            "A step of gradient descent of size ",
+            parts.maths(r"\eta"),
+            " that passes Armijo's test with parameter ",
+            parts.maths(rf"\sigma = {plain.sigma}"),
+            " is proved to remove at least the share ",
+            parts.maths(r"\sigma\eta c"),
+            " of the gap, where ",
+            parts.maths("c"),
+            " is the dominance constant. The bound covers the worst plant with these norms.",
+        )
+        yield _figure(
+            plots.rate(plain),
+            "The share of the gap removed by each step of gradient descent, and the proved share.",
+            "The share of the gap that each step removed, against the share that is proved.",
+        )
+
+
+def _figure(ax: Any, alt: str, caption: str) -> object:
+    from matplotlib import pyplot
+
+    try:
+        return parts.figure(ax.figure, alt, caption)
+    finally:
+        pyplot.close(ax.figure)
