@@ -38,13 +38,17 @@ class Built:
     warnings: list[str]
 
 
+def _silent(name: str, outcome: str, total: int) -> None:
+    pass
+
+
 def build(
     location: Path | None,
     out: Path,
     jobs: int | None = None,
     timeout: int = DEFAULT_TIMEOUT,
     force: bool = False,
-    progress: Progress = lambda name, outcome, total: None,
+    progress: Progress = _silent,
 ) -> Built:
     """Write the notebooks at `location` (None for the course) as a site in `out`."""
     is_course = location is None
@@ -110,6 +114,7 @@ class _Work:
                 early = pool.submit(self._ledger) if self._is_course else None
                 results = list(pool.map(self._attempt, self._notebooks))
             except BaseException:
+                self._progress = _silent
                 pool.shutdown(wait=False, cancel_futures=True)
                 self._runner.stop()
                 raise

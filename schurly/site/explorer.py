@@ -19,7 +19,7 @@ from theory.problems import lqr
 
 COORDINATES = ("L1", "L2", "P11", "P12", "P22")
 GRID = 51
-_FRAME = {"left": 54, "top": 8, "width": 380, "height": 310}
+_FRAME = {"left": 54, "top": 8, "width": 350, "height": 350}
 _LEVELS = 2.0 ** np.arange(-5, 4)
 """Contours of the gap, as multiples of the gap at the first gain."""
 

@@ -1,0 +1,178 @@
+"""The site's behaviour in Chromium, on a small site and opened from files."""
+
+import re
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy.linalg import solve_continuous_lyapunov
+
+from schurly.site import parts, statements
+from schurly.site.build import build
+from schurly.site.report import standalone
+
+LONG_SUM = " + ".join(f"(A_{{{i}}} + B K)" for i in range(30))
+WIDE_MATRIX = parts.matrix(np.full((2, 12), 1234.5))
+A, B = np.array([[0.0, 1.0], [1.0, 0.0]]), np.array([[0.0], [1.0]])
+OUTPUTS = rf""">>> import numerics, sympy
+from IPython.display import HTML, Markdown
+from schurly.lecture import *
+plant = numerics.ContinuousLQR({A.tolist()}, {B.tolist()}, [[1, 0], [0, 1]], 1)
+explore(plant, (-10, 0), (-9, 1), start=[-6, -2], axes=("L1", "P11"))
+display(sympy.sqrt(2), Markdown("$m$"), HTML("<p>$h$</p>"))
+print("wide " * 100)"""
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory, write, small_ledger):
+    folder = tmp_path_factory.mktemp("notebooks")
+    write(
+        folder / "1 first.ipynb",
+        "# The first $K$\n\nSee the [ledger](ledger.html) and [that](2.ipynb#Étude-of-wombats).",
+        (rf"$${LONG_SUM} \tag{{1.1}}$$ inline ${WIDE_MATRIX}$ $${WIDE_MATRIX}$$", "derivation"),
+        ("|" + "heading|" * 20 + "\n|" + "-|" * 20 + "\n|" + "cell|" * 20, "check"),
+        ("Hidden at first.", "solution"),
+        "Unbreakable" * 20,
+    )
+    write(folder / "2.ipynb", "# Second", OUTPUTS, "## Étude of wombats\n\nOn &lt;marsupials&gt;.")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(statements, "load_ledger", lambda: small_ledger)
+        patch.setattr(small_ledger["lqr.as-printed"], "note", "It fails.")
+        assert build(folder, folder / "site").warnings == []
+    return folder / "site"
+
+
+def test_no_page_has_a_fault(reader, site):
+    assert reader.audit(sorted(site.rglob("*.html"))) == []
+
+
+def test_the_audit_sees_each_kind_of_fault(reader, tmp_path):
+    page = tmp_path / "bad.html"
+    page.write_text(
+        '<div style="width: 900px">$x$</div><a href="#no">x</a><img src="no.png">'
+        "<script>undefinedName</script>"
+    )
+    found = "\n".join(reader.audit([page]))
+    for fault in ("sideways at 375", "unrendered", "broken link", "bad image", "script error"):
+        assert fault in found
+
+
+def test_a_check_is_beside_its_derivation_or_below_it_on_a_phone(reader, site):
+    def boxes(width):
+        tab = reader.open(site / "1-first.html", width)
+        return [tab.locator(f".pair > .{name}").bounding_box() for name in ("derivation", "check")]
+
+    left, right = boxes(1440)
+    assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"] + 1
+    above, below = boxes(375)
+    assert above["x"] == below["x"] and above["y"] + above["height"] <= below["y"] + 1
+
+
+def test_search_ignores_accents_and_opens_the_section(reader, site):
+    tab = reader.open(site / "proofs/lqr.top.html")
+    tab.get_by_role("button", name="Search").click()
+    tab.get_by_role("searchbox").fill("no (such")
+    tab.get_by_text("No results").wait_for()
+    tab.get_by_role("searchbox").fill("etude MARSUP")
+    assert "On <marsupials>." in tab.locator("#sy-search li").inner_text()
+    tab.keyboard.press("Enter")
+    tab.wait_for_url(re.compile(r"2\.html#"))
+    assert tab.locator(":target").inner_text() == "Étude of wombats"
+    assert reader.faults == []
+
+
+def test_the_theme_is_remembered_and_print_is_light_and_unfolded(reader, site):
+    def brightness():
+        return int(
+            re.findall(r"\d+", tab.evaluate("getComputedStyle(document.body).background"))[0]
+        )
+
+    tab = reader.open(site / "index.html")
+    assert brightness() > 200
+    tab.get_by_role("button", name="light and dark").click()
+    reader.open(site / "1-first.html")
+    assert brightness() < 50
+    assert not tab.get_by_text("Hidden at first.").is_visible()
+    tab.emulate_media(media="print")
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert brightness() == 255
+    assert tab.get_by_text("Hidden at first.").is_visible()
+    assert not tab.locator("#sy-nav").is_visible()
+
+
+def test_the_menu_opens_on_a_phone(reader, site):
+    tab = reader.open(site / "index.html", 375)
+    assert not tab.locator("#sy-nav").is_visible()
+    tab.get_by_role("button", name="Contents").click()
+    tab.locator("#sy-nav").get_by_text("Second").click()
+    assert tab.locator("h1").inner_text() == "Second"
+
+
+def test_the_ledger_filters_and_the_graph_traces_and_opens_proofs(reader, site):
+    tab = reader.open(site / "ledger.html")
+    tab.locator("button[data-status=unknown]").click()
+    assert tab.locator(".identifier:visible").all_inner_texts() == ["lqr.open"]
+    reader.open(site / "graph.html")
+    node = tab.locator(".node[data-id='lqr.middle']")
+    node.hover()
+    lit = tab.locator(".node.lit").evaluate_all("nodes => nodes.map((node) => node.dataset.id)")
+    assert sorted(lit) == ["lemma.base", "lqr.middle"]
+    node.click()
+    assert tab.locator("h1").inner_text() == "The middle"
+
+
+def test_the_explorer_shows_the_true_cost_gradient_and_image(reader, site):
+    tab = reader.open(site / "2.html")
+
+    def shown(name):
+        text = tab.locator(f"[data-shows={name}]").inner_text().replace("−", "-")
+        return np.array([float(number) for number in re.findall(r"-?[\d.]+(?:e-?\d+)?", text)])
+
+    def click(panel, across, down):
+        pad = tab.locator(".pad").nth(panel)
+        box = pad.bounding_box()
+        pad.click(position={"x": across * box["width"], "y": down * box["height"]}, force=True)
+
+    def assert_true_values():
+        K = shown("gain")[None]
+        P = solve_continuous_lyapunov(A + B @ K, -np.eye(2))
+        X = solve_continuous_lyapunov((A + B @ K).T, -np.eye(2) - K.T @ K)
+        assert shown("cost") == pytest.approx([np.trace(X)], rel=1e-3)
+        assert shown("gradient") == pytest.approx((2 * (K + B.T @ X) @ P)[0], rel=1e-3, abs=1e-9)
+        assert shown("image") == pytest.approx([(K @ P)[0, 0], P[0, 0]], rel=1e-3)
+
+    assert shown("gain").tolist() == [-6, -2]
+    assert_true_values()
+    click(0, 0.2, 0.7)
+    assert shown("gain").tolist() == [-8, -6]
+    assert_true_values()
+    tab.get_by_role("slider", name="k2").press("ArrowRight")
+    assert shown("gain").tolist() == [-8, -5.8]
+    click(1, 0.5, 0.5)
+    assert shown("gain").tolist() != [-8, -5.8]
+    assert_true_values()
+    click(0, 0.97, 0.5)
+    assert "unstable" in tab.locator("[data-shows=cost]").inner_text()
+    assert reader.faults == []
+
+
+def test_a_report_stands_alone_and_keeps_text_as_text(reader, tmp_path):
+    hostile = "</title><script>go()</script>"
+    drawing = Figure()
+    drawing.subplots().plot([0, 1])
+    page = standalone(
+        hostile,
+        hostile,
+        parts.table([hostile], [[np.eye(40)]]),
+        parts.maths(rf"\mathcal{{L}} < {LONG_SUM}", display=True),
+        parts.figure(drawing, f'"{hostile}', hostile),
+        statements.card(hostile, hostile, hostile, where=hostile),
+        subtitle=hostile,
+    )
+    path = tmp_path / "report.html"
+    path.write_text(page, encoding="utf-8")
+    assert reader.audit([path]) == []
+    assert reader.tab.title() == hostile
+    assert reader.tab.locator("script").count() == 0
+    assert reader.tab.locator(".katex").count() == 2
+    assert "url(fonts" not in page
