@@ -1,5 +1,9 @@
 """Statements and proofs about real matrices of any size."""
 
+from theory.calculus import derive_gradient, directional_derivative, gradient, second_derivative
+from theory.conversion import from_sympy, to_sympy
+from theory.deciding import prove
+from theory.derivation import Derivation
 from theory.formulas import (
     Formula,
     all_of,
@@ -21,6 +25,7 @@ from theory.formulas import (
 )
 from theory.kernel.syntax import KernelError, LimitError, ShapeError
 from theory.problem import Problem
+from theory.proof import Fact, Proof, StepFailed
 from theory.terms import (
     Term,
     block,
@@ -40,3 +45,57 @@ from theory.terms import (
     tr,
     zeros,
 )
+from theory.verdict import Verdict
+
+__all__ = [
+    "Derivation",
+    "Fact",
+    "Formula",
+    "KernelError",
+    "LimitError",
+    "Problem",
+    "Proof",
+    "ShapeError",
+    "StepFailed",
+    "Term",
+    "Verdict",
+    "all_of",
+    "block",
+    "defined",
+    "derivative",
+    "derive_gradient",
+    "dims",
+    "directional_derivative",
+    "dlyap",
+    "equal",
+    "exists",
+    "eye",
+    "forall",
+    "from_sympy",
+    "function",
+    "gradient",
+    "hurwitz",
+    "implies",
+    "inv",
+    "invertible",
+    "l2_gain",
+    "logdet",
+    "lyap",
+    "matrix",
+    "negation",
+    "nonneg",
+    "passivity",
+    "pd",
+    "positive",
+    "predicate",
+    "primed",
+    "prove",
+    "psd",
+    "scalar",
+    "schur_stable",
+    "second_derivative",
+    "symmetric",
+    "to_sympy",
+    "tr",
+    "zeros",
+]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 from flint import fmpq
@@ -171,9 +172,7 @@ class Normaliser:
             cuts = [0] if self.letters[word[0]].rows == 1 else []
             cuts += [k + 1 for k, letter in enumerate(word) if self.letters[letter].cols == 1]
             if len(cuts) > 1:
-                atoms += "".join(
-                    self.atom(word[a:b], 1) for a, b in zip(cuts, cuts[1:], strict=False)
-                )
+                atoms += "".join(self.atom(word[a:b], 1) for a, b in pairwise(cuts))
                 word = word[: cuts[0]] + word[cuts[-1] :]
         return "".join(sorted(atoms)) if len(atoms) > 1 else atoms, word
 

@@ -247,7 +247,7 @@ def algebra(premises: Premises, nodes: Nodes, data: Data) -> Sequent:
 
 @rule
 def differentiate(premises: Premises, nodes: Nodes, data: Data) -> Sequent:
-    """The value of a derivative, where the premises show that the differentiated term is defined."""
+    """The value of a derivative, where the premises show that its term is defined."""
     (term,) = nodes
     variable, body, point, direction = _parts(term, "derivative")
     _require_defined([point, direction, substitute(body, {variable: point})], premises)

@@ -1,0 +1,124 @@
+"""`prove`: the searches for a proof, a counterexample and a contradiction, taking turns."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from theory import hints as hinting
+from theory.formulas import Formula, formula_node
+from theory.hints import Hint
+from theory.kernel.build import FALSE
+from theory.kernel.exact import Instance
+from theory.kernel.syntax import LimitError, Node, check_names
+from theory.kernel.theorem import Theorem
+from theory.search import counterexample
+from theory.search.clock import Clock, OutOfTime
+from theory.search.context import Stuck
+from theory.search.logic import assume
+from theory.search.prover import Prover
+from theory.terms import Term
+from theory.verdict import Verdict
+
+HEAD_START = 8  # steps of the counterexample search, which finds most in these
+CONSISTENCY_SECONDS = 2.0
+
+
+class _Hunt:
+    """A search for an exact instance that can be paused."""
+
+    def __init__(self, steps: Iterator[Instance | None]) -> None:
+        self.steps = steps
+        self.found: Instance | None = None
+
+    def run(self, steps: int | None = None, seconds: float = math.inf) -> Instance | None:
+        end = time.monotonic() + seconds
+        for self.found in () if self.found else islice(self.steps, steps):
+            if self.found or time.monotonic() > end:
+                break
+        return self.found
+
+
+def hypotheses(given: Iterable[Formula] | Formula) -> tuple[Formula, ...]:
+    formulas = (given,) if isinstance(given, Formula) else tuple(given)
+    for formula in formulas:
+        formula_node(formula)
+    return formulas
+
+
+def time_limit(seconds: float) -> Clock:
+    if not 0 < seconds < math.inf:
+        raise ValueError(f"seconds must be a positive number, not {seconds!r}")
+    return Clock(time.monotonic() + 0.97 * seconds)
+
+
+class Consistency:
+    """Whether hypotheses can hold together: a model says yes, a proof of false says no."""
+
+    def __init__(self, given: list[Node], deadline: float) -> None:
+        self.given, self.deadline, self.effort = given, deadline, 0
+        self.model = _Hunt(counterexample.candidates(FALSE, given, deadline, shrink=False))
+
+    def contradiction(self, effort: int) -> Theorem | None:
+        while self.given and self.effort <= effort and not self.model.run(12 * 3**self.effort):
+            clock = Clock(min(self.deadline, time.monotonic() + CONSISTENCY_SECONDS))
+            self.effort += 1
+            with suppress(OutOfTime, LimitError):
+                if theorem := Prover(map(assume, self.given), clock).refutation(self.effort - 1):
+                    return theorem
+        return None
+
+
+def prove(
+    goal: Formula,
+    given: Iterable[Formula] | Formula = (),
+    seconds: float = 10,
+    hints: Iterable[Hint] | Hint = (),
+) -> Verdict:
+    """Decide whether the goal holds, for all dimensions and values, wherever `given` does.
+
+    A hint is a formula to prove first, a lemma to cite, or a term that the proof may need: a
+    factor of a square, a Lyapunov matrix or a witness.
+    """
+    clock, formulas, advice = time_limit(seconds), hypotheses(given), hinting.checked(hints)
+    target, premises = formula_node(goal), [formula.node for formula in formulas]
+    check_names(
+        target, *premises, *(hint.node for hint in advice if isinstance(hint, (Formula, Term)))
+    )
+    refuter = _Hunt(counterexample.candidates(target, premises, clock.deadline))
+    consistency = Consistency(premises, clock.deadline)
+    left, tried = target, "every method of proof"
+
+    def attempts() -> Iterator[Theorem | Stuck]:
+        prover = Prover(map(assume, premises), clock, hinting.terms_among(advice))
+        try:
+            hinting.follow(prover, advice, target)
+        except Stuck as stuck:
+            yield stuck
+        else:
+            yield from prover.rounds(target)
+
+    try:
+        paused = time.monotonic()
+        for turn, outcome in enumerate(() if refuter.run(HEAD_START) else attempts()):
+            if isinstance(outcome, Theorem):
+                absurd = None if target is FALSE else consistency.contradiction(2)
+                return Verdict(goal, formulas, absurd or outcome)
+            left = outcome.goal
+            if refuter.run(seconds=(time.monotonic() - paused) * (0.5 if turn < 2 else 1)):
+                break
+            if absurd := consistency.contradiction(turn // 2):
+                return Verdict(goal, formulas, absurd)
+            paused = time.monotonic()
+    except OutOfTime:
+        tried = f"{seconds:g} s of search for a proof"
+    except LimitError as error:
+        tried = f"a search for a proof, until {error}"
+    if refuter.run():
+        return Verdict(goal, formulas, instance=refuter.found)
+    return Verdict(
+        goal, formulas, left=Formula(left), tried=f"{tried}, and a search for a counterexample"
+    )

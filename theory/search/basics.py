@@ -1,0 +1,206 @@
+"""The few lemmas that the search itself leans on, proved step by step."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from theory.kernel.build import (
+    FALSE,
+    add,
+    block,
+    equal,
+    eye,
+    inv,
+    invertible,
+    matrix,
+    mul,
+    neg,
+    negation,
+    number,
+    pd,
+    psd,
+    sub,
+    symmetric,
+    tr,
+    transpose,
+    zeros,
+)
+from theory.kernel.definitions import A, F, P, Q, W, X, m, n
+from theory.kernel.substitution import substitute
+from theory.kernel.syntax import Node
+from theory.kernel.theorem import Theorem
+from theory.search import logic
+from theory.search.context import Context
+from theory.search.logic import apply, assume, axiom, discharge, law, stability_axiom, weakened
+
+G = matrix("G", m, m)
+SOLUTION = {"hurwitz": "lyap", "schur_stable": "dlyap"}
+
+
+def loop_names(count: int) -> list[str]:
+    return ["F"] if count == 1 else [f"F{k + 1}" for k in range(count)]
+
+
+def decrease(op: str, loops: tuple[Node, ...], M: Node) -> Node:
+    """The source W for which M solves the Lyapunov equation of these loops."""
+    if op in ("hurwitz", "lyap"):
+        return neg(add(mul(loops[0], M), mul(M, transpose(loops[0]))))
+    return sub(M, add(*(mul(loop, M, transpose(loop)) for loop in loops)))
+
+
+def _inverse_laws(definite: Theorem) -> Theorem:
+    return apply(law("inverse"), apply(axiom("definite", "invertible"), definite))
+
+
+@cache
+def inverse_symmetric() -> Theorem:
+    given = invertible(A), symmetric(A)
+    context = Context([apply(law("inverse"), assume(given[0])), assume(given[1])])
+    return discharge(context.require(symmetric(inv(A))), *given)
+
+
+@cache
+def inverse_definite() -> Theorem:
+    given = assume(pd(P))
+    context = Context([given, _inverse_laws(given)])
+    congruent = context.use(law("pd_congruence"), given, None, X=inv(P), Y=P)
+    return discharge(context.convert(congruent, pd(inv(P))), pd(P))
+
+
+@cache
+def solution_symmetric(op: str, count: int) -> Theorem:
+    """The solution of a Lyapunov equation with a symmetric source is symmetric."""
+    loops = [matrix(name, n, n) for name in loop_names(count)]
+    stable, solution = assume(Node(op, loops)), Node(SOLUTION[op], (*loops, W))
+    equation = logic.modus_ponens(stability_axiom(op, count, "equation"), stable)
+    context = Context([assume(symmetric(W)), equation])
+    unique = context.use(stability_axiom(op, count, "unique"), stable, None, P=transpose(solution))
+    return discharge(apply(law("symmetric_intro"), unique), stable.conclusion, symmetric(W))
+
+
+@cache
+def transpose_stable(op: str, count: int) -> Theorem:
+    """If P certifies F, then P⁻¹ certifies Fᵀ."""
+    if count > 1:
+        return stability_axiom(op, count, "adjoint")
+    stable, one, identity = assume(Node(op, (F,))), eye(n), logic.identity_is_definite(n)
+    given = pd(P), equal(decrease(op, (F,), P), one)
+    definite = assume(given[0])
+    Y = inv(P)
+    inverse = apply(inverse_definite(), definite)
+    context = Context([definite, inverse, _inverse_laws(definite), assume(given[1])])
+    if op == "hurwitz":
+        total = context.use(law("pd_congruence"), identity, None, X=Y, Y=P)
+    else:
+        # Y − FᵀY F = (Y − FᵀY F) P (Y − FᵀY F) + (Y F)ᵀ(Y F), and Y − FᵀY F has a left inverse.
+        gap = sub(Y, mul(transpose(F), Y, F))
+        squares = (
+            context.use(law("psd_congruence"), definite, X=gap),
+            context.use(law("psd_congruence"), identity, X=mul(Y, F)),
+        )
+        other = add(P, mul(P, transpose(F), F, P))
+        laws = context.require(equal(mul(other, gap), one), 2)
+        strict = context.use(law("pd_congruence"), definite, laws, X=gap, Y=other)
+        total = apply(law("pd_add"), strict, squares[1])
+    result = context.use(stability_axiom(op, 1, "certificate"), inverse, total, F=transpose(F))
+    general = discharge(result, *given)
+    context = Context()
+    solution = context.use(stability_axiom(op, 1, "pd"), stable, identity)
+    context.add(context.use(stability_axiom(op, 1, "equation"), stable, W=one))
+    return discharge(context.use(general, solution, None), stable.conclusion)
+
+
+@cache
+def diagonal_definite() -> Theorem:
+    first, second = assume(pd(P)), assume(pd(G))
+    context = Context([first, second, _inverse_laws(first), _inverse_laws(second)])
+
+    def diagonal(a: Node, b: Node) -> Node:
+        return block([[a, zeros(n, m)], [zeros(m, n), b]])
+
+    whole = diagonal(P, G)
+    total = apply(
+        law("psd_add"),
+        context.use(law("psd_congruence"), first, X=block([[eye(n), zeros(n, m)]])),
+        context.use(law("psd_congruence"), second, X=block([[zeros(m, n), eye(m)]])),
+    )
+    regular = context.use(law("invertible_intro"), None, None, A=whole, B=diagonal(inv(P), inv(G)))
+    return discharge(context.use(axiom("definite", "pd"), total, regular, P=whole), pd(P), pd(G))
+
+
+@cache
+def trace_kernel() -> Theorem:
+    """For P, G ⪰ 0, tr(XᵀP X G) = 0 forces P X G = 0."""
+    given = psd(P), psd(G), equal(tr(mul(mul(transpose(X), P, X), G)), number(0))
+    roots = matrix("S", n, n), matrix("T", m, m)
+    existence = [apply(axiom("square-root", "exists"), assume(formula)) for formula in given[:2]]
+    chosen = [
+        substitute(fact.conclusion.args[1], {fact.conclusion.args[0]: root})
+        for fact, root in zip(existence, roots, strict=True)
+    ]
+    context = Context(map(assume, (*given, *chosen)))
+    context.add(context.use(axiom("trace-zero", "zero"), None, X=mul(roots[0], X, roots[1])))
+    result = context.require(equal(mul(P, X, G), zeros(n, m)))
+    for fact, root in zip(existence, roots, strict=True):
+        result = Theorem("choose", (fact, result), (root,))
+    return discharge(result, *given)
+
+
+def absurdity(context: Context) -> Theorem | None:
+    """False, if the equations make an identity matrix zero."""
+    if context.ideal.absurdity is None:
+        return None
+    size = (context.ideal.absurdity.rows,)
+    never = logic.instantiate(law("not_pd_zero"), {}, sizes={"n": size})
+    zero = context.convert(logic.identity_is_definite(size), pd(zeros(size, size)))
+    return logic.modus_ponens(never, zero)
+
+
+@cache
+def trace_positive() -> Theorem:
+    """tr(P Q) > 0 for P, Q ≻ 0."""
+    first, second, value = assume(pd(P)), assume(pd(Q)), tr(mul(P, Q))
+    lower = apply(axiom("trace-product", "nonneg"), weakened(first), weakened(second))
+    upper = apply(law("total_order"), assume(negation(pd(value))))
+    context = Context([first, second, _inverse_laws(first), _inverse_laws(second)])
+    context.add(apply(law("psd_antisymmetric"), lower, upper))
+    context.add(context.use(trace_kernel(), first, second, None, X=eye(n)))
+    context.require(equal(eye(n), zeros(n, n)))
+    false = absurdity(context)
+    assert false is not None and false.conclusion is FALSE
+    return discharge(logic.by_contradiction(false, pd(value)), pd(P), pd(Q))
+
+
+@cache
+def summands_vanish() -> Theorem:
+    """Semidefinite matrices that add up to zero are both zero."""
+    given = psd(P), psd(Q), equal(add(P, Q), zeros(n, n))
+    first, second, _ = facts = [assume(formula) for formula in given]
+    context, antisymmetric = Context(facts), law("psd_antisymmetric")
+    both = context.use(antisymmetric, first, second), context.use(antisymmetric, second, first)
+    return discharge(Theorem("conjoin", both), *given)
+
+
+@cache
+def cancel_definite(on_left: bool) -> Theorem:
+    given = (
+        (pd(P), equal(mul(P, X), zeros(n, m)))
+        if on_left
+        else (pd(G), equal(mul(X, G), zeros(n, m)))
+    )
+    context = Context([_inverse_laws(assume(given[0])), *map(assume, given)])
+    return discharge(context.require(equal(X, zeros(n, m))), *given)
+
+
+@cache
+def dimension_at_least_one() -> Theorem:
+    """tr(I) − 1 ≥ 0, since I ⪯ tr(I) I."""
+    identity, excess = logic.identity_is_definite(n), sub(tr(eye(n)), number(1))
+    bound = apply(axiom("trace-bound", "psd"), weakened(identity))
+    context = Context()
+    deficit = assume(pd(neg(excess)))
+    total = apply(law("pd_add"), apply(law("pd_scale"), deficit, identity), bound)
+    false = logic.modus_ponens(law("not_pd_zero"), context.convert(total, pd(zeros(n, n))))
+    return context.convert(
+        apply(law("total_order"), discharge(false, pd(neg(excess)))), psd(excess)
+    )

@@ -1,0 +1,28 @@
+"""The time limit of a search, and a count of its work that does not depend on the machine."""
+
+from __future__ import annotations
+
+import math
+import time
+
+
+class OutOfTime(Exception):
+    """The deadline has passed."""
+
+
+class Clock:
+    def __init__(self, deadline: float = math.inf) -> None:
+        self.deadline = deadline
+        self.work = 0
+        self._next_look = 0
+
+    @property
+    def remaining(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def spend(self, amount: int = 1) -> None:
+        self.work += amount
+        if self.work >= self._next_look:
+            self._next_look = self.work + 100
+            if self.remaining < 0:
+                raise OutOfTime

@@ -1,0 +1,263 @@
+"""What is known at one point of a proof, and the steps that need algebra alone."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
+
+from theory.kernel import build
+from theory.kernel.normal import Form, is_opaque
+from theory.kernel.substitution import same
+from theory.kernel.syntax import RELATIONS, SCALAR, VARIABLES, Node, partial_terms
+from theory.kernel.theorem import Theorem
+from theory.search import logic
+from theory.search.alphabet import Alphabet, assembled
+from theory.search.clock import Clock
+from theory.search.ideal import Ideal
+from theory.search.logic import apply, law
+
+
+class Effort(NamedTuple):
+    """How hard one round of the search tries."""
+
+    degree: int  # by how much an overlap may be longer than the longest word given
+    allowance: int  # the work for overlaps, and for relations between traces
+    openings: int  # rounds of relating traces to longer ones
+
+
+EFFORTS = (
+    Effort(2, 1_500, 1),
+    Effort(4, 12_000, 2),
+    Effort(6, 60_000, 2),
+    Effort(8, 200_000, 3),
+    Effort(10, 600_000, 3),
+)
+
+
+class Stuck(Exception):
+    """A goal that the search could not close."""
+
+    def __init__(self, goal: Node) -> None:
+        super().__init__(goal)
+        self.goal = goal
+
+
+class Context:
+    def __init__(self, facts: Iterable[Theorem] = (), clock: Clock | None = None) -> None:
+        self.clock = clock or Clock()
+        self.alphabet = Alphabet(self.clock)
+        self.ideal = Ideal(self.alphabet)
+        self.ideal.vouch = self.vouch
+        self.facts: dict[Node, Theorem] = {}
+        self.vouchers: dict[Node, Theorem] = {}
+        # The alphabet is shared with branches, so it may not learn from their extra assumptions.
+        self.hypothetical = False
+        self.add_all(facts)
+
+    def branch(self, *assumptions: Theorem) -> Self:
+        other = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, (dict, list, set)):
+                setattr(other, name, value.copy())
+        other.ideal = self.ideal.branch()
+        other.ideal.vouch = other.vouch
+        other.hypothetical |= bool(assumptions)
+        other.add_all(assumptions)
+        return other
+
+    def add_all(self, facts: Iterable[Theorem]) -> None:
+        """Add facts, first those that shape the normal forms of the others."""
+
+        def urgency(fact: Theorem) -> tuple[int, bool]:
+            depth = max((node.depth for node in partial_terms(fact.conclusion)), default=0)
+            return depth, not _shows_symmetry(fact.conclusion)
+
+        for fact in sorted((part for f in facts for part in logic.conjuncts(f)), key=urgency):
+            self.add(fact)
+
+    def add(self, fact: Theorem) -> Theorem:
+        formula = fact.conclusion
+        if formula in self.facts:
+            return fact
+        if formula.op in RELATIONS:
+            self.admit(fact)
+        self.facts[formula] = fact
+        if formula.op == "equal":
+            self.ideal.add(fact)
+        elif formula.op == "and":
+            self.add_all([fact])
+        elif formula.op in ("symmetric", "psd", "pd") and formula.args[0].shape != SCALAR:
+            self._add_symmetry(fact)
+        return fact
+
+    def admit(self, fact: Theorem) -> None:
+        """Note the terms that a relation shows to be defined."""
+        for node in partial_terms(fact.conclusion):
+            self.vouchers.setdefault(node, fact)
+
+    def _add_symmetry(self, fact: Theorem) -> None:
+        (node,) = fact.conclusion.args
+        declared = is_opaque(node) and not self.hypothetical
+        if declared and self.alphabet.key(node) not in self.alphabet.symmetry:
+            self.alphabet.record_symmetry(_symmetry(fact))
+        if self.alphabet.form(node) != self.alphabet.form(build.transpose(node)):
+            self.ideal.add(apply(law("symmetric_elim"), _symmetry(fact)))
+
+    def known(self, *ops: str) -> list[Theorem]:
+        return [fact for formula, fact in self.facts.items() if formula.op in ops]
+
+    def vouch(self, *terms: Node) -> list[Theorem]:
+        """Facts that show the terms to be defined."""
+        found: dict[Theorem, None] = {}
+        for node in partial_terms(*terms):
+            if node not in self.vouchers:
+                raise Stuck(build.defined(node))
+            found[self.vouchers[node]] = None
+        return list(found)
+
+    def remainder(self, term: Node) -> Form:
+        """The normal form, modulo the consequences of the equations found so far."""
+        form = self.alphabet.form(term)
+        return [
+            [self.ideal.normal(poly, rows) for poly in row]
+            for row, rows in zip(form, term.rows, strict=True)
+        ]
+
+    def prepare(self, term: Node, effort: int) -> bool:
+        """Work out consequences that bear on a term. Returns whether it is then zero."""
+
+        def atoms() -> list[str]:
+            forms = (self.alphabet.form(term), self.remainder(term))
+            return [a for form in forms for row in form for p in row for s, _ in p for a in s]
+
+        def vanishes() -> bool:
+            if not any(map(any, self.remainder(term))):
+                return True
+            self.ideal.close_traces(atoms(), 4 * allowance)
+            return not any(map(any, self.remainder(term)))
+
+        degree, allowance, openings = EFFORTS[effort]
+        if vanishes():
+            return True
+        words = [w for row in self.alphabet.form(term) for poly in row for _, w in poly]
+        words += [self.alphabet.atoms[atom][0] for atom in atoms()]
+        degree += max(self.ideal.longest, *map(len, words))
+        frontier: list[str] = []
+        for turn in range(openings):
+            frontier = self.ideal.open_traces([*atoms(), *frontier], effort > 0, 4 * allowance)
+            if vanishes():
+                return True
+            if turn == 0 and any(vanishes() for _ in self.ideal.complete(degree, allowance)):
+                return True
+        return False
+
+    def equation(self, goal: Node, effort: int | None = 0) -> Theorem | None:
+        """Prove an equation from the others. With no effort, only reduce by the present rules."""
+        difference = build.sub(*goal.args)
+        vouchers = self.vouch(goal)
+        if effort is None:
+            if any(map(any, self.remainder(difference))):
+                return None
+        elif not self.prepare(difference, effort):
+            return None
+        entries: list[list[Node]] = []
+        premises: list[Theorem] = []
+        for row, rows in zip(self.alphabet.form(difference), difference.rows, strict=True):
+            entries.append([])
+            for poly, cols in zip(row, difference.cols, strict=True):
+                steps = self.ideal.reduce(poly, rows)[1]
+                term, used = self.ideal.justify(self.ideal.combined({}, rows, cols, steps))
+                entries[-1].append(term)
+                premises += used
+        combination = (
+            assembled(entries) if premises else build.zeros(difference.rows, difference.cols)
+        )
+        return self.alphabet.conclude(goal, combination, [*premises, *vouchers])
+
+    def transport(self, fact: Theorem, goal: Node, effort: int | None = 0) -> Theorem | None:
+        """Prove the goal from a fact of the same relation whose terms are equal to its own."""
+        start = fact.conclusion
+        if not self.alike(start, goal, effort):
+            return None
+        for k, (old, new) in enumerate(zip(start.args, goal.args, strict=True)):
+            if old is not new:
+                if not (equation := self.equation(build.equal(old, new), effort)):
+                    return None
+                fact = logic.rewrite(equation, fact, with_operand(fact.conclusion, k))
+        return fact
+
+    def alike(self, one: Node, other: Node, effort: int | None) -> bool:
+        """Whether two nodes apply one operation to equal terms."""
+        if (one.op, one.data) != (other.op, other.data):
+            return False
+        if [arg.shape for arg in one.args] != [arg.shape for arg in other.args]:
+            return False
+        differences = [
+            build.sub(a, b) for a, b in zip(one.args, other.args, strict=True) if a is not b
+        ]
+        if effort is None:
+            return not any(any(map(any, self.remainder(term))) for term in differences)
+        return all(self.prepare(term, effort) for term in differences)
+
+    def prove(self, goal: Node, effort: int = 0) -> Theorem | None:
+        if goal in self.facts:
+            return self.facts[goal]
+        if goal.op == "equal":
+            return self.equation(goal, effort)
+        if goal.op == "symmetric":
+            (node,) = goal.args
+            equation = self.prove(build.equal(build.transpose(node), node), effort)
+            return equation and apply(law("symmetric_intro"), equation)
+        return None
+
+    def require(self, goal: Node, effort: int = 1) -> Theorem:
+        if theorem := self.prove(goal, effort):
+            return theorem
+        raise Stuck(goal)
+
+    def convert(self, fact: Theorem, goal: Node, effort: int = 1) -> Theorem:
+        """The goal, from a fact that says the same in other terms."""
+        if same(fact.conclusion, goal):
+            return fact
+        if goal.op in RELATIONS:
+            self.admit(fact)
+            self.vouch(goal)
+        if goal.op == "equal":
+            theorem = self.branch(fact).equation(goal, effort)
+        else:
+            theorem = self.transport(
+                logic.weakened(fact) if goal.op == "psd" else fact, goal, effort
+            )
+        if theorem is None:
+            raise Stuck(goal)
+        return theorem
+
+    def use(self, schema: Theorem, *premises: Theorem | None, **named: Node) -> Theorem:
+        """Apply a schema. Its variables are named or read off the premises; None asks for a proof."""
+        for premise in premises:
+            if premise and premise.conclusion.op in RELATIONS:
+                self.admit(premise)
+        images = logic.bind(schema, premises, named)
+        vouchers = self.vouch(*(image for key, image in images.items() if key.op in VARIABLES))
+        instance = logic.instantiate(schema, images, vouchers)
+        needed = logic.antecedents(instance.conclusion)
+        proofs = [
+            self.convert(premise, goal) if premise else self.require(goal)
+            for premise, goal in zip(premises, needed, strict=False)
+        ]
+        return logic.modus_ponens(instance, *proofs)
+
+
+def _shows_symmetry(formula: Node) -> bool:
+    return formula.op in ("symmetric", "psd", "pd") and is_opaque(formula.args[0])
+
+
+def _symmetry(fact: Theorem) -> Theorem:
+    if fact.conclusion.op == "symmetric":
+        return fact
+    return apply(law("psd_symmetric"), logic.weakened(fact))
+
+
+def with_operand(node: Node, k: int) -> Callable[[Node], Node]:
+    return lambda hole: Node(node.op, (*node.args[:k], hole, *node.args[k + 1 :]), node.data)

@@ -1,0 +1,167 @@
+"""Short names for the kernel's logical rules, and the steps that follow from them directly."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+
+from theory.kernel import build
+from theory.kernel.substitution import fresh, resize
+from theory.kernel.syntax import (
+    RELATIONS,
+    VARIABLES,
+    Node,
+    ShapeError,
+    Size,
+    partial_terms,
+    term_shape,
+)
+from theory.kernel.theorem import Theorem
+
+
+def assume(formula: Node) -> Theorem:
+    return Theorem("assume", (), (formula,))
+
+
+@cache
+def law(name: str) -> Theorem:
+    return Theorem("law", data=(name,))
+
+
+@cache
+def axiom(name: str, clause: str) -> Theorem:
+    return Theorem("axiom", data=(name, clause))
+
+
+def modus_ponens(implication: Theorem, *premises: Theorem) -> Theorem:
+    return Theorem("modus_ponens", (implication, *premises)) if premises else implication
+
+
+def discharge(theorem: Theorem, *hypotheses: Node) -> Theorem:
+    for hypothesis in reversed(hypotheses):
+        theorem = Theorem("discharge", (theorem,), (hypothesis,))
+    return theorem
+
+
+def generalise(theorem: Theorem, *variables: Node) -> Theorem:
+    for variable in reversed(variables):
+        theorem = Theorem("generalise", (theorem,), (variable,))
+    return theorem
+
+
+def by_contradiction(absurdity: Theorem, formula: Node) -> Theorem:
+    return Theorem("contradiction", (absurdity,), (formula,))
+
+
+def by_cases(case: Node, if_so: Theorem, if_not: Theorem) -> Theorem:
+    """Join a proof from `case` with a proof of the same conclusion from its negation."""
+    denial = assume(build.negation(if_so.conclusion))
+    not_case = discharge(modus_ponens(denial, if_so), case)
+    again = modus_ponens(discharge(if_not, build.negation(case)), not_case)
+    return by_contradiction(modus_ponens(denial, again), if_so.conclusion)
+
+
+def conjuncts(theorem: Theorem) -> list[Theorem]:
+    if theorem.conclusion.op != "and":
+        return [theorem]
+    parts = (
+        Theorem("conjunct", (theorem,), data=(k,)) for k in range(len(theorem.conclusion.args))
+    )
+    return [leaf for part in parts for leaf in conjuncts(part)]
+
+
+def rewrite(equation: Theorem, theorem: Theorem, template: Callable[[Node], Node]) -> Theorem:
+    """From a = b and template(a), conclude template(b)."""
+    shape = term_shape(equation.conclusion.args[0])
+    hole = fresh(build.matrix("hole", *shape), theorem.conclusion)
+    return Theorem("rewrite", (equation, theorem), (hole, template(hole)))
+
+
+def antecedents(formula: Node) -> list[Node]:
+    found = []
+    while formula.op == "implies":
+        found.append(formula.args[0])
+        formula = formula.args[1]
+    return found
+
+
+def match(pattern: Node, node: Node, images: dict[Node, Node]) -> None:
+    """Read images for the pattern's variables off the parts of `node` that have the same form."""
+    if pattern.op in VARIABLES:
+        images.setdefault(pattern, node)
+    elif pattern.op in (node.op, "psd" if node.op == "pd" else "") and len(pattern.args) == len(
+        node.args
+    ):
+        for part, other in zip(pattern.args, node.args, strict=True):
+            match(part, other, images)
+
+
+def _sizes(images: Mapping[Node, Node]) -> dict[str, Size]:
+    sizes: dict[str, Size] = {}
+    for key, image in images.items():
+        for general, size in zip(key.shape or (), image.shape or (), strict=False):
+            if len(general) == 1 and isinstance(general[0], str):
+                if sizes.setdefault(general[0], size) != size:
+                    raise ShapeError(f"{image} does not fit as {key}: two sizes for {general[0]}")
+    return sizes
+
+
+def instantiate(
+    theorem: Theorem,
+    images: Mapping[Node, Node],
+    vouchers: Iterable[Theorem] = (),
+    sizes: Mapping[str, Size] | None = None,
+) -> Theorem:
+    """Replace variables and symbols. Dimensions follow from the images, or from `sizes`."""
+    found = {**_sizes(images), **(sizes or {})}
+    changed = {dim: size for dim, size in found.items() if size != (dim,)}
+    pairs = [(resize(key, changed), image) for key, image in images.items()]
+    nodes = [node for key, image in pairs if key is not image for node in (key, image)]
+    if not nodes and not changed:
+        return theorem
+    return Theorem("instantiate", (theorem, *vouchers), nodes, tuple(sorted(changed.items())))
+
+
+def bind(
+    schema: Theorem, premises: Sequence[Theorem | None], named: Mapping[str, Node]
+) -> dict[Node, Node]:
+    """Images for a schema's variables: those named, then those that its premises determine."""
+    images = {
+        x: named[x.data[0]] for x in sorted(schema.conclusion.free, key=str) if x.data[0] in named
+    }
+    for pattern, premise in zip(antecedents(schema.conclusion), premises, strict=False):
+        if premise is not None:
+            match(pattern, premise.conclusion, images)
+    return images
+
+
+def apply(schema: Theorem, *premises: Theorem) -> Theorem:
+    """Use a schema on premises that have exactly the form of its antecedents."""
+    vouchers = [
+        premise
+        for premise in premises
+        if premise.conclusion.op in RELATIONS and partial_terms(premise.conclusion)
+    ]
+    return modus_ponens(instantiate(schema, bind(schema, premises, {}), vouchers), *premises)
+
+
+def weakened(theorem: Theorem) -> Theorem:
+    """M ⪰ 0, from M ≻ 0 or M ⪰ 0."""
+    return apply(law("pd_psd"), theorem) if theorem.conclusion.op == "pd" else theorem
+
+
+@cache
+def identity_is_definite(size: Size) -> Theorem:
+    return instantiate(law("pd_eye"), {}, sizes={"n": size})
+
+
+def positive_number(number: Node) -> Theorem:
+    return Theorem("witness", (), (build.pd(number),))
+
+
+def stability_axiom(op: str, loops: int, clause: str) -> Theorem:
+    """A clause about `lyap` and `hurwitz`, or about `dlyap` and `schur_stable`."""
+    if loops > 1:
+        return axiom("mean-square-stability", f"{clause}/{loops}")
+    family = "lyapunov" if op in ("lyap", "hurwitz") else "stein"
+    return axiom(f"{family}-{'stability' if clause == 'certificate' else 'solution'}", clause)

@@ -1,0 +1,227 @@
+"""Arguments from Lyapunov equations: uniqueness, comparison and certificates of stability."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from theory.kernel import build
+from theory.kernel.build import add, eye, inv, mul, transpose
+from theory.kernel.normal import is_opaque
+from theory.kernel.syntax import Node
+from theory.kernel.theorem import Theorem
+from theory.search import basics
+from theory.search.alphabet import selector
+from theory.search.basics import SOLUTION, decrease
+from theory.search.context import Stuck
+from theory.search.logic import apply, stability_axiom
+
+if TYPE_CHECKING:
+    from theory.search.prover import Prover
+
+
+def _use(
+    prover: Prover, stable: Theorem, clause: str, *premises: Theorem | None, **named: Node
+) -> Theorem:
+    schema = stability_axiom(stable.conclusion.op, len(stable.conclusion.args), clause)
+    return prover.use(schema, stable, *premises, **named)
+
+
+def transposed(stable: Theorem) -> Theorem:
+    return apply(basics.transpose_stable(stable.conclusion.op, len(stable.conclusion.args)), stable)
+
+
+def _orientations(prover: Prover, term: Node) -> Iterator[tuple[Theorem, bool, Node]]:
+    """Each stable loop that fits, whether it is transposed, and the source that the term solves."""
+    for stable in prover.known(*SOLUTION):
+        op, loops = stable.conclusion.op, stable.conclusion.args
+        if loops[0].shape == term.shape:
+            yield stable, False, decrease(op, loops, term)
+            yield stable, True, decrease(op, tuple(map(transpose, loops)), term)
+
+
+def by_uniqueness(prover: Prover, goal: Node, effort: int) -> Theorem | None:
+    """Two matrices are equal if they solve one stable Lyapunov equation."""
+    for stable, flip, source in _orientations(prover, build.sub(*goal.args)):
+        if prover.prepare(source, effort):
+            stable = transposed(stable) if flip else stable
+            W = decrease(stable.conclusion.op, stable.conclusion.args, goal.args[0])
+            left, right = (_use(prover, stable, "unique", None, P=side, W=W) for side in goal.args)
+            return prover.plain(left, right).equation(goal)
+    return None
+
+
+def by_comparison(prover: Prover, goal: Node, effort: int) -> Theorem | None:
+    """A matrix is (semi)definite if it solves a stable Lyapunov equation whose source is."""
+    (term,) = goal.args
+    for stable, flip, source in _orientations(prover, term):
+        if sign := prover.by_squares(Node(goal.op, (source,)), effort):
+            stable = transposed(stable) if flip else stable
+            unique = _use(prover, stable, "unique", None, P=term, W=source)
+            return prover.plain(unique).convert(_use(prover, stable, goal.op, sign), goal)
+    return None
+
+
+def compare_solutions(prover: Prover, effort: int) -> None:
+    """Record how each Lyapunov solution relates to the other matrices of its size."""
+    solutions = [node for node in prover.introduced.values() if node.op in SOLUTION.values()]
+    terms = [term for fact in prover.known("equal", "psd", "pd") for term in fact.conclusion.args]
+    letters = prover.alphabet.letter_terms(*terms) if solutions else []
+    for solution in solutions:
+        op, loops = solution.op, solution.args[:-1]
+        sign = build.psd(solution) in prover.facts or build.pd(solution) in prover.facts
+        for other in letters:
+            if other is solution or other.shape != solution.shape or other in loops:
+                continue
+            if other.op == "matrix" and other in solution.free and sign:
+                continue
+            for candidate in dict.fromkeys(
+                [other, transpose(other)] if other in solutions else [other]
+            ):
+                difference = build.sub(candidate, solution)
+                if not any(map(any, prover.remainder(difference))):
+                    continue
+                if prover.prepare(decrease(op, loops, difference), 0):
+                    found = by_uniqueness(prover, build.equal(candidate, solution), 0)
+                    prover.add_all(filter(None, [found]))
+                    break
+                for gap in (difference, build.neg(difference)) if candidate is other else ():
+                    if prover.by_squares(build.psd(decrease(op, loops, gap)), effort):
+                        prover.add_all(
+                            filter(None, [by_comparison(prover, build.psd(gap), effort)])
+                        )
+
+
+def by_damping(prover: Prover, goal: Node) -> Theorem | None:
+    """Compare through the loop −H, for a definite H made of known semidefinite matrices."""
+    shape = goal.args[0].shape
+    known = [fact.conclusion.args[0] for fact in prover.known("pd", "psd")]
+    known = [node for node in known if node.shape == shape and is_opaque(node)]
+    for H in [*known, *(add(*pair) for pair in combinations(known, 2))][:10]:
+        source = decrease(
+            "hurwitz",
+            (build.neg(H),),
+            build.sub(*goal.args) if goal.op == "equal" else goal.args[0],
+        )
+        if (
+            prover.prepare(source, 0)
+            if goal.op == "equal"
+            else prover.by_squares(Node(goal.op, (source,)), 0)
+        ):
+            if stable := prover.quickly(build.hurwitz(build.neg(H))):
+                prover.add(stable)
+                return (by_uniqueness if goal.op == "equal" else by_comparison)(prover, goal, 0)
+    return None
+
+
+def _sandwich(outer: Node, inner: Node) -> Node:
+    return mul(outer, inner, transpose(outer))
+
+
+def _triangular(prover: Prover, op: str, F: Node) -> Iterator[Node]:
+    """For [[F₁, X], [0, F₂]], in either order: a diagonal certificate whose first block absorbs X."""
+    form, size = prover.remainder(F), F.rows
+    for cut in range(1, len(size)):
+        halves = range(cut), range(cut, len(size))
+        for first, second in (halves, halves[::-1]):
+            if not any(form[i][j] for i in second for j in first):
+                one, two = (
+                    build.block([[selector(size, k) for k in half]]) for half in (first, second)
+                )
+                F1, X, F2 = (
+                    prover.alphabet.term([[form[i][j] for j in cols] for i in rows], a.cols, b.cols)
+                    for rows, cols, a, b in (
+                        (first, first, one, one),
+                        (first, second, one, two),
+                        (second, second, two, two),
+                    )
+                )
+                lower = Node(SOLUTION[op], (F2, eye(two.cols)))
+                coupling = mul(X, lower) if op == "hurwitz" else mul(X, lower, transpose(F2))
+                source = [eye(one.cols), mul(coupling, transpose(coupling))]
+                source += [_sandwich(X, lower)] if op == "schur_stable" else []
+                upper = Node(SOLUTION[op], (F1, add(*source)))
+                yield add(_sandwich(one, upper), _sandwich(two, lower))
+
+
+def _certificates(prover: Prover, goal: Node, effort: int) -> Iterator[Node]:
+    """Matrices that may certify the goal's loop or its transpose, cheapest first."""
+    F, size = goal.args[0], goal.args[0].rows
+    yield from (hint for hint in prover.hints if hint.shape == F.shape)
+    definite = [fact.conclusion.args[0] for fact in prover.known("pd")]
+    known = [node for node in definite if node.shape == F.shape]
+    known.sort(key=lambda node: (not is_opaque(node), node.op == "inv", -node.depth))
+    yield from known
+    yield eye(size)
+    if len(goal.args) == 1:
+        yield from _triangular(prover, goal.op, F)
+    solutions = [
+        (Node(SOLUTION[fact.conclusion.op], (*loops, eye(loops[0].rows))), loops)
+        for fact in prover.known(*SOLUTION)
+        for loops in (fact.conclusion.args, tuple(map(transpose, fact.conclusion.args)))
+    ]
+    yield from (solution for solution, _ in solutions if solution.shape == F.shape)
+    outers = [hint for hint in prover.hints if hint.rows == size]
+    loops = [fact.conclusion.args[0] for fact in prover.known(*SOLUTION)]
+    letters = prover.alphabet.letter_terms(
+        F, *loops, *(t for f in prover.known("equal") for t in f.conclusion.args)
+    )
+    letters += [transpose(letter) for letter in letters]
+    regular = [
+        n for node in prover.introduced.values() if node.op == "inv" for n in (node, node.args[0])
+    ]
+    outers += [S for S in (*regular, *map(transpose, regular)) if S.rows == size]
+    for solution, _ in solutions:
+        whole = solution.rows
+        for start in range(len(whole) - len(size) + 1):
+            if whole != size and whole[start : start + len(size)] == size:
+                part = build.block([[selector(whole, start + k) for k in range(len(size))]])
+                yield _sandwich(transpose(part), solution)
+    if not effort:
+        return
+    for S in outers:
+        yield from (_sandwich(S, inner) for inner, _ in solutions if S.cols == inner.rows)
+    yield from (inv(node) for node in known if node.op != "inv")
+    for solution, (G, *others) in solutions:
+        # G = A B and F = B A: take I + B P Bᵀ, where P is G's solution for the source A Aᵀ.
+        for k in range(1, len(G.args)) if G.op == "mul" and not others else ():
+            A, B = mul(*G.args[:k]), mul(*G.args[k:])
+            if B.rows == size and solution.op == "dlyap":
+                yield add(eye(size), _sandwich(B, build.dlyap(G, mul(A, transpose(A)))))
+    inner = [*definite, *(solution for solution, _ in solutions)]
+    if effort > 1:
+        yield from (add(a, b) for a, b in combinations([*known, eye(size)], 2))
+        yield from (
+            _sandwich(S, P) for S in outers for P in [*definite, eye(S.cols)] if S.cols == P.rows
+        )
+        for S in (letter for letter in letters if letter.rows == size):
+            yield from (add(eye(size), _sandwich(S, P)) for P in inner if S.cols == P.rows)
+
+
+def stability(prover: Prover, goal: Node, effort: int) -> Theorem | None:
+    op, loops = goal.op, goal.args
+    flipped = tuple(map(transpose, loops))
+    for fact in prover.known(op):
+        if theorem := prover.transport(fact, goal):
+            return theorem
+        if prover.alike(fact.conclusion, Node(op, flipped), 0):
+            return prover.transport(transposed(fact), goal)
+    prover.learn_signs(0)
+    schema, names = stability_axiom(op, len(loops), "certificate"), basics.loop_names(len(loops))
+    for count, P in enumerate(dict.fromkeys(_certificates(prover, goal, effort))):
+        level = effort if count < 4 else max(effort - 1, 0) if count < 12 else max(effort - 2, 0)
+        branch = prover.branch()
+        try:
+            branch.vouch(P)
+        except Stuck:
+            continue
+        branch.learn_signs(0)
+        for tried in (loops, flipped):
+            decreasing = branch.by_signs(build.pd(decrease(op, tried, P)), level)
+            if decreasing and (definite := branch.prove(build.pd(P), effort)):
+                theorem = branch.use(
+                    schema, definite, decreasing, **dict(zip(names, tried, strict=True))
+                )
+                return theorem if tried is loops else branch.transport(transposed(theorem), goal)
+    return None

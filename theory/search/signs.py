@@ -1,0 +1,72 @@
+"""Facts about signs that an inequality may need but that no hypothesis states."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from theory.kernel import build
+from theory.kernel.normal import is_opaque
+from theory.kernel.syntax import ONE, SCALAR, Node
+from theory.search import basics, logic
+from theory.search.letters import STABILITY
+from theory.search.logic import apply, axiom, stability_axiom, weakened
+
+if TYPE_CHECKING:
+    from theory.search.prover import Prover
+
+
+def of_partial_term(prover: Prover, node: Node, effort: int) -> None:
+    """An inverse has the sign of its argument, and a Lyapunov solution that of its source."""
+    if build.pd(node) in prover.facts or not (node.op == "inv" or node.op in STABILITY):
+        return
+    inner = node.args[-1]
+    if not prover.prepare(build.sub(inner, build.transpose(inner)), 0):
+        return
+    if node.op == "inv":
+        if definite := prover.by_signs(build.pd(inner), effort):
+            prover.add_all([definite, apply(basics.inverse_definite(), definite)])
+        return
+    op, loops = STABILITY[node.op], node.args[:-1]
+    sign = prover.by_signs(build.pd(inner), effort) or prover.by_squares(build.psd(inner), effort)
+    if sign:
+        schema = stability_axiom(op, len(loops), sign.conclusion.op)
+        prover.add(apply(schema, prover.require(Node(op, loops)), sign))
+
+
+def of_traces(prover: Prover, term: Node) -> None:
+    """Signs and bounds for the traces that multiply something, in the term or in a hypothesis."""
+    alphabet = prover.alphabet
+    signed = [fact.conclusion.args[0] for fact in prover.known("psd", "pd")]
+    atoms = [
+        atom
+        for node in (term, *(n for n in signed if n.op != "inv"))
+        for form in (alphabet.form(node), prover.remainder(node))
+        for row in form
+        for poly in row
+        for factors, _ in poly
+        for atom in factors
+        if len(factors) > 1 or term.shape != SCALAR or node.shape != SCALAR
+    ]
+    traces = [
+        atom
+        for atom in dict.fromkeys(atoms)
+        if alphabet.atoms[atom][1] != 1 or len(alphabet.atoms[atom][0]) > 1
+    ]
+    bounded = [node for node in signed if traces and term.shape != SCALAR and is_opaque(node)]
+    for atom in traces[:12]:
+        if not prover.first_time("trace", atom):
+            continue
+        word, dim = alphabet.atoms[atom]
+        (value,) = alphabet.factors(atom)
+        if sign := prover.by_squares(build.pd(value), 0) or prover.by_squares(build.psd(value), 0):
+            prover.add(sign)
+        if not word:
+            prover.add(logic.instantiate(basics.dimension_at_least_one(), {}, sizes={"n": (dim,)}))
+        rotations = dict.fromkeys(word[k:] + word[:k] for k in range(len(word)))
+        bounded += [
+            alphabet.word_term(w, dim) for w in rotations if sign and w == alphabet.flipped(w)
+        ]
+    for node in bounded:
+        if node.rows != ONE and prover.first_time("bound", node):
+            if sign := prover.by_squares(build.psd(node), 0):
+                prover.add(apply(axiom("trace-bound", "psd"), weakened(sign)))
