@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from numerics.errors import InputError
@@ -62,3 +62,30 @@ class Evaluation(dict[Node, Value]):
             raise InputError(f"{printing.text(node)} has no numerical value here")
         value = self[node] = operation(node, *[self[arg] for arg in node.args])
         return value
+
+
+class TracedArithmetic(Arithmetic):
+    """The terms of an LQR declaration, in an algebra whose scalars are not matrices."""
+
+    trace: Callable[..., Value]
+    inverse: Callable[..., Value]
+    identity: Callable[..., Value]
+    lyapunov: Callable[..., Value]
+
+    def number(self, node: Node) -> Value:
+        return node.data[0] / node.data[1]
+
+    def eye(self, node: Node) -> Value:
+        [dimension] = node.rows
+        return self.identity(self.sizes[str(dimension)])
+
+    def tr(self, node: Node, M: Value) -> Value:
+        return self.trace(M)
+
+    def inv(self, node: Node, M: Value) -> Value:
+        return self.inverse(M)
+
+    def lyap(self, node: Node, F: Value, W: Value) -> Value:
+        return self.lyapunov(F, [W], [], node.op == "dlyap")[0]
+
+    dlyap = lyap

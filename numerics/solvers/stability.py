@@ -87,8 +87,8 @@ def _routh(coefficients: list[Any]) -> bool:
     return True
 
 
-def unreachable_mode(A: Array, B: Array, discrete: bool) -> complex | None:
-    """A mode that is not stable and that the input cannot reach, in exact arithmetic."""
+def _unreachable_part(A: Array, B: Array) -> fmpq_mat | None:
+    """The dynamics that the input cannot reach, in exact arithmetic."""
     exact, n = rational(A), len(A)
     span, rank = rational(B.T).rref()
     while 0 < rank < n:
@@ -101,8 +101,28 @@ def unreachable_mode(A: Array, B: Array, discrete: bool) -> complex | None:
         return None
     kernel, nullity = span.numer_denom()[0].nullspace()
     hidden = fmpq_mat(kernel.transpose().tolist()[:nullity]).rref()[0]
-    dynamics = hidden * exact * hidden.transpose() * (hidden * hidden.transpose()).inv()
-    return None if is_stable(dynamics, discrete) else worst_pole(rounded(dynamics), discrete)
+    return hidden * exact * hidden.transpose() * (hidden * hidden.transpose()).inv()
+
+
+def unreachable_mode(A: Array, B: Array, discrete: bool) -> complex | None:
+    """A mode that is not stable and that the input cannot reach."""
+    dynamics = _unreachable_part(A, B)
+    if dynamics is None or is_stable(dynamics, discrete):
+        return None
+    return worst_pole(rounded(dynamics), discrete)
+
+
+def hides_marginal_mode(A: Array, Q: Array, discrete: bool) -> bool:
+    """Whether a mode exactly on the boundary of stability is invisible to the weight Q."""
+    dynamics = _unreachable_part(A.T, Q)
+    if dynamics is None:
+        return False
+    coefficients = _half_plane(dynamics.charpoly(), dynamics.nrows(), discrete)[::-1]
+    if coefficients[0] == 0 or coefficients[-1] == 0:
+        return True
+    # A root s = iω is a root −ω² of both the even and the odd part.
+    shared = fmpq_poly(coefficients[0::2]).gcd(fmpq_poly(coefficients[1::2]))
+    return any(root.imag.is_zero() and root.real < 0 for root, _ in shared.complex_roots())
 
 
 def weakest_mode(A: Array, B: Array, discrete: bool) -> tuple[float, complex]:

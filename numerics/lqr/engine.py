@@ -1,0 +1,156 @@
+"""Run a job on one system or a batch, in the cheapest arithmetic that is sure of the answer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from numerics import inputs
+from numerics.errors import InputError, Undecided
+from numerics.inputs import EPSILON, Array
+from numerics.lqr import guarded, precise
+from numerics.lqr.formulas import VARIABLES, Formulas
+from numerics.lqr.guarded import ACCURACY, MATRIX_RESULTS, RESULTS, Results
+from numerics.solvers import stability
+from numerics.solvers.script import Script, Symbol
+
+LEAST_COMPILED_BATCH = 10**9
+MOST_COMPILED_STATES = 48
+
+Data = Mapping[str, Array]
+
+
+@cache
+def _traced(job: str, formulas: Formulas, names: tuple[str, ...], thorough: bool) -> Any:
+    script = Script(thorough)
+    values = {VARIABLES[name]: Symbol(script, name) for name in names}
+    script.sizes = dict(zip("np", (values[VARIABLES["B"]].shape[i] for i in (0, 1)), strict=True))
+    results = guarded.JOBS[job](guarded.Plant(script, formulas, values))
+    return script.function(list(values.values()), results)
+
+
+def in_floats(job: str, formulas: Formulas, data: Data) -> Results | None:
+    """One system's results in float64, if their error bound allows."""
+    with np.errstate(all="ignore"):
+        for thorough in (False, True):
+            try:
+                results = _traced(job, formulas, tuple(data), thorough)(**data)
+            except ZeroDivisionError:
+                continue
+            if 0 <= results["doubt"] <= ACCURACY:
+                return results
+    return None
+
+
+def plainly_unstable(data: Data, discrete: bool) -> Any:
+    A, B, K = data["A"], data["B"], data["K"]
+    with np.errstate(all="ignore"):
+        error = EPSILON * (np.abs(A) + np.abs(B) @ np.abs(K)).sum((-2, -1))
+        return stability.plainly_unstable(A + B @ K, error, discrete)
+
+
+def _in_balls(job: str, formulas: Formulas, data: Data) -> Results:
+    try:
+        if "K" in data and plainly_unstable(data, formulas.discrete):
+            raise precise.Unstable
+        return precise.solve(job, formulas, data)
+    except precise.Unstable:
+        if job == "cost":
+            return {"cost": math.inf}
+        raise _not_stabilising(formulas, data) from None
+
+
+def _not_stabilising(formulas: Formulas, data: Data) -> InputError:
+    plant = {name: M for name, M in data.items() if name != "K"}
+    pole = stability.worst_pole(data["A"] + data["B"] @ data["K"], formulas.discrete)
+    message = f"K does not stabilise the plant: A + BK has the pole {stability.pole_text(pole)}"
+    if run_one("cost", formulas, {**plant, "K": -data["K"]})["cost"] < math.inf:
+        return InputError(
+            f"{message}. But -K does: Schurly uses u = +Kx, where python-control and MATLAB "
+            "use u = -Kx, so pass -K"
+        )
+    try:
+        run_one("optimum", formulas, plant)
+    except InputError as deeper_cause:
+        return deeper_cause
+    except Undecided:
+        pass
+    return InputError(message)
+
+
+def run_one(job: str, formulas: Formulas, data: Data) -> Results:
+    return in_floats(job, formulas, data) or _in_balls(job, formulas, data)
+
+
+def run(job: str, formulas: Formulas, data: Data, strict: bool = True) -> Results:
+    """The job's results, with the batch's leading axes.
+
+    Unless `strict`, a system that cannot be answered is marked "undecided" and its numbers are NaN.
+    """
+    batch = inputs.batch_shape(**data)
+    if not batch and strict:
+        return run_one(job, formulas, data)
+    count, (n, p) = math.prod(batch), data["B"].shape[-2:]
+    stacks = {name: _stack(M, batch) for name, M in data.items()}
+    compiled = count >= LEAST_COMPILED_BATCH and n + p <= 2 * MOST_COMPILED_STATES
+    if compiled:
+        results, left = _compiled(job, formulas, stacks, count)
+    else:
+        results = {
+            name: np.empty((count, p, n) if name in MATRIX_RESULTS else count)
+            for name in RESULTS[job]
+        }
+        left = np.arange(count)
+    results |= {name: np.zeros(count, bool) for name in ("violated", "undecided")}
+    results["attained"] = np.ones(count, bool)
+    for i in left:
+        system = {name: M[i % len(M)] for name, M in stacks.items()}
+        try:
+            found = (_in_balls if compiled else run_one)(job, formulas, system)
+        except (InputError, Undecided) as error:
+            if strict:
+                where = inputs.indexed("system", tuple(map(int, np.unravel_index(i, batch))))
+                raise type(error)(f"{where} of the batch: {error}") from None
+            found = dict.fromkeys(RESULTS[job], math.nan) | {"undecided": True}
+        for name in found.keys() & results.keys():
+            results[name][i] = found[name]
+    if not batch:
+        return {name: M[0] if M.ndim > 1 else M.item() for name, M in results.items()}
+    return {name: M.reshape(batch + M.shape[1:]) for name, M in results.items()}
+
+
+def _stack(M: Array, batch: tuple[int, ...]) -> Array:
+    """One leading axis, of length 1 for a matrix that the whole batch shares."""
+    if math.prod(M.shape[:-2]) != 1:
+        M = np.broadcast_to(M, batch + M.shape[-2:])
+    return np.ascontiguousarray(M.reshape(-1, *M.shape[-2:]))
+
+
+def _compiled(job: str, formulas: Formulas, stacks: Data, count: int) -> tuple[Results, Any]:
+    """Results from float64 and then double-double, and the systems that are still in doubt."""
+    from numerics.lqr import kernels
+
+    def members(indices: Any) -> Data:
+        return {name: M if len(M) == 1 else M[indices] for name, M in stacks.items()}
+
+    def doubtful(found: Results) -> Any:
+        doubt = found.pop("doubt")
+        return np.flatnonzero(~((doubt >= 0) & (doubt <= ACCURACY)))
+
+    results = kernels.run(job, formulas, stacks, count, thorough=False)
+    left = doubtful(results)
+    if len(left):
+        again = kernels.run(job, formulas, members(left), len(left), thorough=True)
+        still = doubtful(again)
+        for name, M in again.items():
+            results[name][left] = M
+        left = left[still]
+    if job == "cost" and len(left):
+        unstable = np.broadcast_to(plainly_unstable(members(left), formulas.discrete), left.shape)
+        results["cost"][left[unstable]] = math.inf
+        left = left[~unstable]
+    return results, left
