@@ -13,6 +13,7 @@ from theory.kernel.syntax import (
     Size,
     free_variables,
     subterms,
+    term_shape,
 )
 
 SYMBOLS = ("function", "predicate")
@@ -106,7 +107,7 @@ def canonical(node: Node) -> Node:
     args = [canonical(arg) for arg in node.args]
     if node.op in BINDERS:
         others = free_variables(args[1]) - {args[0]}
-        bound = fresh(renamed(args[0], f"bound{args[1].depth}"), *others)
+        bound = fresh(Node("matrix", (), (f"bound{args[1].depth}", *term_shape(args[0]))), *others)
         args[:2] = bound, substitute(args[1], {args[0]: bound})
     return Node(node.op, args, node.data)
 

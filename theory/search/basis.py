@@ -99,7 +99,7 @@ class Basis:
         targets = [target for seed in seeds for target in self._monomials(self._forms(seed))]
         has_traces |= any(self._is_trace(atom) for *_, (atoms, _) in targets for atom in atoms)
         self.traced = size == ONE or (len(size) == 1 and has_traces)
-        self._factorise(targets)
+        self._targets, self._offered = targets, 0
         self._pool = [word for *_, (_, word) in targets]
         self._pool += [self.alphabet.atoms[atom][0] for *_, (atoms, _) in targets for atom in atoms]
 
@@ -224,10 +224,12 @@ class Basis:
             poly = self.alphabet.times(generator.weight.poly, poly)
         return (0, 0, poly) if generator.right else (one.col, other.col, poly)
 
-    def _factorise(self, targets: list[Target]) -> None:
+    def factorise(self) -> Iterator[None]:
+        """Find elements round by round, pausing after each."""
         seen: set[Target] = set()
-        limit = self.alphabet.clock.work + 4 * self.level.cost
+        targets, allowance = self._targets, 3 * self.level.cost
         for turn in range(self.level.rounds):
+            limit = self.alphabet.clock.work + allowance // self.level.rounds
             targets = [
                 t for t in dict.fromkeys([*targets, *self._unreduced(targets)]) if t not in seen
             ]
@@ -246,7 +248,8 @@ class Basis:
                             for pair in self._canonical(generator, element):
                                 priority = 2 * turn + (one != other and one.row == other.row)
                                 self.priority[pair] = min(self.priority.get(pair, 99), priority)
-            targets = []
+            yield
+            targets, limit = [], self.alphabet.clock.work + allowance // self.level.rounds
             for generator, one, other in pairs if turn + 1 < self.level.rounds else ():
                 if self.alphabet.clock.work > limit:
                     break
@@ -346,9 +349,12 @@ class Basis:
         plain = left.is_identity and (right is None or right.is_identity)
         if plain and one != other:
             return
-        self.alphabet.spend(len(self.weights))
+        self.alphabet.spend(2 + len(self.weights))
         for weight in self.weights:
             for atoms in weight.monomials:
+                if not (wanted or found or atoms or weight.theorems):
+                    yield Generator(weight, left, right), one, other
+                    continue
                 if (rest := self._quotient(wanted, found + atoms)) is None:
                     continue
                 if weight.theorems and not atoms and len(weight.theorems) > self.effort + 1:
@@ -463,7 +469,7 @@ class Basis:
     def tiers(self) -> Iterator[list[tuple[Generator, Element]]]:
         """Growing sets of the likeliest elements, as far as the level can afford."""
         counts: Counter[Generator] = Counter()
-        cost, offered, last = 0.0, 0, 0
+        cost, offered, last = 0.0, self._offered, 0
         chosen: list[tuple[Generator, Element]] = []
 
         def simplest_first(pair: tuple[Generator, Element]) -> tuple[int, bool]:
@@ -472,7 +478,9 @@ class Basis:
         for pair in sorted(
             self.priority, key=lambda pair: (self.priority[pair], len(pair[1].word))
         ):
-            if self.priority[pair] != last and len(chosen) > max(1.5 * offered, 12 * self.effort):
+            if self.priority[pair] != last and len(chosen) > max(
+                1.5 * offered, 12 * self.effort, 0
+            ):
                 yield sorted(chosen, key=simplest_first)
                 offered = len(chosen)
             generator, last = pair[0], self.priority[pair]
@@ -484,5 +492,6 @@ class Basis:
             if cost > self.level.cost:
                 break
             chosen.append(pair)
-        if len(chosen) > offered or not chosen:
+        self._offered = len(chosen) or -1
+        if len(chosen) > offered or (not chosen and offered == 0):
             yield sorted(chosen, key=simplest_first)

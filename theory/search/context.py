@@ -86,7 +86,8 @@ class Context:
         if formula.op == "equal":
             self.ideal.add(fact)
         elif formula.op == "and":
-            self.add_all([fact])
+            for part in logic.conjuncts(fact):
+                self.add(part)
         elif formula.op in ("symmetric", "psd", "pd") and formula.args[0].shape != SCALAR:
             self._add_symmetry(fact)
         return fact

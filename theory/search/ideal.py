@@ -233,6 +233,7 @@ class Ideal:
                 self._pair(rule, other)
                 self._pair(other, rule)
         self._pair(rule, rule)
+        self._close_loops(rule)
         self.rules[rule] = None
         self._index(rule, lambda rules, new: (*rules, new))
         self._normal.clear()
@@ -268,6 +269,21 @@ class Ideal:
             pair = len(word) + len(common) // 2, next(_serial), one, two, first.rows, cols
             heapq.heappush(self._pairs, pair)
 
+    def _close_loops(self, rule: Relation) -> None:
+        """Queue the multiples in which part of the lead, up to a vector, becomes a known scalar."""
+        alphabet, word = self.alphabet, rule.lead[1]
+        cuts = [k for k in range(1, len(word)) if alphabet.letters[word[k]].rows == 1]
+        for cycle, _ in list(alphabet.atoms.values())[:20] if cuts else ():
+            for oriented in (cycle, alphabet.flipped(cycle)):
+                for left in cyclic_rests(oriented, word[: cuts[0]]):
+                    if left:
+                        step = Step(ONE, "", left, rule, "")
+                        mirror = step._replace(coefficient=fmpq())
+                        heapq.heappush(
+                            self._pairs,
+                            (len(left + word), next(_serial), step, mirror, 1, rule.cols),
+                        )
+
     def complete(self, degree: int, allowance: int) -> Iterator[None]:
         """Resolve overlaps up to a degree, while all such work stays within the allowance.
 
@@ -278,7 +294,7 @@ class Ideal:
             level, _, one, two, rows, cols = heapq.heappop(pairs)
             if one.relation in self.rules and two.relation in self.rules:
                 before = clock.work
-                self._insert([one, two], rows, cols)
+                self._insert([one, two] if two.coefficient else [one], rows, cols)
                 self._spent += clock.work - before
             if self.version != seen and not (pairs and pairs[0][0] <= level):
                 seen = self.version

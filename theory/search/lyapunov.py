@@ -64,17 +64,17 @@ def by_comparison(prover: Prover, goal: Node, effort: int) -> Theorem | None:
 
 
 def compare_solutions(prover: Prover, effort: int) -> None:
-    """Record how each Lyapunov solution relates to the other matrices of its size."""
+    """Record how each Lyapunov solution relates to the other matrices of its size.
+
+    With a negative effort, only equalities are looked for.
+    """
     solutions = [node for node in prover.introduced.values() if node.op in SOLUTION.values()]
     terms = [term for fact in prover.known("equal", "psd", "pd") for term in fact.conclusion.args]
     letters = prover.alphabet.letter_terms(*terms) if solutions else []
     for solution in solutions:
         op, loops = solution.op, solution.args[:-1]
-        sign = build.psd(solution) in prover.facts or build.pd(solution) in prover.facts
         for other in letters:
             if other is solution or other.shape != solution.shape or other in loops:
-                continue
-            if other.op == "matrix" and other in solution.free and sign:
                 continue
             for candidate in dict.fromkeys(
                 [other, transpose(other)] if other in solutions else [other]
@@ -86,7 +86,11 @@ def compare_solutions(prover: Prover, effort: int) -> None:
                     found = by_uniqueness(prover, build.equal(candidate, solution), 0)
                     prover.add_all(filter(None, [found]))
                     break
-                for gap in (difference, build.neg(difference)) if candidate is other else ():
+                for gap in (
+                    (difference, build.neg(difference))
+                    if candidate is other and effort >= 0
+                    else ()
+                ):
                     if prover.by_squares(build.psd(decrease(op, loops, gap)), effort):
                         prover.add_all(
                             filter(None, [by_comparison(prover, build.psd(gap), effort)])

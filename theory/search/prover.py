@@ -56,7 +56,7 @@ class Prover(Context):
             return False
         if self._doubted.get(goal, -1) < effort:
             search = counterexample.candidates(goal, given, self.clock.deadline, shrink=False)
-            self._doubted[goal] = math.inf if any(islice(search, 2 * 4**effort)) else effort
+            self._doubted[goal] = math.inf if any(islice(search, 3 * 4**effort)) else effort
         return self._doubted[goal] == math.inf
 
     def branch(self, *assumptions: Theorem) -> Self:
@@ -172,7 +172,7 @@ class Prover(Context):
         """Derive what the partial terms in play say about each other."""
         self.learn_signs(min(effort, 1))
         logdet.learn(self, effort)
-        if effort and self.first_time("compare", min(effort, 2), len(self.introduced)):
+        if self.first_time("compare", min(effort, 2), len(self.introduced)):
             lyapunov.compare_solutions(self, min(effort - 1, 1))
 
     def _equal(self, goal: Node, effort: int) -> Theorem | None:
@@ -234,9 +234,15 @@ class Prover(Context):
             build.sub(term, build.transpose(term)), effort
         ):
             return None
-        if effort and self.doubts(goal, effort):
+        attempt = "squares", goal, effort, len(self.facts)
+        if attempt in self._tried or self._doubted.get(goal) == math.inf:
             return None
-        return squares.sum_of_squares(self, goal, effort, self.hints)
+        theorem = squares.sum_of_squares(
+            self, goal, effort, self.hints, lambda: self.doubts(goal, effort)
+        )
+        if theorem is None:
+            self._tried.add(attempt)
+        return theorem
 
     def by_signs(self, goal: Node, effort: int, kernel: bool = True) -> Theorem | None:
         """Like `by_squares`, but M ≻ 0 may also follow from M ⪰ 0 and a trivial kernel."""

@@ -29,7 +29,7 @@ def restated(theorem: Theorem, goal: Node) -> Theorem:
 
 def compound(prover: Prover, goal: Node, effort: int) -> Theorem | None:
     if goal.op == "and":
-        parts = [prover.require(part, effort) for part in goal.args]
+        parts = [prover.add(prover.require(part, effort)) for part in goal.args]
         return Theorem("conjoin", parts)
     if goal.op == "implies":
         premise, conclusion = goal.args

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import islice
 from typing import NamedTuple
@@ -191,15 +191,26 @@ def assemble(context: Context, squares: list[Square], goal: Node, effort: int) -
 
 
 def sum_of_squares(
-    context: Context, goal: Node, effort: int, hints: Sequence[Node] = ()
+    context: Context, goal: Node, effort: int, hints: Sequence[Node], doubted: Callable[[], bool]
 ) -> Theorem | None:
+    """Prove an inequality. Before any long search, ask whether it is `doubted`."""
     (target,) = goal.args
     context.prepare(target, effort)
     basis = Basis(context, target.rows, [target], effort)
-    basis.suggest(hints)
-    if basis.level.extension >= 0:
-        basis.widen(basis.level.extension)
-    for squares in islice(decompositions(basis, target), 4 + 4 * effort):
+
+    def candidates() -> Iterator[list[Square]]:
+        for turn, _ in enumerate(basis.factorise()):
+            if turn == 0:
+                basis.suggest(hints)
+            if not effort:
+                yield from decompositions(basis, target)
+                if turn == 0 and doubted():
+                    return
+        if effort:
+            basis.widen(basis.level.extension)
+            yield from decompositions(basis, target)
+
+    for squares in () if effort and doubted() else islice(candidates(), 6 + 4 * effort):
         if theorem := assemble(context, squares, goal, effort):
             return theorem
     return None
@@ -265,6 +276,8 @@ def find_zeros(
     for seed in seeds:
         context.prepare(seed, effort)
     basis = Basis(context, size, seeds, effort)
+    for _ in basis.factorise():
+        pass
     basis.widen(max(basis.level.extension, 0), endings)
     basis.drop_zeros()
     before = context.ideal.version

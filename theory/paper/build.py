@@ -1,0 +1,70 @@
+"""Search for the ledger's proofs, and store them: `python -m theory.paper.build [SECTION...]`."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+from theory.kernel import certificate
+from theory.kernel.certificate import Entry
+from theory.kernel.syntax import BINDERS, Node, subterms
+from theory.kernel.theorem import steps
+from theory.paper import SECTIONS, sections
+from theory.paper.catalogue import Listing, Section
+from theory.paper.rows import CERTIFICATES, INSTANCE, denied_claim
+from theory.search.counterexample import model
+from theory.verdict import exhibited
+
+
+class Unsettled(Exception):
+    """The search did not settle a statement in the way that the ledger lists it."""
+
+
+def is_concrete(formula: Node) -> bool:
+    """Whether exact arithmetic can evaluate the formula."""
+    return not any(
+        node.op in (*BINDERS, "function", "predicate", "constant") for node in subterms(formula)
+    )
+
+
+def entries(listing: Listing) -> Iterator[Entry]:
+    assert listing.argument is not None
+    verdict = listing.argument()
+    if verdict.status == "unknown":
+        raise Unsettled(f"{listing.id}: {verdict}")
+    entry = verdict.entry(listing.id)
+    if not (denied_claim(entry) if listing.kind == "erratum" else verdict.status == "proved"):
+        raise Unsettled(f"{listing.id} is listed as {listing.kind}, but is {verdict}")
+    yield entry
+    if concrete := [formula for formula in entry.given if is_concrete(formula)]:
+        if not (instance := model(concrete, time.monotonic() + 60)):
+            raise Unsettled(f"{listing.id}: found no instance of the hypotheses")
+        yield Entry(listing.id + INSTANCE, (), exhibited(concrete, instance))
+
+
+def section_entries(section: Section) -> list[Entry]:
+    """A section's theorems, then the rows of other sections that they cite."""
+    own = [entry for x in section.listings if x.argument for entry in entries(x)]
+    used = set(steps(*(entry.theorem for entry in own)))
+    others = [x for other in sections() if other is not section for x in other.listings]
+    # The abstract theorems are cited through `theory.abstract`, not through their listings.
+    citable = [x for x in others if x.is_searched or x.section == "abstract"]
+    verdicts = [(x.id, x.argument()) for x in citable if x.argument]
+    return own + [verdict.entry(id) for id, verdict in verdicts if verdict.theorem in used]
+
+
+def main(names: Sequence[str]) -> None:
+    for name in names or SECTIONS:
+        start = time.process_time()
+        found = section_entries(importlib.import_module(f"theory.paper.{name}").section)
+        text = certificate.dumps(found)
+        (CERTIFICATES / f"{name}.json").write_text(text, encoding="utf-8")
+        print(
+            f"{name}: {len(found)} theorems, {len(text) // 1000} kB, {time.process_time() - start:.1f} s"
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,167 @@
+"""A row of the ledger: a listing, with what the kernel finds when it replays the certificate."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from theory import printing
+from theory.formulas import Formula
+from theory.kernel import build, certificate
+from theory.kernel.axioms import AXIOMS
+from theory.kernel.certificate import Entry
+from theory.kernel.syntax import Node
+from theory.kernel.theorem import Theorem
+from theory.paper.catalogue import Listing
+from theory.verdict import Verdict, witness_values
+
+CERTIFICATES = Path(__file__).parent / "certificates"
+INSTANCE = " (an instance of its hypotheses)"
+
+
+@cache
+def replayed(section: str) -> Mapping[str, Entry]:
+    path = CERTIFICATES / f"{section}.json"
+    return {entry.name: entry for entry in certificate.load(path)} if path.exists() else {}
+
+
+def denied_claim(entry: Entry) -> tuple[tuple[Node, ...], Node] | None:
+    """The hypotheses and conclusion of the claim that a theorem shows to be false, if any."""
+    formula: Node = entry.theorem.conclusion
+    given: list[Node] = []
+    while formula.op == "exists":
+        formula = formula.args[1]
+    if formula.op == "and":
+        *given, formula = formula.args
+    if entry.given or formula.op != "implies" or formula.args[1] is not build.FALSE:
+        return None
+    return tuple(given), formula.args[0]
+
+
+@dataclass(frozen=True, repr=False)
+class Row:
+    id: str
+    where: str
+    title: str
+    note: str
+    listing: Listing | None = None  # None for an axiom
+
+    @property
+    def entry(self) -> Entry | None:
+        listing = self.listing
+        return replayed(listing.section).get(self.id) if listing and listing.argument else None
+
+    @property
+    def theorem(self) -> Theorem | None:
+        return self.entry.theorem if self.entry else None
+
+    @property
+    def status(self) -> str:
+        if self.listing is None:
+            return "axiom"
+        if self.listing.kind == "definition":
+            return "definition"
+        if self.entry and self.listing.kind == "erratum":
+            return "refuted" if denied_claim(self.entry) else "unknown"
+        return "proved" if self.entry else "unknown"
+
+    @cached_property
+    def statement(self) -> tuple[tuple[Node, ...], Node]:
+        """The hypotheses and the conclusion; for a refuted row, those of the false claim."""
+        if self.listing is None:
+            clauses = AXIOMS[self.id.removeprefix("axiom.")].clauses
+            shown = [
+                clause for name, clause in clauses.items() if "/" not in name or name.endswith("/2")
+            ]
+            return (), shown[0] if len(shown) == 1 else build.conjunction(*shown)
+        if self.entry is None:
+            nodes = [formula.node for formula in self.listing.formulas]
+            return (), nodes[0] if len(nodes) == 1 else build.conjunction(*nodes)
+        denied = denied_claim(self.entry) if self.status == "refuted" else None
+        return denied or (self.entry.given, self.entry.theorem.conclusion)
+
+    @property
+    def _formulas(self) -> list[Node]:
+        return [*self.statement[0], self.statement[1]]
+
+    @property
+    def hypotheses(self) -> list[str]:
+        return [printing.text(node, beside=self._formulas) for node in self.statement[0]]
+
+    @property
+    def conclusion(self) -> str:
+        goal = self.statement[1]
+        return "" if goal is build.conjunction() else printing.text(goal, beside=self._formulas)
+
+    @property
+    def statement_latex(self) -> str:
+        given, goal = self.statement
+        if goal is build.conjunction():
+            return ""
+        return printing.latex(build.implies(build.conjunction(*given), goal) if given else goal)
+
+    @property
+    def axioms(self) -> list[str]:
+        return sorted(self.theorem.axioms) if self.theorem else []
+
+    @cached_property
+    def cited(self) -> dict[Theorem, str]:
+        """The other rows that the proof uses directly, by their theorems."""
+        if not (self.listing and self.theorem):
+            return {}
+        entries = replayed(self.listing.section).values()
+        names = {
+            e.theorem: e.name
+            for e in entries
+            if e.theorem is not self.theorem and INSTANCE not in e.name
+        }
+        found, seen, waiting = {}, set(), list(self.theorem.premises)
+        while waiting:
+            if (step := waiting.pop()) in names:
+                found[step] = names[step]
+            elif step not in seen:
+                seen.add(step)
+                waiting += step.premises
+        return found
+
+    @property
+    def dependencies(self) -> list[str]:
+        return sorted(self.cited.values())
+
+    @property
+    def repair(self) -> str | None:
+        return self.listing.repair if self.listing else None
+
+    @property
+    def kept(self) -> Mapping[str, str]:
+        return self.listing.kept if self.listing else {}
+
+    @property
+    def witness(self) -> dict[str, Any] | None:
+        """The exact values that settle a refuted or existential statement."""
+        theorem = self.theorem
+        return witness_values(theorem) if theorem and theorem.rule == "witness" else None
+
+    @property
+    def instance(self) -> dict[str, Any] | None:
+        """Exact values that meet the hypotheses, which shows that the theorem is not vacuous."""
+        entry = replayed(self.listing.section).get(self.id + INSTANCE) if self.listing else None
+        return witness_values(entry.theorem) if entry else None
+
+    @property
+    def verdict(self) -> Verdict:
+        """The row as a lemma, to cite in a proof of your own."""
+        if self.status != "proved":
+            raise ValueError(f"only a proved row can be cited, and {self.id} is {self.status}")
+        given, goal = self.statement
+        return Verdict(Formula(goal), tuple(map(Formula, given)), self.theorem)
+
+    @property
+    def proof(self) -> list[Any]:
+        return []
+
+    def __repr__(self) -> str:
+        return f"{self.id}: {self.status}"
