@@ -24,7 +24,10 @@ _CODE_IN_PROSE = re.compile(r"<a\b.*?</a>|<pre\b.*?</pre>|<code>([\w.-]+)</code>
 def needs_ledger(notebooks: Sequence[NotebookPage]) -> bool:
     return any(
         ROW_LINK.search(notebook.page.body)
-        or any(re.fullmatch(r"ledger\.html|graph\.html|proofs/.*", p) for _, p, _ in notebook.links)
+        or any(
+            re.fullmatch(r"ledger\.html|graph\.html|proofs/.*", p)
+            for _, p, _ in notebook.references.links
+        )
         for notebook in notebooks
     )
 
@@ -40,7 +43,7 @@ def broken_links(notebooks: Sequence[NotebookPage], ledger: Sequence[Page]) -> l
             else f"{place} links to #{fragment}, but {page} has no such section or equation"
         )
         for notebook in notebooks
-        for place, page, fragment in notebook.links
+        for place, page, fragment in notebook.references.links
         if page not in ids or (fragment and fragment not in ids[page])
     ]
 
@@ -55,7 +58,9 @@ def assemble(
     )
     pages = [dataclasses.replace(front, download=None), *lectures, *ledger]
     proofs = {page.path for page in ledger}
-    files = {name: data for notebook in notebooks for name, data in notebook.files.items()}
+    files = {
+        name: data for notebook in notebooks for name, data in notebook.references.files.items()
+    }
     for page in pages:
         root = "../" * page.path.count("/")
         position = lectures.index(page) if page.number is not None else -1

@@ -129,11 +129,13 @@ class _Work:
             raise BuildFailed(errors)
         files = assembly.assemble(rendered, ledger, "Schurly" if self._is_course else title)
         for notebook in rendered:
-            source = notebook.source
+            source, references = notebook.source, notebook.references
             files[source.download] = sources.for_download(self._notebooks[source])
-            self.inputs |= notebook.inputs
-            self.warnings += dict.fromkeys(notebook.warnings)
-            figures = [data for name, data in notebook.files.items() if name.startswith("figures/")]
+            self.inputs |= references.inputs
+            self.warnings += dict.fromkeys(references.warnings)
+            figures = [
+                data for name, data in references.files.items() if name.startswith("figures/")
+            ]
             weight = sum(map(len, [files[source.page], *figures]))
             if weight > HEAVIEST_PAGE:
                 self.warnings.append(

@@ -11,6 +11,7 @@ import signal
 import site
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,7 @@ class Runner:
         code = {i: cell for i, cell in enumerate(notebook.cells) if cell.cell_type == "code"}
         if not any(cell.source.strip() for cell in code.values()):
             return Run([[] for _ in code], {})
+        started = time.time()
         with tempfile.TemporaryDirectory(prefix="schurly-", ignore_cleanup_errors=True) as name:
             scratch, folder = Path(name).resolve(), source.path.parent.resolve()
             beside = [path for path in files_under(folder) if path.suffix != ".ipynb"]
@@ -79,9 +81,15 @@ class Runner:
                 text = "\n".join(cell.source for cell in code.values())
                 beside = [path for path in beside if path.name in text]
             outputs = self._execute(source, code, folder, scratch)
-            read = json.loads((scratch / "read.json").read_text(encoding="utf-8"))
-            inputs = _inputs([Path(path) for path in read], folder, scratch)
-        return Run(outputs, fingerprints.of_paths([*inputs, *beside]))
+            trace = json.loads((scratch / "read.json").read_text(encoding="utf-8"))
+        paths = [*_inputs([Path(path) for path in trace["read"]], folder, scratch), *beside]
+        inputs = fingerprints.of_paths(paths)
+        for path in paths:
+            # The outputs may come from the version before the edit.
+            edited = os.path.isfile(path) and started < path.stat().st_mtime < time.time()
+            if edited and str(path) not in trace["written"]:
+                inputs[str(path)] = "edited during the run"
+        return Run(outputs, inputs)
 
     def _execute(
         self, source: Source, code: dict[int, Any], folder: Path, scratch: Path

@@ -5,20 +5,19 @@ from __future__ import annotations
 import base64
 import html
 import itertools
-import mimetypes
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
 import turbohtml
 from markupsafe import Markup
 
-from schurly.site import delimiters, fingerprints, katex, markdown, parts
+from schurly.site import delimiters, katex, markdown, parts
 from schurly.site.delimiters import PLACEHOLDER, Formula
 from schurly.site.equations import Equations, Labels
 from schurly.site.page import Page
+from schurly.site.references import References
 from schurly.site.sources import NotebookError, Source, tags
 
 _ROLES = ("solution", "exercise", "check", "derivation")
@@ -27,7 +26,7 @@ _VERBATIM = "pre, code, script, style, textarea, svg, .math"
 
 
 class NotebookPage:
-    """Renders on construction. `files`, `inputs`, `links` and `warnings` are what it met."""
+    """Renders on construction. The result is `page`."""
 
     def __init__(
         self,
@@ -38,14 +37,9 @@ class NotebookPage:
         pages: Mapping[Path, str],
     ) -> None:
         self.source = source
-        self.files: dict[str, bytes] = {}
-        self.inputs: dict[str, str] = {}
-        self.links: list[tuple[str, str, str]] = []
-        """The place, page and fragment of each link within the site."""
-        self.warnings: list[str] = []
+        self.references = References(source, pages)
         self.ids: set[str] = set()
         self.page = Page(source.page, "", "", "", number=source.number, download=source.download)
-        self._pages = pages
         self._equations = Equations(source.page, labels, self._claim_id)
         self._formulas: list[Formula] = []
         self._passages: list[tuple[str, str, list[str]]] = [("", "", [])]
@@ -54,7 +48,7 @@ class NotebookPage:
         cells = []
         remaining = iter(outputs)
         for index, self._cell in enumerate(notebook.cells):
-            self._place = source.place(index)
+            self.references.place = source.place(index)
             shown = next(remaining) if self._cell.cell_type == "code" else ()
             if "remove-cell" not in tags(self._cell) and (piece := self._render_cell(shown)):
                 cells.append((next((r for r in _ROLES if r in tags(self._cell)), ""), piece))
@@ -126,7 +120,7 @@ class NotebookPage:
                 if isinstance(value, str) and PLACEHOLDER.search(value):
                     element.attrs[name] = self._plain(value)
         for element in root.select("a[href]"):
-            self._relink(element)
+            self.references.relink(element)
         return self._finish(root, authored, has_headings=True)
 
     def _html(self, text: str, find_formulas: bool) -> Markup:
@@ -151,19 +145,23 @@ class NotebookPage:
         for element in root.select("[id], a[name]"):
             self.ids.add(element.attr("id") or element.attr("name") or "")
         for element in root.select("img[src], video[src], audio[src], source[src]"):
-            self._embed(element)
+            self.references.embed(element, self._cell.get("attachments", {}))
         for element in root.select(":not(.sy-scroll) > table"):
             element.wrap(turbohtml.Element("div", {"class": "sy-scroll"}))
+        known = len(self.page.sections)
         for child in list(root.children):
             if has_headings and re.fullmatch("h[1-6]", getattr(child, "tag", "")):
                 self._heading(child)
             else:
                 self._index(child)
         opening = root.select_one("p")
-        # The summary is typeset last, when the macros of its cell are known.
         body = self._typeset(root.inner_html, authored)
-        if authored and opening and not self.page.summary and not self.page.sections:
-            self.page.summary = self._label(opening)
+        # Titles are typeset last, when the macros of their cell are known.
+        page = self.page
+        page.heading = self._typeset(page.heading, authored)
+        page.sections[known:] = [(i, self._typeset(t, authored)) for i, t in page.sections[known:]]
+        if authored and opening and not page.summary and not known:
+            page.summary = self._typeset(self._label(opening), authored)
         return body
 
     def _index(self, node: Any) -> None:
@@ -198,7 +196,7 @@ class NotebookPage:
             formula = self._formulas[int(found[1])]
             if formula.display or re.search(r"\\(?:eqref|ref|label|tag)\b", formula.latex):
                 return "…"
-            return str(self._typeset(found[0], authored=True))
+            return found[0]
 
         copy = _parse(element.inner_html)
         for link in copy.select("a"):
@@ -218,8 +216,8 @@ class NotebookPage:
                 return self._equations.typeset(formula.latex, formula.display)
             except katex.FormulaError as error:
                 if authored:
-                    raise NotebookError(f"{self._place}: {error}") from None
-                self._warn(f"an output is shown as its source: {error}")
+                    raise NotebookError(f"{self.references.place}: {error}") from None
+                self.references.warn(f"an output is shown as its source: {error}")
                 return f'<span class="sy-untypeset">{parts.code(formula.latex)}</span>'
 
         return Markup(PLACEHOLDER.sub(one, text))
@@ -234,80 +232,6 @@ class NotebookPage:
 
         return PLACEHOLDER.sub(words, text)
 
-    def _warn(self, message: str) -> None:
-        self.warnings.append(f"{self._place}: {message}")
-
-    def _relink(self, element: turbohtml.Element) -> None:
-        address = element.attr("href") or ""
-        if _is_remote(address):
-            return
-        target = urlsplit(address)
-        path = unquote(target.path)
-        page = (
-            self._pages.get((self.source.path.parent / path).resolve()) if path else self.page.path
-        )
-        if page is None and (
-            path in self._pages.values()
-            or re.fullmatch(r"(index|ledger|graph|proofs/.*)\.html", path)
-        ):
-            page = path
-        if page is not None:
-            self.links.append((self._place, page, unquote(target.fragment)))
-            element.attrs["href"] = quote(page) + f"#{target.fragment}" * bool(target.fragment)
-        elif path.endswith(".ipynb"):
-            if not (self.source.path.parent / path).exists():
-                raise NotebookError(f"{self._place} links to {path}, which does not exist")
-            self._warn(f"{path} is not part of this site, so the link to it is left out")
-            self.inputs |= fingerprints.of_paths([(self.source.path.parent / path).resolve()])
-            element.unwrap()
-        elif published := self._publish(path):
-            element.attrs["href"] = published
-        else:
-            element.unwrap()
-
-    def _embed(self, element: turbohtml.Element) -> None:
-        address = element.attr("src") or ""
-        if element.tag == "img" and not element.attr("alt"):
-            self._warn("an image has no alt text; schurly.lecture.figure gives it one")
-            element.attrs["alt"] = f"A figure without a description, in {self._place}"
-        if address.startswith("attachment:"):
-            name = unquote(address.removeprefix("attachment:"))
-            bundle = self._cell.get("attachments", {}).get(name)
-            if not bundle:
-                raise NotebookError(f"{self._place} has no attachment {name}")
-            address = "data:{};base64,{}".format(*next(iter(bundle.items())))
-        if found := re.match(r"data:([^;,]*)([^,]*),", address):
-            content = unquote_to_bytes(address[found.end() :])
-            try:
-                content = base64.b64decode(content) if "base64" in found[2] else content
-            except ValueError:
-                raise NotebookError(f"{self._place} has a damaged embedded image") from None
-            suffix = mimetypes.guess_extension(found[1]) or "." + re.sub(r".*\W", "", found[1])
-            name = f"figures/{fingerprints.of_bytes(content)[:16]}{suffix}"
-            self.files[name] = content
-            element.attrs["src"] = name
-        elif _is_remote(address):
-            self._warn(f"{address} is fetched from the network, so it will not show offline")
-        elif published := self._publish(unquote(urlsplit(address).path)):
-            element.attrs["src"] = published
-        else:
-            element.replace_with(turbohtml.Text(element.attr("alt") or ""))
-
-    def _publish(self, relative: str) -> str | None:
-        """Copy a file that the notebook points to, if it lies in the notebooks' folder."""
-        root = self.source.path.parents[self.source.label.count("/")].resolve()
-        path = (self.source.path.parent / relative).resolve()
-        if not path.is_relative_to(root):
-            self._warn(f"{relative} is outside the notebooks' folder, so it is not published")
-            return None
-        self.inputs |= fingerprints.of_paths([path])
-        if not path.is_file():
-            self._warn(f"{relative} is not a file, so it is left out")
-            return None
-        name = f"files/{path.relative_to(root).as_posix()}"
-        self.files[name] = path.read_bytes()
-        return quote(name)
-
 
 def _parse(text: str) -> turbohtml.Element:
     return turbohtml.parse_fragment(text)
@@ -315,10 +239,6 @@ def _parse(text: str) -> turbohtml.Element:
 
 def _is_verbatim(node: Any) -> bool:
     return node.parent.closest(_VERBATIM) is not None
-
-
-def _is_remote(address: str) -> bool:
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]*:|//", address))
 
 
 def _terminal(text: str) -> Markup:

@@ -8,13 +8,14 @@ import sys
 from typing import Any
 
 _read: set[str] = set()
-_WRITING = os.O_WRONLY | os.O_TRUNC
+_written: set[str] = set()
 
 
 def _note(event: str, arguments: tuple[Any, ...]) -> None:
+    noted = _read
     if event == "open":
-        if arguments[2] & _WRITING:
-            return
+        if arguments[2] & (os.O_WRONLY | os.O_TRUNC):
+            noted = _written
     elif event in ("os.listdir", "os.scandir"):
         # Python lists the working folder to look for modules; that is not the notebook's input.
         if "importlib" in sys._getframe(1).f_code.co_filename:
@@ -24,7 +25,7 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
     path = "." if arguments[0] is None else arguments[0]
     if isinstance(path, str | bytes | os.PathLike):
         try:
-            _read.add(os.path.abspath(os.fsdecode(path)))
+            noted.add(os.path.abspath(os.fsdecode(path)))
         except OSError:  # the notebook removed its own working folder
             return
 
@@ -37,4 +38,4 @@ def save(destination: str) -> None:
     modules = [vars(m).get("__file__") for m in list(sys.modules.values()) if type(m) is type(os)]
     paths = _read | {os.path.abspath(path) for path in modules if isinstance(path, str)}
     with open(destination, "w", encoding="utf-8") as file:
-        json.dump(sorted(paths), file)
+        json.dump({"read": sorted(paths), "written": sorted(_written)}, file)

@@ -34,7 +34,7 @@ for (const figure of document.querySelectorAll(".sy-explorer:not([data-live])"))
     const [x, y] = pixels(0, gain);
     const [toX, toY] = pixels(0, gain.map((value, i) => value - slope[i]));
     const angle = Math.atan2(toY - y, toX - x);
-    const length = Math.min(70, 22 * Math.log1p(Math.hypot(toX - x, toY - y) / 8));
+    const length = Math.min(80, 22 * Math.log1p(Math.hypot(toX - x, toY - y) / 3));
     const along = (reach, turn) => [reach * Math.cos(angle + turn), reach * Math.sin(angle + turn)];
     const tip = along(length, 0).map((value, i) => value + [x, y][i]);
     return `M${x},${y}L${tip}l${along(-9, 0.45)}M${tip}l${along(-9, -0.45)}`;

@@ -56,6 +56,16 @@ def test_a_new_file_in_a_listed_folder_counts_as_a_change(folder, out, write):
     assert "found 1" in (out / "a.html").read_text()
 
 
+def test_a_file_edited_during_a_run_is_not_taken_as_seen(folder, out, write):
+    (folder / "data.txt").write_text("before")
+    edit = "import os; os.system('echo after > data.txt')"
+    write(folder / "a.ipynb", f">>> print(open('data.txt').read().upper()); {edit}")
+    write(folder / "b.ipynb", ">>> %%writefile own.py\nx = 1", ">>> import own")
+    build(folder, out)
+    assert build(folder, out).ran == ["a.ipynb"]
+    assert "AFTER" in (out / "a.html").read_text()
+
+
 def test_the_library_fingerprint_follows_contents_and_installed_versions(tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprints, "library_folders", lambda: [tmp_path])
     monkeypatch.syspath_prepend(tmp_path)

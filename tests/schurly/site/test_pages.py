@@ -77,7 +77,7 @@ def test_equations_are_numbered_and_cited_across_pages(folder, out, write):
 
 def test_macros_and_environments_that_jupyter_accepts(render):
     page = render(
-        r"$\newcommand{\R}{\mathbb{Q}} \DeclareMathOperator{\tr}{trace}$",
+        r"$\newcommand{\R}{\mathbb{Q}} \DeclareMathOperator{\tr}{trace}$" "\n\n## On $\\tr$",
         r"$\tr \R$ \begin{eqnarray} a &=& b \end{eqnarray} \begin{multline} a \\ b \end{multline}",
     )
     assert "traceQ" in texts(page, ".katex-html")
