@@ -24,7 +24,7 @@ from theory.kernel.syntax import (
     term_shape,
 )
 from theory.printing import text
-from theory.search.instances.facts import conditions, conjuncts
+from theory.search.instances.facts import conditions, conjuncts, variables_of
 from theory.terms import Operand, Term, described, fitted, term
 from theory.tidying import UNIT, Sum, Tidier, plus, scaled
 
@@ -55,7 +55,7 @@ def directional_derivative(
     """The derivative of a scalar or matrix as `wrt` moves along a fixed `direction`."""
     node, variable, facts = _checked(value, wrt, given)
     change = differential(node, variable, fitted(direction, wrt, "move along").node)
-    return _presented(change, Tidier(facts))
+    return _presented(change, Tidier(facts), variables_of(variable, node))
 
 
 def second_derivative(
@@ -73,7 +73,7 @@ def second_derivative(
     lasting = Tidier(fact for fact in facts if variable not in fact.free)
     slope = _derived(J, variable, lasting, _step(variable, J, *facts)).gradient.node
     curvature = build.mul(build.transpose(first), differential(slope, variable, second))
-    return _presented(build.tr(curvature), Tidier(facts))
+    return _presented(build.tr(curvature), Tidier(facts), variables_of(variable, J))
 
 
 def _checked(value: Operand, wrt: Term, given: Given) -> tuple[Node, Node, list[Node]]:
@@ -101,9 +101,9 @@ def _step(variable: Node, *avoid: Node) -> Node:
     return fresh(renamed(variable, "d" + variable.data[0][:60]), *avoid)
 
 
-def _presented(node: Node, tidier: Tidier) -> Term:
+def _presented(node: Node, tidier: Tidier, scope: Iterable[Node]) -> Term:
     shape = term_shape(node)
-    return Term(tidier.write(tidier.factored(tidier.read(node), shape), shape))
+    return Term(tidier.write(tidier.factored(tidier.read(node), shape), shape), scope)
 
 
 def _derived(cost: Node, variable: Node, tidier: Tidier, step: Node) -> Derivation:
@@ -123,7 +123,8 @@ def _derived(cost: Node, variable: Node, tidier: Tidier, step: Node) -> Derivati
         for node, weight in weights.items()
         if node.op in ("lyap", "dlyap")
     }
-    return Derivation(Term(cost), Term(variable), Term(step), Term(slope), sources, tidier)
+    result = Term(slope, variables_of(variable, cost))
+    return Derivation(Term(cost), Term(variable), Term(step), result, sources, tidier)
 
 
 def _adjoint(node: Node, weight: Sum, step: Node, tidier: Tidier) -> Iterator[tuple[Node, Sum]]:

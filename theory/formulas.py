@@ -24,7 +24,7 @@ from theory.terms import (
 class Formula(Expression):
     """A statement about terms. `prove` decides it; Python's `if` cannot."""
 
-    __slots__ = ("node",)
+    __slots__ = ("node", "scope")
 
     def __bool__(self) -> NoReturn:
         raise TypeError(f"{self} has no truth value in Python: pass it to prove()")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numbers
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import sympy
@@ -38,14 +38,15 @@ class Expression(sympy.Basic):
 
     __slots__ = ()
     node: Node
+    scope: tuple[Node, ...]  # variables it was derived from, whose values can fix its dimensions
 
-    def __new__(cls, node: Node) -> Any:
+    def __new__(cls, node: Node, scope: Iterable[Node] = ()) -> Any:
         self = sympy.Basic.__new__(cls)
-        self.node = node
+        self.node, self.scope = node, tuple(scope)
         return self
 
-    def __getnewargs__(self) -> tuple[Node]:
-        return (self.node,)
+    def __getnewargs__(self) -> tuple[Node, tuple[Node, ...]]:
+        return self.node, self.scope
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self.node is other.node
@@ -129,7 +130,7 @@ class Expression(sympy.Basic):
 class Term(Expression, sympy.Expr):
     """A real matrix or scalar. Build one with `matrix`, `scalar` and the operators."""
 
-    __slots__ = ("node",)
+    __slots__ = ("node", "scope")
     _op_priority = 100.0  # so that SymPy's own numbers defer to these operators
     __array_ufunc__ = None
     is_number = False

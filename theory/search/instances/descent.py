@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from theory.kernel.syntax import Node
 from theory.search.instances.facts import Reduction, negated
 from theory.search.instances.floats import Array, Mask, Points, Sizes, length, norm
 
-ACCURACY = 1e-11
+ACCURACY = 1e-12
+LEAST_ROOM = 1e-5  # of a margin; less may be rounding error
 _DAMPINGS = np.array([1e-12, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1, 10])
 
 
@@ -21,6 +22,24 @@ class Margins:
     weak: float  # the same for ⪰; 0 where the facts may leave no room
     failure: float  # by what part of its terms' size a negated relation must fail
     floor: float  # added to that size; the smaller, the less is gained by shrinking everything
+    local: bool = False  # size the terms of ⪰ along its weakest direction alone
+
+    def scaled(self, factor: float) -> Margins:
+        strict, weak, failure = (factor * m for m in (self.strict, self.weak, self.failure))
+        return replace(self, strict=strict, weak=weak, failure=failure)
+
+
+MARGINS = (
+    Margins(strict=0.1, weak=0.1, failure=0.03, floor=0.1),
+    Margins(strict=0.1, weak=0, failure=0.01, floor=1),
+    Margins(strict=0.01, weak=0.01, failure=1e-3, floor=0.01),
+    Margins(strict=0.5, weak=0, failure=0.2, floor=1),
+    Margins(strict=0.02, weak=0.02, failure=1e-3, floor=100),
+    Margins(strict=1e-3, weak=1e-3, failure=1e-5, floor=0.01),
+    Margins(strict=0.01, weak=0, failure=1e-3, floor=0.1),
+    Margins(strict=0.01, weak=0.01, failure=0.1, floor=1e-4, local=True),
+    Margins(strict=1e-3, weak=1e-3, failure=0.01, floor=1e-6, local=True),
+)
 
 
 class Landscape:
@@ -44,74 +63,94 @@ class Landscape:
             vectors[:, place] = points.value(x)
         return vectors
 
-    def residuals(self, vectors: Array) -> tuple[Array, Mask]:
-        """Points × k numbers to drive to zero, and which points are good enough already."""
+    def residuals(self, vectors: Array) -> tuple[Array, Array]:
+        """Points × k numbers to drive to zero; and for each point, the least part of a margin
+        that it keeps. That is positive where the facts hold, and 1 where the residuals vanish."""
         values = {x: vectors[:, place] for x, place in self.places.items()}
         points = Points(self.sizes, values, len(vectors))
-        columns, good = [np.zeros((len(vectors), 1))], np.ones(len(vectors), bool)
+        columns, room = [np.zeros((len(vectors), 1))], np.ones(len(vectors))
         for fact in self.reduction.facts:
             denied = negated(fact)
-            for M, allowed in self._failing(points, denied) if denied else self._met(points, fact):
+            for M, kept in self._failing(points, denied) if denied else self._met(points, fact):
                 columns.append(points.spread(M).reshape(len(vectors), -1))
-                good &= np.abs(columns[-1]).max(1) <= allowed
-        return np.nan_to_num(np.concatenate(columns, 1), nan=1e30).clip(-1e30, 1e30), good
+                room = np.minimum(room, kept)
+        return np.nan_to_num(np.concatenate(columns, 1), nan=1e30).clip(-1e30, 1e30), room
 
-    def _met(self, points: Points, relation: Node) -> list[tuple[Array, float]]:
-        found = []
+    def _met(self, points: Points, relation: Node) -> Iterator[tuple[Array, Array]]:
         defect = points.defect(relation)
-        if relation.op == "equal" and defect is not None:
-            return [(defect, ACCURACY)]
-        if defect is not None and relation.args[0] not in self.reduction.symmetric:
-            found.append((defect, 1e3 * ACCURACY))
+        if defect is not None and (
+            relation.op == "equal" or relation.args[0] not in self.reduction.symmetric
+        ):
+            yield (
+                defect,
+                np.where(norm(defect) <= ACCURACY * (1 + points.magnitude(relation)), 1, -1),
+            )
         margin = self.margins.weak if relation.op == "psd" else self.margins.strict
         if relation.op in ("psd", "pd") and defect is not None:
             # The negative part as a matrix stays smooth where eigenvalues cross.
-            eigenvalues, V = np.linalg.eigh(points.symmetric_part(relation))
-            short = (V * np.minimum(eigenvalues - margin, 0)[:, None]) @ V.mT
-            found.append((short, margin / (2 * V.shape[1]) + ACCURACY))
-        elif (slacks := points.slacks(relation)) is not None:
-            found.append((np.minimum(slacks - margin, 0).sum(1), margin / 2 + ACCURACY))
-        return found
+            slacks, V = np.linalg.eigh(points.symmetric_part(relation))
+            short = (V * np.minimum(slacks - margin, 0)[:, None]) @ V.mT
+        elif (found := points.slacks(relation)) is not None:
+            slacks, short = found, np.minimum(found - margin, 0).sum(1)
+        else:
+            return
+        least = slacks.min(1)
+        yield short, least / margin if margin else np.where(least >= -ACCURACY, 1, -1)
 
-    def _failing(self, points: Points, relation: Node) -> list[tuple[Array, float]]:
+    def _failing(self, points: Points, relation: Node) -> Iterator[tuple[Array, Array]]:
         defect, slacks = points.defect(relation), points.slacks(relation)
         excess = np.zeros(1) if slacks is None else -slacks.min(1)
         if defect is not None:
             excess = excess + norm(defect)
-        share = excess / (self.margins.floor + points.magnitude(relation))
-        return [(np.minimum(share - self.margins.failure, 0), 0.9 * self.margins.failure)]
+        size = points.magnitude(relation)
+        if self.margins.local and relation.op in ("psd", "pd") and defect is not None:
+            size = points.local_magnitude(relation) + 1e-6 * size
+        share = excess / (self.margins.floor + size)
+        yield np.minimum(share - self.margins.failure, 0), share / self.margins.failure
 
     def descend(self, starts: Array, free: Mask, steps: int) -> Generator[None, None, Array | None]:
-        """Move the free coordinates of every start until one is good, or all are stuck."""
+        """Move the free coordinates of every start until one keeps half its margins.
+
+        If all get stuck first, the answer is the point that kept most, if it kept any.
+        """
         X, axes = starts, np.eye(self.dimension)[free]
         strikes = np.zeros(len(X), int)
+        best, most = None, LEAST_ROOM
+
+        def measured(batch: Array) -> Array:
+            nonlocal best, most
+            vectors = batch.reshape(-1, self.dimension)
+            values, room = self.residuals(vectors)
+            room = np.nan_to_num(room, nan=-1)
+            if room.max() > most:
+                best, most = vectors[room.argmax()], room.max()
+            return values.reshape(*batch.shape[:2], -1)
+
+        measured(X[None])
         for _ in range(steps):
-            widths = 1e-7 * (1 + np.abs(X[:, free]))
+            if most >= 0.5 or not len(X) or not len(axes):
+                break
+            reach = 1 + np.abs(X).max(1)
+            widths = 1e-7 * (0.1 + np.abs(X[:, free]))
             probes = np.concatenate([X[:, None], X[:, None] + widths[:, :, None] * axes], 1)
-            values, good = self.residuals(probes.reshape(-1, self.dimension))
-            if (good := good[:: len(axes) + 1]).any():
-                return X[good.argmax()]
-            if not len(axes):
-                return None
+            values = measured(probes)
             yield None
-            values = values.reshape(len(X), len(axes) + 1, -1)
             values = values[:, :, np.abs(values).max((0, 1)) > ACCURACY / 100]
+            if not values.size:
+                break
             here = values[:, 0]
             slopes = (values[:, 1:] - here[:, None]) / widths[:, :, None]
             trials = np.repeat(X[:, None], len(_DAMPINGS), 1)
-            trials[:, :, free] -= _steps(slopes, here, 1 + np.abs(X).max(1))
-            values, good = self.residuals(trials.reshape(-1, self.dimension))
-            if good.any():
-                return trials.reshape(-1, self.dimension)[good.argmax()]
-            errors = (values**2).sum(1).reshape(len(X), -1)
+            trials[:, :, free] -= _steps(slopes, here, reach)
+            errors = (measured(trials) ** 2).sum(2)
             progress = errors.min(1) / (here**2).sum(1)
-            strikes = np.where(progress > 0.9, strikes + 1 + (progress > 0.999), 0)
+            moved = trials[np.arange(len(X)), errors.argmin(1)]
+            striding = (progress < 1) & (np.abs(moved - X).max(1) > reach / 2) & (reach < 1e8)
+            strikes = np.where((progress < 0.99) | striding, 0, strikes + 1 + (progress > 0.9999))
             alive = (strikes < 4) & (progress < 1.5)
-            X, strikes = trials[np.arange(len(X)), errors.argmin(1)][alive], strikes[alive]
-            if not len(X):
-                return None
+            X, strikes = moved[alive], strikes[alive]
             yield None
-        return None
+        return best
 
 
 def _steps(slopes: Array, residuals: Array, reach: Array) -> Array:

@@ -160,6 +160,12 @@ class Reduction:
         return {parts[0][1] for parts in sums if len(parts) == 1 and parts[0][1].op in VARIABLES}
 
     @cached_property
+    def constants(self) -> list[float]:
+        """The sizes of the numbers in the facts, as far as floats can follow them."""
+        numbers = {abs(Fraction(*x.data)) for x in subterms(*self.facts) if x.op == "number"}
+        return sorted(float(c) for c in numbers if 1e-12 < c < 1e12 and c != 1)
+
+    @cached_property
     def equations(self) -> list[Node]:
         """Terms that must vanish."""
         return [subject(f) for f in self.facts if f.op == "equal" and f.args[0] is not f.args[1]]
@@ -193,6 +199,28 @@ def reduced(formulas: Sequence[Node], wanted: Sequence[Node], by: Sequence[str])
         except LimitError:
             continue  # the fact stays as it is, for the descent to meet
     return Reduction(tuple(f for f in dict.fromkeys(facts) if f.op != "and"), definitions)
+
+
+def factorised(reduction: Reduction) -> Reduction:
+    """Write semidefinite variables as G Gᵀ, so that no step or rounding can leave their cone.
+
+    Those in equations stay as they are, since there they are likely to be affine.
+    """
+    images, facts = {}, []
+    for fact in reduction.facts:
+        x = fact.args[0] if fact.op in ("psd", "pd") else None
+        if x is None or x.op not in VARIABLES or any(x in e.free for e in reduction.equations):
+            facts.append(fact)
+            continue
+        images[x] = build.mul(x, build.transpose(x))
+    strict = [build.invertible(x) for x in images if build.pd(x) in reduction.facts]
+    try:
+        return Reduction(
+            (*strict, *(replaced(fact, images) for fact in facts)),
+            {x: replaced(term, images) for x, term in reduction.definitions.items()},
+        )
+    except LimitError:
+        return reduction
 
 
 def _solved(

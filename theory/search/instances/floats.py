@@ -135,8 +135,17 @@ class Points:
         """The size of the terms that the relation weighs against each other."""
         if relation.op == "schur_stable":
             return np.ones(1)
-        sizes = [float(min(abs(w), 10**60)) * norm(self.value(x)) for w, x in _parts(relation)]
+        sizes = [float(min(abs(w), HUGE)) * norm(self.value(x)) for w, x in _parts(relation)]
         return reduce(np.add, sizes, np.zeros(1))
+
+    def local_magnitude(self, relation: Node) -> Array:
+        """The size of the terms of vᵀM v, for the unit vector v that makes it least."""
+        v, parts = np.linalg.eigh(self.symmetric_part(relation))[1][:, :, :1], _parts(relation)
+        if len(parts) > 1:
+            sizes = [np.abs(v.mT @ self.value(x) @ v) * float(min(abs(w), HUGE)) for w, x in parts]
+        else:
+            sizes = [np.abs(v).mT @ np.abs(self.value(relation.args[0])) @ np.abs(v)]
+        return reduce(np.add, sizes)[:, 0, 0]
 
     def defect(self, relation: Node) -> Array | None:
         """The matrix that vanishes if the relation holds, where it has one."""

@@ -18,14 +18,33 @@ from theory.search.instances.floats import Array, Mask, Sizes
 
 Values = dict[Node, fmpq_mat]
 
+GRIDS = (1, 2, 4, 10, 30, 100, 10**3, 10**5, 10**8)
+
+
+def entry_ugliness(x: fmpq) -> float:
+    return math.log2(1 + abs(int(x.p))) + 2 * math.log2(int(x.q)) + 0.1 * (x < 0)
+
+
+def matrix_ugliness(M: fmpq_mat) -> float:
+    return sum(entry_ugliness(x) for x in M.entries() if x)
+
+
+def ugliness(instance: Instance) -> float:
+    return sum(map(matrix_ugliness, instance.values.values()))
+
+
+def is_ugly(instance: Instance) -> bool:
+    """Whether some entry is harder to read than 1/4 or 30."""
+    return any(entry_ugliness(x) > 5.2 for M in instance.values.values() for x in M.entries())
+
 
 def fraction(x: float) -> fmpq:
     """The simple fraction that a float stands for."""
     if x == round(x):
         return fmpq(round(x))
-    for bound in (60, 5_000, 1_000_000):
+    for bound in (60, 5_000, 1_000_000, 10**15):
         near = Fraction(x).limit_denominator(bound)
-        if abs(near - x) < 1e-3 / bound**2:
+        if abs(near - x) < 1e-3 / bound**2 or abs(near - x) < 1e-12 * abs(x):
             break
     return fmpq(near.numerator, near.denominator)
 
@@ -166,7 +185,9 @@ def roundings(
         yield None if solved is None else completed(reduction, sizes, solved)
 
 
-def pinned_down(landscape: Landscape, vector: Array, pinned: Mask) -> Generator[None, None, Array]:
+def pinned_down(
+    landscape: Landscape, vector: Array, pinned: Mask, rng: Random
+) -> Generator[None, None, Array]:
     """Fix one coordinate after another at a simple value, while the others keep the facts true.
 
     Those that the rest determine stay free, and are often rational. For that, the variables in
@@ -175,17 +196,21 @@ def pinned_down(landscape: Landscape, vector: Array, pinned: Mask) -> Generator[
     equations, free = landscape.reduction.equations, ~pinned
 
     def nonlinearity(x: Node) -> float:
-        return max((degree(term, [x]) or math.inf for term in equations), default=0)
+        highest = max((degree(term, [x]) for term in equations), default=0) or math.inf
+        return 1 if highest == 1 else 2 + rng.random()
 
     for x in sorted(landscape.places, key=nonlinearity, reverse=True):
         for k in np.unique(landscape.places[x]):
             if not free[k]:
                 continue
             free[k] = False
-            near = [round(vector[k] * grid) / grid for grid in (1, 2, 10, 100)]
-            starts = np.tile(vector, (len(set(near)), 1))
-            starts[:, k] = list(dict.fromkeys(near))
-            moved = yield from landscape.descend(starts, free, 12)
+            near = [round(vector[k] * grid) / grid for grid in (1, 2, 5, 10, 100, 1000)]
+            options, moved = list(dict.fromkeys(near)), None
+            for group in (options[:1], options[1:3], options[3:]):
+                if moved is None and group:
+                    starts = np.tile(vector, (len(group), 1))
+                    starts[:, k] = group
+                    moved = yield from landscape.descend(starts, free, 10)
             free[k] = moved is None
             vector = vector if moved is None else moved
     return vector

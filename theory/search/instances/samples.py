@@ -19,7 +19,7 @@ from theory.search.instances.floats import Array, Points, Sizes, length
 _SCALES = np.array([1, 1, 1, 1, 1, 2, 3, 4, 16, 1 / 2, 1 / 2, 1 / 3, 1 / 4, 1 / 8])
 
 
-def _kinds(rng: Generator, count: int, rows: int, cols: int) -> Iterator[Array]:
+def _kinds(rng: Generator, count: int, rows: int, cols: int, fractions: int) -> Iterator[Array]:
     n = max(rows, cols)
     one = np.eye(n)
     supply = iter(
@@ -33,6 +33,8 @@ def _kinds(rng: Generator, count: int, rows: int, cols: int) -> Iterator[Array]:
     yield one * next(supply)
     yield one * dense[:, :1, :1]
     if n == 1:
+        shape = (fractions * count, 1, 1)
+        yield rng.integers(-12, 13, shape) / rng.choice([1, 1, 2, 3, 4, 5, 5], shape)
         return
     mirrors = next(supply)[:, :2, :, None]
     lengths = (mirrors.mT @ mirrors).clip(1)
@@ -43,6 +45,7 @@ def _kinds(rng: Generator, count: int, rows: int, cols: int) -> Iterator[Array]:
     if rows != cols:
         return
     upper, skew = np.triu(dense, 1), np.triu(other, 1) - np.triu(other, 1).mT
+    yield np.linalg.solve(one + skew / 2, one - skew / 2)  # a rotation
     factor = next(supply) * next(switches)
     gram, definite = (
         factor @ factor.mT,
@@ -65,7 +68,7 @@ def _kinds(rng: Generator, count: int, rows: int, cols: int) -> Iterator[Array]:
 def _pool(rows: int, cols: int, seed: int) -> Array:
     rng = default_rng([seed, rows, cols])
     count = max(2, min(16, 250 // max(rows, cols) ** 2))
-    plain = np.concatenate([*_kinds(rng, count, rows, cols)])[:, :rows, :cols]
+    plain = np.concatenate([*_kinds(rng, count, rows, cols, 8 if seed else 1)])[:, :rows, :cols]
     scales = rng.choice(_SCALES, (len(plain), 1, 1))
     if seed % 4 == 3:
         scales = scales * rng.choice(_SCALES, scales.shape) ** 2
@@ -81,6 +84,14 @@ class Sampler:
         self.pools: dict[Node, Array] = {}
         for x, facts in reduction.own_facts.items():
             pool = _pool(length(x.rows, sizes), length(x.cols, sizes), seed)
+            if seed % 3 == 2 and reduction.constants:
+                # A claim about 10⁶ is likely to fail near there, or near its root or reciprocal.
+                rng = default_rng(seed)
+                scales = rng.choice(reduction.constants, (len(pool), 1, 1))
+                powers = rng.choice([0, 0, 1, 1, -1, 0.5, -0.5], scales.shape)
+                pool = pool * np.where(
+                    abs(powers) == 0.5, 2 ** np.rint(np.log2(scales) * powers), scales**powers
+                )
             if x in reduction.symmetric:
                 pool = pool[(np.abs(pool - pool.mT) < 1e-12).all((1, 2))]
             fitting = Points(sizes, {x: pool}, len(pool)).all_hold(facts)

@@ -5,33 +5,92 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from random import Random
 
 from flint import fmpq, fmpq_mat
 
 from theory.kernel.exact import Instance, identity
 from theory.kernel.syntax import Node, Size
+from theory.search.instances.attempts import Attempt, Move, Question, finished
 from theory.search.instances.facts import Reduction
-from theory.search.instances.rounding import Values, completed, meets, repaired
+from theory.search.instances.floats import Sizes, work
+from theory.search.instances.rounding import (
+    Values,
+    completed,
+    entry_ugliness,
+    is_ugly,
+    matrix_ugliness,
+    meets,
+    repaired,
+    ugliness,
+)
 
 MAX_TRIES = 1500
 REPAIR_COST = 12  # in tries
+RESERVE = 0.05  # seconds left to the caller, who has yet to check the instance and report it
+
+_STYLES = ("solved", "factored")
 
 
-def _ugliness(x: fmpq) -> float:
-    return math.log2(1 + abs(int(x.p))) + 2 * math.log2(int(x.q)) + 0.1 * (x < 0)
+def shrunk(question: Question, found: Instance, deadline: float) -> Instance:
+    """The harder the instance was to find, the harder this looks for a smaller and neater one."""
+    deadline -= RESERVE
+    if meets(found, question.preferred):  # a goal that is false says more than an undefined one
+        question.formulas = [*question.preferred, *question.formulas]
+    lucky = question.history[-1].case
+    other = min(1, len(question.cases) - 1) if lucky is None else lucky
+    descents = min(sum(move.case is not None for move in question.history), 12)
+    moves = [Move({}, turn=1), *(Move({}, case, "factored") for case in {0, other})]
+    moves += [Move({}, other if k % 3 else 0, _STYLES[k % 2], k) for k in range(1, descents)]
+    tried: list[Sizes] = []
+    while smaller := _smaller(question, found, moves, tried, deadline):
+        found = smaller
+
+    reduction, question.polishing = question.reduction(None, "equations"), True
+    best = _simplified(found, question.formulas, reduction, deadline)
+
+    def second_opinions() -> Iterator[Attempt]:
+        yield question.attempt(Move(best.sizes, turn=1))
+        for scale in (1, 0.1):  # wider margins leave room for coarser rounding
+            yield question.attempt_near([best], lucky or 0, scale)
+        for turn in range(2, 7):
+            yield question.attempt(Move(best.sizes, lucky or 0, _STYLES[turn % 2], turn))
+
+    for attempt in second_opinions():
+        if not is_ugly(best):
+            break
+        if found_again := finished(attempt, deadline):
+            rival = _simplified(found_again, question.formulas, reduction, deadline)
+            best = min(best, rival, key=ugliness)
+    return best
 
 
-def _matrix_ugliness(M: fmpq_mat) -> float:
-    return sum(_ugliness(x) for x in M.entries() if x)
+def _smaller(
+    question: Question, found: Instance, moves: Sequence[Move], tried: list[Sizes], deadline: float
+) -> Instance | None:
+    """An instance with a smaller dimension and none larger, at sizes not yet tried."""
+    sizes = found.sizes
+    cuts = {dim: list(_deletions(found, dim)) for dim in question.dimensions if sizes[dim] > 1}
+    for less in chain(*cuts.values()):
+        if time.monotonic() < deadline and meets(less, question.formulas):
+            return less
+
+    def attempts() -> Iterator[Attempt]:
+        options = [{dim: max(1, size - 1) for dim, size in sizes.items()}] * bool(cuts)
+        # Two down as well, since parity can matter, as it does for skew matrices.
+        options += [{**sizes, d: sizes[d] - k} for k in (1, 2) for d in cuts if sizes[d] > k]
+        for option in options:
+            if option not in tried:
+                tried.append(option)
+                yield from (question.attempt(move._replace(sizes=option)) for move in moves)
+        if len(moves) > 3:
+            yield from (question.attempt_near(starts, 0, 0.1) for starts in cuts.values())
+
+    return next(filter(None, (finished(attempt, deadline) for attempt in attempts())), None)
 
 
-def ugliness(instance: Instance) -> float:
-    return sum(map(_matrix_ugliness, instance.values.values()))
-
-
-def deletions(instance: Instance, dimension: str) -> Iterator[Instance]:
+def _deletions(instance: Instance, dimension: str) -> Iterator[Instance]:
     """The instance without one index of the dimension, for each index."""
 
     def kept(size: Size, index: int) -> list[int]:
@@ -56,8 +115,8 @@ def _simpler_numbers(x: fmpq) -> list[fmpq]:
     options = [fmpq(0), sign, -x, fmpq(x.floor()), fmpq(x.ceil()), _nearest(x / 2, 1), x - sign]
     if x.q != 1:
         options += [_nearest(x, grid) for grid in (2, 3, 4, 10, 100)]
-    simpler = [y for y in dict.fromkeys(options) if _ugliness(y) < _ugliness(x)]
-    return sorted(simpler, key=_ugliness)
+    simpler = [y for y in dict.fromkeys(options) if entry_ugliness(y) < entry_ugliness(x)]
+    return sorted(simpler, key=entry_ugliness)
 
 
 def _simpler_matrices(M: fmpq_mat) -> list[fmpq_mat]:
@@ -68,8 +127,8 @@ def _simpler_matrices(M: fmpq_mat) -> list[fmpq_mat]:
     largest = max(map(abs, M.entries()))
     for factor in (1, *(top / largest for top in (1, 2, 3, 5, 9) if largest)):
         options.append(fmpq_mat(rows, cols, [_nearest(x * factor, 1) for x in M.entries()]))
-    scored = {str(N): (_matrix_ugliness(N), N) for N in options}
-    limit = _matrix_ugliness(M)
+    scored = {str(N): (matrix_ugliness(N), N) for N in options}
+    limit = matrix_ugliness(M)
     return [N for score, N in sorted(scored.values(), key=lambda s: s[0]) if score < limit]
 
 
@@ -84,23 +143,24 @@ def _changed(M: fmpq_mat, i: int, j: int, entry: fmpq) -> Iterator[fmpq_mat]:
     yield N
 
 
-def simplified(
+def _simplified(
     instance: Instance, formulas: Sequence[Node], reduction: Reduction, deadline: float
 ) -> Instance:
     """Take every step toward small integers that keeps the formulas true.
 
     The reduction's free variables must be among the instance's own.
     """
-    rng, best, score, tries = Random(0), instance, ugliness(instance), 0
+    rng, best, score, tries = Random(0), instance, ugliness(instance), 0.0
+    price = 1 + work(formulas, instance.sizes) / 60
 
     def accepts(changes: Values) -> bool:
         nonlocal best, score, tries
         if tries > MAX_TRIES or time.monotonic() > deadline:
             return False
-        tries += 1
+        tries += price
         values: Values | None = {x: changes.get(x, best.values[x]) for x in reduction.variables}
         if values and reduction.equations:
-            tries += REPAIR_COST
+            tries += REPAIR_COST * price
             values = repaired(reduction, best.sizes, values, rng, keep=changes)
         other = None if values is None else completed(reduction, best.sizes, values)
         if other is None or (new := ugliness(other)) >= score - 1e-9 or not meets(other, formulas):
