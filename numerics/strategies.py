@@ -94,7 +94,7 @@ def _output(M: Any, exact: bool) -> Array:
     return fractions(M) if exact else fractions(M).astype(float)
 
 
-def _range(name: str, sizes: Any) -> tuple[int, int]:
+def size_range(name: str, sizes: Any) -> tuple[int, int]:
     bounds = tuple(sizes) if isinstance(sizes, (tuple, list)) else (sizes, sizes)
     whole = len(bounds) == 2 and all(isinstance(size, numbers.Integral) for size in bounds)
     if not whole or not 1 <= bounds[0] <= bounds[1] <= MAX_STATES:
@@ -124,7 +124,7 @@ def cases(
             systems.check_choice("regime", name, REGIMES)
     except ValueError as error:
         raise InvalidArgument(str(error)) from None
-    states, inputs = _range("n", n), None if p is None else _range("p", p)
+    states, inputs = size_range("n", n), None if p is None else size_range("p", p)
 
     @st.composite
     def case(draw: st.DrawFn) -> Case:
@@ -149,7 +149,7 @@ def definite_matrices(
     n: Sizes = (1, 4), *, semidefinite: bool = False, scaled: bool = True, rational: bool = False
 ) -> st.SearchStrategy[Array]:
     """I + G Gᵀ, or G Gᵀ of any rank, at a scale from 1e-4 to 1e4. It shrinks to 1, or to 0."""
-    sizes = _range("n", n)
+    sizes = size_range("n", n)
 
     @st.composite
     def matrix(draw: st.DrawFn) -> Array:

@@ -315,10 +315,7 @@ def _l2(source: Source, regime: str, n: int, p: int) -> dict[str, Array]:
         P, P_inverse = _definite_and_inverse(source, n)
         B = source.entries(n, p)
         K = -B.mT @ P_inverse
-        if regime == "large-gain":
-            K = K * power(source, 4, 20)
-        else:
-            K = K + _nudge(source, np.eye(p), n)
+        K = K * power(source, 4, 20) if regime == "large-gain" else K + _nudge(source, np.eye(p), n)
         S, inverse = _basis(source, n)
         data = {"A": -S @ P @ inverse, "B": S @ B, "K": K @ inverse, "Bw": S}
         state_weight, input_weight = inverse, np.zeros_like(B.mT @ B) + np.eye(p)

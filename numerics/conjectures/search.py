@@ -1,0 +1,160 @@
+"""Steer towards the least slack of a conjecture: Hypothesis first, then local search."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import hypothesis
+import numpy as np
+from flint import ctx
+
+from numerics import strategies
+from numerics.conjectures import moves
+from numerics.conjectures.finding import Finding
+from numerics.conjectures.peak import L2Quantities
+from numerics.conjectures.quantities import FiniteHorizonQuantities, LQRQuantities
+from numerics.conjectures.quantity import Inequality, slack, verdict
+from numerics.errors import InputError, Undecided
+from numerics.exact_cases import is_feasible
+from numerics.systems import REGIMES, Case
+from theory.kernel.exact import LOG_BITS
+
+MAX_STATES = 6
+STARTS = 2
+QUANTITIES = {
+    "lqr": LQRQuantities,
+    "dlqr": LQRQuantities,
+    "l2": L2Quantities,
+    "sls": FiniteHorizonQuantities,
+}
+
+
+@dataclass(frozen=True)
+class _Trial:
+    case: Case
+    larger: float
+    smaller: float
+    slack: float
+    fails: bool
+
+
+class _Search:
+    def __init__(self, conjecture: Callable[[Any], Any]) -> None:
+        self.conjecture = conjecture
+        self.tried = self.undecided = 0
+        self.obstacle = "the conjecture returned None for every case"
+        self.tightest: _Trial | None = None
+        self.refutation: _Trial | None = None
+
+    def evaluate(self, case: Case, exact: bool) -> _Trial | None:
+        """None where the case is outside the conjecture, or cannot be evaluated."""
+        if not is_feasible(case):
+            return None
+        try:
+            with ctx.workprec(LOG_BITS):
+                claim = self.conjecture(QUANTITIES[case.family](case, exact))
+                if claim is None:
+                    return None
+                if not isinstance(claim, Inequality):
+                    raise TypeError(
+                        "a conjecture returns a comparison of its argument's quantities, such as "
+                        f"s.cost >= s.gap, or None where it does not apply; got {claim!r}"
+                    )
+                larger, smaller = claim.sides()
+                fails = verdict(larger, smaller, claim.strict) is False
+                return _Trial(case, float(larger), float(smaller), slack(larger, smaller), fails)
+        except (Undecided, InputError) as error:
+            self.undecided += 1
+            self.obstacle = str(error)
+            return None
+
+    def confirmed(self, case: Case) -> _Trial | None:
+        trial = self.evaluate(case, exact=True)
+        return trial if trial and trial.fails else None
+
+    def refutes(self, case: Case) -> bool:
+        trial = self.evaluate(case, exact=False)
+        return bool(trial and trial.fails and self.confirmed(case))
+
+    def slack(self, case: Case) -> float:
+        """The objective of both stages; `-inf` once there is a counterexample."""
+        if self.refutation:
+            return -math.inf
+        trial = self.evaluate(case, exact=False)
+        self.tried += trial is not None
+        if trial is None:
+            return math.inf
+        if trial.fails:
+            self.refutation = self.confirmed(case)
+            self.undecided += not self.refutation
+            return -math.inf if self.refutation else math.inf
+        if self.tightest is None or trial.slack < self.tightest.slack:
+            self.tightest = trial
+        return trial.slack
+
+    def explore(self, cases: Any, examples: int, seed: int) -> list[Case]:
+        """The tightest few of the cases that Hypothesis generates."""
+        seen: dict[float, Case] = {}
+
+        @hypothesis.seed(seed)
+        @hypothesis.settings(
+            max_examples=examples,
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.target],
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+            report_multiple_bugs=False,
+            derandomize=False,
+            deadline=None,
+            database=None,
+        )
+        @hypothesis.given(cases)
+        def probe(case: Case) -> None:
+            if math.isfinite(value := self.slack(case)):
+                seen.setdefault(value, case)
+                hypothesis.target(-value)
+
+        probe()
+        return [seen[value] for value in heapq.nsmallest(STARTS, seen)]
+
+
+def falsify(
+    conjecture: Callable[[Any], Any],
+    family: str = "lqr",
+    *,
+    n: int | tuple[int, int] = (1, 3),
+    p: int | tuple[int, int] | None = None,
+    regimes: str | Sequence[str] = REGIMES,
+    examples: int = 150,
+    steps: int = 300,
+    seed: int = 0,
+) -> Finding:
+    """Look for a plant and a gain at which `conjecture` fails.
+
+    The conjecture takes the quantities of one case and returns a comparison, such as
+    `lambda s: s.gradient.norm() >= 1e-6 * s.gap`. For each number of states, smallest first,
+    Hypothesis draws `examples` cases from `regimes`, and local search takes `steps` from each
+    of the two tightest. A counterexample is simplified and confirmed before it is returned.
+    """
+    if not callable(conjecture):
+        raise TypeError("the conjecture must be a function, such as lambda s: s.cost >= s.gap")
+    least, most = strategies.size_range("n", n)
+    if most > MAX_STATES:
+        raise ValueError(f"n={n!r}: the search is exact, and limited to {MAX_STATES} states")
+    search, rng = _Search(conjecture), np.random.default_rng(seed)
+    for states in range(least, most + 1):
+        cases = strategies.cases(family, n=states, p=p, regimes=regimes)
+        for start in search.explore(cases, examples, seed):
+            moves.descend(start, search.slack, steps, rng)
+        if search.refutation:
+            counts = search.tried, search.undecided
+            case = moves.shrink(search.refutation.case, search.refutes)
+            trial = search.confirmed(case)
+            assert trial is not None
+            return Finding("refuted", case, trial.larger, trial.smaller, *counts)
+    if (best := search.tightest) is None:
+        raise Undecided(f"no case could be tested: {search.obstacle}")
+    return Finding("unknown", best.case, best.larger, best.smaller, search.tried, search.undecided)

@@ -1,0 +1,137 @@
+"""Which systems a sweep tests. They follow from the plan alone, whoever computes a chunk."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import numbers
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from numerics.systems import FAMILIES, REGIMES, Case, check_choice, input_range, sample
+
+BATCHED = ("lqr", "dlqr")  # the classes that check many plants in one call
+MAX_STATES = 32
+MAX_SYSTEMS = 10**10
+Sizes = int | tuple[int, int]
+
+
+class SweepError(ValueError):
+    """The sweep cannot start or go on. The message says why; finished chunks are kept."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    family: str
+    systems: int
+    seed: int
+    n: tuple[int, int]
+    p: tuple[int, int] | None
+    regimes: tuple[str, ...]
+    chunk_size: int
+
+    @classmethod
+    def of(
+        cls,
+        family: str = "lqr",
+        systems: int | None = None,
+        seed: int = 0,
+        n: Sizes | None = None,
+        p: Sizes | None = None,
+        regimes: str | Sequence[str] = REGIMES,
+        chunk_size: int | None = None,
+    ) -> Plan:
+        """A checked plan, with defaults that make a chunk about a second's work."""
+        names = [regimes] if isinstance(regimes, str) else list(regimes)
+        try:
+            check_choice("family", family, FAMILIES)
+            for name in names or [""]:
+                check_choice("regime", name, REGIMES)
+        except ValueError as error:
+            raise SweepError(str(error)) from None
+        batched = family in BATCHED
+        states = _sizes("n", ((1, 6) if batched else (1, 4)) if n is None else n)
+        inputs = None if p is None else _sizes("p", p)
+        if systems is None:
+            systems = 100_000 if batched else 360
+        if chunk_size is None:
+            chunk_size = 720_000 // max(6, *states, *(inputs or ())) ** 2 if batched else 36
+        return cls(
+            family,
+            _whole("the number of systems", systems, 1, MAX_SYSTEMS),
+            _whole("the seed", seed, 0, 2**128),
+            states,
+            inputs,
+            tuple(name for name in REGIMES if name in names),
+            _whole("the chunk size", chunk_size, 1, 10**6),
+        )
+
+    @property
+    def chunks(self) -> int:
+        return -(-self.systems // self.chunk_size)
+
+    def members(self, chunk: int) -> range:
+        return range(chunk * self.chunk_size, min((chunk + 1) * self.chunk_size, self.systems))
+
+    def to_json(self) -> dict[str, Any]:
+        return json.loads(json.dumps(asdict(self)))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(self)).encode()).hexdigest()[:12]
+
+    def batches(self, chunk: int) -> Iterator[tuple[Case, np.ndarray]]:
+        """The systems of a chunk, by shape, with the index in `regimes` of each.
+
+        Regimes and numbers of states take turns, so even a short sweep meets them all.
+        """
+        rng = np.random.default_rng([self.seed, chunk])
+        members = self.members(chunk)
+        turn, regime = np.divmod(np.arange(members.start, members.stop), len(self.regimes))
+        states = self.n[0] + turn % (self.n[1] - self.n[0] + 1)
+        for n in np.unique(states).tolist():
+            of_regime = regime[states == n]
+            ranges = np.array([self.p or input_range(name, n) for name in self.regimes])[of_regime]
+            inputs = rng.integers(ranges[:, 0], ranges[:, 1] + 1)
+            for p in np.unique(inputs).tolist():
+                labels = np.sort(of_regime[inputs == p])
+                if self.family in BATCHED:
+                    counts = zip(self.regimes, np.bincount(labels).tolist(), strict=False)
+                    parts = [sample(self.family, name, n, p, k, rng) for name, k in counts if k]
+                    yield _joined(parts), labels
+                else:
+                    for label in labels[:, None]:
+                        yield sample(self.family, self.regimes[label[0]], n, p, 1, rng), label
+
+
+def _joined(parts: list[Case]) -> Case:
+    data = {name: np.concatenate([part.data[name] for part in parts]) for name in parts[0].data}
+    return Case(parts[0].family, data, np.concatenate([part.K for part in parts]))
+
+
+def _whole(what: str, value: Any, least: int, most: int) -> int:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        limit = f"{most:,}" if most <= MAX_SYSTEMS else f"{most:.0e}"
+        raise SweepError(f"{what} must be an integer from {least} to {limit}, not {value!r}")
+    return int(value)
+
+
+def _sizes(name: str, sizes: Any) -> tuple[int, int]:
+    least, most = sizes if isinstance(sizes, (tuple, list)) and len(sizes) == 2 else (sizes, sizes)
+    least = _whole(name, least, 1, MAX_STATES)
+    return least, _whole(f"the upper end of {name}", most, least, MAX_STATES)
+
+
+@cache
+def code_digest() -> str:
+    """Identifies the code that generates and checks systems, so that old results are told apart."""
+    root = Path(__file__).parents[2]
+    digest = hashlib.sha256(np.__version__.encode())
+    for path in sorted([*root.glob("numerics/**/*.py"), *root.glob("theory/problems/*.py")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]

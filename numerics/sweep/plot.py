@@ -1,0 +1,47 @@
+"""The distribution of slack, one panel an inequality."""
+
+from __future__ import annotations
+
+import io
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+
+from numerics.plots import COLOURS, STYLE
+from numerics.sweep.summary import TITLES, Summary
+from numerics.systems import REGIMES
+
+
+def slack_figure(summary: Summary) -> Figure:
+    names = list(summary.tally.statements)
+    columns, rows = min(len(names), 2) or 1, (len(names) + 1) // 2 or 1
+    with mpl.rc_context(STYLE):
+        figure = Figure(figsize=(max(4.8 * columns, 7), 3.2 * rows + 1.1))
+        handles = {}
+        for position, name in enumerate(names, 1):
+            ax = figure.add_subplot(rows, columns, position)
+            *by_regime, (_, total) = summary.histograms(name).items()
+            for regime, histogram in by_regime:
+                dashed, colour = divmod(REGIMES.index(regime), len(COLOURS))
+                excess, shares = histogram.curve()
+                (handles[regime],) = ax.step(
+                    np.log10([excess[0], *excess]),
+                    [0, *shares],
+                    where="post",
+                    color=COLOURS[colour],
+                    linestyle="--" if dashed else "-",
+                    linewidth=1.4,
+                )
+            ax.set(xlabel="log₁₀(ratio of the two sides − 1)", ylabel="share of systems below")
+            ax.set_title(f"{name}: least ratio {total.least:.6g}")
+        if handles:
+            figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=3)
+        figure.suptitle(f"Slack on {summary.systems:,} systems of {TITLES[summary.plan.family]}")
+    return figure
+
+
+def png(summary: Summary) -> bytes:
+    image = io.BytesIO()
+    slack_figure(summary).savefig(image, format="png")
+    return image.getvalue()

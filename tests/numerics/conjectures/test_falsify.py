@@ -1,0 +1,139 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+
+from numerics import Undecided
+from numerics.conjectures import falsify, maximum
+from numerics.files import read_plant
+
+QUICK = {"examples": 40, "steps": 80}
+
+
+def remark_1(first, second):
+    """Printed with λmin(Σ) to the powers 1 and 2; true with the powers 2 and 4."""
+
+    def conjecture(s):
+        a, q, r, sigma = s.cost, s.Q.min_eig(), s.R.min_eig(), s.Sigma.min_eig()
+        nu = 4 * a * (s.A.spectral_norm() / q**0.5 + s.B.spectral_norm() / r**0.5) ** 2
+        C11 = 2 * a * nu / (sigma**first * (q * r) ** 0.5)
+        C12 = 2 * a**2 * nu**2 / (sigma**second * q**1.5 * r**0.5)
+        return s.gradient.norm() >= s.gap / maximum(C11, C12)
+
+    return conjecture
+
+
+def by_hand(finding):
+    """The data, cost, gradient and gap of a scalar counterexample, in SymPy's radicals."""
+    assert (finding.status, finding.case.n, finding.case.p) == ("refuted", 1, 1)
+    A, B, Q, R, Sigma, K = (
+        finding.counterexample[name][0, 0] for name in ("A", "B", "Q", "R", "Sigma", "K")
+    )
+    assert A + B * K < 0 < min(Q, R, Sigma)
+    k = sympy.Symbol("k")
+    cost = -(Q + R * k**2) * Sigma / (2 * (A + B * k))
+    best = Sigma * Q / (sympy.sqrt(A**2 + B**2 * Q / R) - A)
+    return A, B, Q, R, Sigma, cost.subs(k, K), cost.diff(k).subs(k, K), cost.subs(k, K) - best
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_remark_1_as_printed_is_refuted(seed):
+    finding = falsify(remark_1(1, 2), seed=seed)
+    A, B, Q, R, Sigma, a, gradient, gap = by_hand(finding)
+    nu = 4 * a * (abs(A) / sympy.sqrt(Q) + abs(B) / sympy.sqrt(R)) ** 2
+    C11 = 2 * a * nu / (Sigma * sympy.sqrt(Q * R))
+    C12 = 2 * a**2 * nu**2 / (Sigma**2 * sympy.sqrt(Q**3 * R))
+    assert abs(gradient) < gap / max(C11, C12)
+    assert all(len(str(M[0, 0]).replace("0", "")) <= 5 for M in finding.counterexample.values())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_one_constant_for_all_gains_is_refuted(seed):
+    *_, gradient, gap = by_hand(falsify(lambda s: s.gradient.norm() >= 1e-6 * s.gap, seed=seed))
+    assert abs(gradient) < gap / 10**6
+
+
+def test_the_repaired_remark_stands():
+    finding = falsify(remark_1(2, 4), n=(1, 2), **QUICK)
+    assert (finding.status, finding.counterexample) == ("unknown", None)
+    assert finding.ratio > 1
+
+
+def dominance(factor):
+    def conjecture(s):
+        floor = s.R.min_eig() * s.P.min_eig() ** 2 / s.P_opt.max_eig()
+        return s.gradient.norm() ** 2 >= factor * 4 * floor * s.gap
+
+    return conjecture
+
+
+def test_a_tight_bound_is_found_tight_and_cannot_be_raised_by_a_thousandth():
+    assert 1 - 1e-12 <= falsify(dominance(1), n=1, **QUICK).ratio < 1.001
+    assert falsify(dominance(1.001), n=1, **QUICK).status == "refuted"
+
+
+def test_local_search_reaches_what_no_drawn_case_does():
+    def conjecture(s):
+        return s.Q.trace() <= 1000
+
+    choices = {"n": 1, "regimes": "generic", "examples": 20}
+    assert falsify(conjecture, steps=0, **choices).status == "unknown"
+    assert falsify(conjecture, **choices).counterexample["Q"][0, 0] > 1000
+
+
+def test_an_equality_is_never_refuted_by_rounding():
+    def conjecture(s):
+        return (s.X * s.Sigma).trace() >= s.cost
+
+    assert falsify(conjecture, "dlqr", n=2, **QUICK).status == "unknown"
+
+
+def test_a_matrix_inequality_fails_at_the_least_size_that_it_can():
+    assert falsify(lambda s: s.Sigma <= s.P, "dlqr", n=(1, 2), **QUICK).status == "unknown"
+    finding = falsify(lambda s: s.Sigma**2 <= s.P**2, "dlqr", **QUICK)
+    assert (finding.status, finding.case.n) == ("refuted", 2)
+    A, B, K, Sigma = (finding.counterexample[name] for name in ("A", "B", "K", "Sigma"))
+    F = A + B * K
+    P = (sympy.eye(4) - sympy.kronecker_product(F, F)).solve(Sigma.reshape(4, 1)).reshape(2, 2)
+    assert not (P**2 - Sigma**2).is_positive_semidefinite
+
+
+@pytest.mark.parametrize("family", ["dlqr", "l2", "sls"])
+def test_other_families_give_counterexamples_that_their_classes_confirm(family, tmp_path):
+    finding = falsify(lambda s: s.gradient.norm() >= s.gap, family, **QUICK)
+    assert finding.status == "refuted"
+    assert all(isinstance(x, Fraction) for x in finding.case.K.flat)
+    finding.save(tmp_path / "found.json")
+    file = read_plant(tmp_path / "found.json")
+    check = file.plant.check(file.K)
+    assert np.linalg.norm(check.gradient) < check.gap
+
+
+def test_a_hypothesis_restricts_the_search():
+    def conjecture(s):
+        return s.P.min_eig() >= 1 if s.Sigma.min_eig() >= 1 else None
+
+    assert falsify(conjecture, "dlqr", n=1, **QUICK).status == "unknown"
+    with pytest.raises(Undecided, match="returned None for every case"):
+        falsify(lambda s: None, n=1, examples=5)
+
+
+def test_a_seed_gives_one_result():
+    assert str(falsify(dominance(1), n=2, **QUICK)) == str(falsify(dominance(1), n=2, **QUICK))
+
+
+@pytest.mark.parametrize(
+    ("conjecture", "error", "message"),
+    [
+        (lambda s: s.grad >= 0, AttributeError, "lqr has no quantity 'grad'. It has A, B"),
+        (lambda s: s.gap, TypeError, "returns a comparison"),
+        (lambda s: float(s.gap) >= 0, TypeError, "would lose exactness"),
+        (lambda s: s.gradient >= s.gap, TypeError, "cannot compare a 1 × 2 and a 1 × 1"),
+        (lambda s: s.gap == 0, TypeError, "write an equation as an inequality"),
+        (lambda s: (-s.cost).log() >= 0, Undecided, "has no value"),
+    ],
+)
+def test_a_mistaken_conjecture_is_explained(conjecture, error, message):
+    with pytest.raises(error, match=message):
+        falsify(conjecture, n=2, p=1, examples=5)
