@@ -31,9 +31,10 @@ def evaluate(expr: Term, values: Mapping[Any, Any]) -> Any:
     one that no array fixes is given by name, as in {"n": 3}. A term that is undefined at these
     values, such as `lyap(F, W)` for an unstable F, raises `InputError`.
     """
-    node = term(expr).node
+    node, given = term(expr).node, {_name(key) for key in values}
+    scope = [variable for variable in term(expr).scope if variable.data[0] in given]
     with np.errstate(over="ignore", invalid="ignore"):
-        result = _finite(node, bind([node], values)[node])
+        result = _finite(node, bind([node, *scope], values)[node])
     if printing.is_scalar(node):
         return float(result[0, 0]) if result.ndim == 2 else result[..., 0, 0]
     return result

@@ -14,31 +14,33 @@ from numerics.errors import InputError, Undecided
 from numerics.inputs import EPSILON, Array
 from numerics.lqr import guarded, precise
 from numerics.lqr.formulas import VARIABLES, Formulas
-from numerics.lqr.guarded import ACCURACY, MATRIX_RESULTS, RESULTS, Results
+from numerics.lqr.guarded import ACCURACY, MATRIX_RESULTS, RESULTS, Effort, Results
 from numerics.solvers import stability
 from numerics.solvers.script import Script, Symbol
 
-LEAST_COMPILED_BATCH = 10**9
+LEAST_COMPILED_BATCH = 16
 MOST_COMPILED_STATES = 48
+SMALL = 6  # up to here, double-double is too cheap to be worth a second try in float64
+RETRIED_AT_ONCE = 8192
 
 Data = Mapping[str, Array]
 
 
 @cache
-def _traced(job: str, formulas: Formulas, names: tuple[str, ...], thorough: bool) -> Any:
-    script = Script(thorough)
+def _traced(job: str, formulas: Formulas, names: tuple[str, ...], effort: Effort) -> Any:
+    script = Script(thorough=effort == Effort.NEWTON)
     values = {VARIABLES[name]: Symbol(script, name) for name in names}
     script.sizes = dict(zip("np", (values[VARIABLES["B"]].shape[i] for i in (0, 1)), strict=True))
-    results = guarded.JOBS[job](guarded.Plant(script, formulas, values))
+    results = guarded.JOBS[job](guarded.Plant(script, formulas, values, effort))
     return script.function(list(values.values()), results)
 
 
 def in_floats(job: str, formulas: Formulas, data: Data) -> Results | None:
     """One system's results in float64, if their error bound allows."""
     with np.errstate(all="ignore"):
-        for thorough in (False, True):
+        for effort in Effort:
             try:
-                results = _traced(job, formulas, tuple(data), thorough)(**data)
+                results = _traced(job, formulas, tuple(data), effort)(**data)
             except ZeroDivisionError:
                 continue
             if 0 <= results["doubt"] <= ACCURACY:
@@ -132,7 +134,7 @@ def _stack(M: Array, batch: tuple[int, ...]) -> Array:
 
 def _compiled(job: str, formulas: Formulas, stacks: Data, count: int) -> tuple[Results, Any]:
     """Results from float64 and then double-double, and the systems that are still in doubt."""
-    from numerics.lqr import kernels
+    from numerics.lqr.kernels import kernel
 
     def members(indices: Any) -> Data:
         return {name: M if len(M) == 1 else M[indices] for name, M in stacks.items()}
@@ -141,14 +143,18 @@ def _compiled(job: str, formulas: Formulas, stacks: Data, count: int) -> tuple[R
         doubt = found.pop("doubt")
         return np.flatnonzero(~((doubt >= 0) & (doubt <= ACCURACY)))
 
-    results = kernels.run(job, formulas, stacks, count, thorough=False)
+    results = kernel(job, formulas, Effort.LEAST).run(stacks, count)
     left = doubtful(results)
-    if len(left):
-        again = kernels.run(job, formulas, members(left), len(left), thorough=True)
-        still = doubtful(again)
-        for name, M in again.items():
-            results[name][left] = M
-        left = left[still]
+    retries = [(Effort.ENVELOPES, False)] if stacks["A"].shape[-1] > SMALL else []
+    for effort, wide in (*retries, (Effort.NEWTON, True)):
+        still = [left[:0]]
+        for start in range(0, len(left), RETRIED_AT_ONCE):
+            part = left[start : start + RETRIED_AT_ONCE]
+            again = kernel(job, formulas, effort).run(members(part), len(part), wide)
+            still.append(part[doubtful(again)])
+            for name, M in again.items():
+                results[name][part] = M
+        left = np.concatenate(still)
     if job == "cost" and len(left):
         unstable = np.broadcast_to(plainly_unstable(members(left), formulas.discrete), left.shape)
         results["cost"][left[unstable]] = math.inf

@@ -8,6 +8,7 @@ relative error that is infinite or NaN unless the loop is shown to be stable.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ ACCURACY = 1e-8
 UNDERFLOW = 1e-120  # below this size a norm cannot be trusted
 NEWTON_STEPS = 2
 
-Tracer = Any  # an `Arithmetic` with the functions of `solvers.dense`, `unit` and `thorough`
+Tracer = Any  # an `Arithmetic` with the functions of `solvers.dense`, and its rounding `unit`
 Results = dict[str, Any]
 Values = Mapping[Node, Any]
 
@@ -28,11 +29,22 @@ def relative(error: Any, size: Any) -> Any:
     return (error + UNDERFLOW) / size
 
 
+def at_most(value: Any, limit: float) -> Any:
+    """A doubt that is too great unless the value is below the limit."""
+    return value * (ACCURACY / limit)
+
+
+class Effort(IntEnum):
+    LEAST = 0
+    ENVELOPES = 1  # solve for sharper error bounds, which need no definite weights
+    NEWTON = 2  # also refine the Riccati solution
+
+
 class Plant:
     """The data, and what every gain's error bounds need of them."""
 
-    def __init__(self, ops: Tracer, formulas: Formulas, values: Values) -> None:
-        self.ops, self.formulas, self.values = ops, formulas, values
+    def __init__(self, ops: Tracer, formulas: Formulas, values: Values, effort: Effort) -> None:
+        self.ops, self.formulas, self.values, self.effort = ops, formulas, values, effort
 
     def at(self, gain: Any) -> Evaluation:
         return Evaluation(self.ops, {**self.values, K: gain})
@@ -47,43 +59,64 @@ class Plant:
 
 
 class Loop:
-    """The plant under one gain. With `solve_value`, or a given X, also the value matrix."""
+    """The plant under one gain. With `solve_value`, or a given X, also the value matrix.
+
+    A residual of norm ρ moves P by at most ±ρ·lyap(F, I) in the semidefinite order. The envelope
+    H stands for that matrix, and Y for lyap(Fᵀ, I). At least effort they are P/λmin(Σ) and X/λmin(Q).
+    """
 
     def __init__(self, plant: Plant, gain: Any, solve_value: bool = False, X: Any = None) -> None:
         self.plant, self.ops, self.formulas = plant, plant.ops, plant.formulas
         ops, f, norms = self.ops, self.formulas, plant.norms
         self.values = values = plant.at(gain)
-        self.F, Sigma = values[f.loop], values[SIGMA]
-        forward = [Sigma, ops.identity(Sigma.shape[0])] if ops.thorough else [Sigma]
-        backward = [values[f.weight]] if solve_value else []
-        solutions = ops.lyapunov(self.F, forward, backward, f.discrete)
+        F, Sigma, W = values[f.loop], values[SIGMA], values[f.weight]
+        unit = [ops.identity(F.shape[0])] if plant.effort >= Effort.ENVELOPES else []
+        forward = [Sigma, *unit]
+        backward = [W, *unit] if solve_value else unit if X is not None else []
+        solutions = ops.lyapunov(F, forward, backward, f.discrete)
         self.P = values[f.gramian] = solutions[0]
-        self.X = values[f.value] = solutions[-1] if solve_value else X
+        self.X = values[f.value] = solutions[len(forward)] if solve_value else X
 
         # Rounding errors scale with the terms of a sum, not with what is left of it.
         self.size_K, self.size_P = ops.norm(gain), ops.norm(self.P)
         self.terms_of_F = norms[A] + norms[B] * self.size_K
         self.terms_of_W = norms[Q] + norms[R] * self.size_K * self.size_K
-        self.size_F = ops.norm(self.F) if f.discrete else 1.0
-        self.rounding = ops.unit * (2 * self.size_F * self.terms_of_F + f.discrete)
+        stretch = ops.norm(F) if f.discrete else 1.0
+        self.rounding = ops.unit * (2 * stretch * self.terms_of_F + f.discrete)
 
-        # A residual Z moves P by at most ‖Z‖·lyap(F, I), and lyap(F, I) ⪯ scale·H.
-        residual = self.residual(self.F, self.P, Sigma, self.size_P)
-        if ops.thorough:
-            H, scale = solutions[1], 1.0
-            size_H = ops.norm(H)
-            defect = ACCURACY * 100 * self.residual(self.F, H, forward[1], size_H)
+        # With a small defect, a definite H is a Lyapunov function.
+        self.spread_P = self.residual(F, self.P, Sigma, self.size_P)
+        self.H = solutions[len(unit)]
+        self.size_H = ops.norm(self.H) if unit else self.size_P
+        if unit:
+            defect = self.residual(F, self.H, unit[0], self.size_H)
         else:
-            H, size_H, scale = self.P, self.size_P, plant.inverse_norm(SIGMA)
-            defect = ACCURACY * 100 * scale * residual
-        self.instability = ops.indefinite(H) + defect  # H is a Lyapunov function if this is small
-        self.trace_H = scale * ops.trace(H)
-        self.error_P = scale * size_H * residual
+            defect = self.spread_P = self.spread_P * plant.inverse_norm(SIGMA)
+        self.instability = ops.indefinite(self.H) + at_most(defect, 0.05)
+        if self.X is None:
+            return
+
+        self.size_X = ops.norm(self.X)
+        self.spread_X = self.residual(F.T, self.X, W, self.size_X) + ops.unit * self.terms_of_W
+        self.residual_X = self.spread_X
+        self.Y = solutions[-1] if unit else self.X
+        self.size_Y = ops.norm(self.Y) if unit else self.size_X
+        if unit:
+            defect = self.residual(F.T, self.Y, unit[0], self.size_Y)
+        else:
+            defect = self.spread_X = self.spread_X * plant.inverse_norm(Q)
+        self.instability = self.instability + at_most(defect, 0.05)
+        through_X = norms[B] * self.size_X * (self.terms_of_F if f.discrete else 1.0)
+        self.rounding_E = ops.unit * (norms[R] * self.size_K + through_X)
 
     def residual(self, F: Any, P: Any, W: Any, size: Any) -> Any:
         FP = F @ P
         flow = self.ops.symmetric(FP, F.T, W - P) if self.formulas.discrete else FP + FP.T + W
         return self.ops.norm(flow) + self.rounding * size
+
+    def weighted(self, M: Any, envelope: Any) -> Any:
+        """‖M·√envelope‖."""
+        return self.ops.sqrt(self.ops.dot(M @ envelope, M))
 
     @cached_property
     def cost(self) -> Any:
@@ -96,49 +129,30 @@ class Loop:
     @cached_property
     def cost_doubt(self) -> Any:
         ops = self.ops
-        error = ops.trace(self.values[self.formulas.weight]) * self.error_P
+        error = self.spread_P * abs(ops.dot(self.values[self.formulas.weight], self.H))
         error = error + ops.unit * self.terms_of_W * self.trace_P
         return self.instability + relative(error, abs(self.cost))
 
     @cached_property
-    def size_X(self) -> Any:
-        return self.ops.norm(self.X)
-
-    @cached_property
-    def error_X(self) -> Any:
-        ops = self.ops
-        residual = self.residual(self.F.T, self.X, self.values[self.formulas.weight], self.size_X)
-        gain = ops.least(self.trace_H, self.size_X * self.plant.inverse_norm(Q))
-        return gain * (residual + ops.unit * self.terms_of_W)
-
-    @cached_property
-    def error_E(self) -> Any:
-        norms = self.plant.norms
-        through_X = norms[B] * self.size_X * (self.terms_of_F if self.formulas.discrete else 1.0)
-        rounding = self.ops.unit * (norms[R] * self.size_K + through_X)
-        return norms[B] * self.error_X * self.size_F + rounding
-
-    @cached_property
-    def size_E(self) -> Any:
-        return self.ops.norm(self.values[self.formulas.E])
-
-    @cached_property
     def gradient_doubt(self) -> Any:
-        error = 2 * (self.error_E * self.size_P + self.size_E * self.error_P)
-        size = self.ops.norm(self.values[self.formulas.gradient])
-        return self.instability + relative(error, size)
+        ops, f, values = self.ops, self.formulas, self.values
+        carried = self.P @ values[f.loop].T if f.discrete else self.P
+        by_X = self.spread_X * self.weighted(values[B].T, self.Y) * self.weighted(carried, self.Y)
+        by_P = self.spread_P * self.weighted(values[f.E], self.H) * ops.sqrt(self.size_H)
+        error = 2 * (by_X + by_P + self.rounding_E * self.size_P)
+        return self.instability + relative(error, ops.norm(values[f.gradient]))
 
 
 class Best:
-    """The loop at the Riccati gain, whose error is the length of one more Newton step."""
+    """The loop at the Riccati gain, whose error δ is the length of one more Newton step."""
 
     def __init__(self, plant: Plant) -> None:
         ops, f, values = plant.ops, plant.formulas, plant.values
-        inverse_R = ops.inverse(values[R])
-        G = ops.symmetric(values[B] @ inverse_R, values[B].T)
+        inverse = ops.inverse(values[R])
+        G = ops.symmetric(values[B] @ inverse, values[B].T)
         X = ops.riccati(values[A], G, values[Q], f.discrete)
         gain = greedy_gain(ops, f, values, X)
-        for _ in range(NEWTON_STEPS if ops.thorough else 0):
+        for _ in range(NEWTON_STEPS if plant.effort >= Effort.NEWTON else 0):
             at = plant.at(gain)
             [X] = ops.lyapunov(at[f.loop], [], [at[f.weight]], f.discrete)
             gain = greedy_gain(ops, f, values, X)
@@ -146,12 +160,17 @@ class Best:
         loop = self.loop
 
         self.curvature = loop.values[f.curvature]
-        compliance = ops.norm(ops.inverse(self.curvature) if f.discrete else inverse_R)
-        imbalance = loop.size_E + loop.error_E
-        self.error_K = compliance * imbalance
-        # The step measures the error only if what it leaves of the Riccati equation is smaller.
-        leftover = loop.trace_H * imbalance * self.error_K / (loop.error_X + UNDERFLOW)
-        self.doubt = loop.cost_doubt + relative(self.error_K, loop.size_K) + ACCURACY * leftover
+        if f.discrete:
+            inverse = ops.inverse(self.curvature)
+            G = ops.symmetric(values[B] @ inverse, values[B].T)
+        self.authority, compliance = abs(ops.dot(G, loop.Y)), ops.sqrt(ops.norm(inverse))
+        # With C the curvature, ‖√C·δ·v‖ ≤ along_Y·‖√Y·v‖ + anywhere·‖v‖ for every v.
+        self.along_Y = loop.spread_X * ops.sqrt(self.authority)
+        self.anywhere = compliance * (ops.norm(loop.values[f.E]) + loop.rounding_E)
+        step = self.along_Y * ops.sqrt(loop.size_Y) + self.anywhere
+        # Newton's step measures the error only if it would leave a smaller residual behind.
+        leftover = at_most(relative(step * step, loop.residual_X), 0.25)
+        self.doubt = loop.cost_doubt + relative(compliance * step, loop.size_K) + leftover
 
 
 def greedy_gain(ops: Any, f: Formulas, values: Values, X: Any) -> Any:
@@ -186,13 +205,16 @@ def check(plant: Plant) -> Results:
 
     # Seen from K*, where the slope is zero, the identity gives the gap with no cancellation.
     gap = there[f.remainder]
-    size_gap, step, size_C = abs(gap), ops.norm(gain - best.gain), ops.norm(best.curvature)
-    error_C = ops.unit * size_C
+    size_gap, step = abs(gap), gain - best.gain
+    shift = best.along_Y * ops.sqrt(abs(ops.dot(best.loop.Y, loop.P)))
+    shift = shift + best.anywhere * ops.sqrt(loop.trace_P)
+    error_gap = shift * (2 * ops.sqrt(size_gap) + shift)
+    error_gap = error_gap + loop.spread_P * abs(ops.dot(best.curvature @ step, step @ loop.H))
+    terms_of_C, size_step = plant.norms[R], ops.norm(step)
     if f.discrete:
-        error_C = error_C + plant.norms[B] * plant.norms[B] * best.loop.error_X
-    error_gap = 2 * best.error_K * ops.sqrt(size_gap * size_C * loop.trace_P) + step * step * (
-        ops.trace(best.curvature) * loop.error_P + error_C * loop.trace_P
-    )
+        terms_of_C = terms_of_C + plant.norms[B] * plant.norms[B] * best.loop.size_X
+        error_gap = error_gap + best.loop.spread_X * best.authority * size_gap
+    error_gap = error_gap + ops.unit * terms_of_C * size_step * size_step * loop.trace_P
 
     slope, remainder = ops.dot(here[f.gradient], here[f.direction]), here[f.remainder]
     residual, size = slope + gap + remainder, size_gap + abs(remainder)

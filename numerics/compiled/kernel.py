@@ -1,0 +1,143 @@
+"""A function of one system's matrices, compiled to run over a whole batch."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from numerics.compiled import machine, routines
+from numerics.compiled.emitter import INDEX, POINTER, DoubleDoubleEmitter, Emitter, Index
+from numerics.compiled.tracer import Scalar, Tracer, row_step
+from numerics.inputs import Array
+
+# Code for fixed sizes is about three times as fast, but each pair of sizes is compiled anew.
+LEAST_SPECIALISED_BATCH = 1000
+MOST_GENERAL_SIDE = 8
+WORK_WORTH_A_THREAD = 400_000  # in units of `Kernel.work`, about half a millisecond
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """`body` maps traced matrices to traced results. Shapes are spelt as in "np"; "" is a scalar."""
+
+    description: str  # names the body in the cache
+    body: Callable[[Tracer, dict[str, Any]], Mapping[str, Any]]
+    inputs: Mapping[str, str]
+    outputs: Mapping[str, str]
+    work: float  # roughly the number of matrix products
+
+    def run(self, stacks: Mapping[str, Array], count: int, wide: bool = False) -> dict[str, Array]:
+        """Each stack holds `count` matrices, or one for all. `wide` is double-double."""
+        arrays = [np.ascontiguousarray(stacks[name], dtype=float) for name in self.inputs]
+        sizes = {"p": 1}
+        for M, shape in zip(arrays, self.inputs.values(), strict=True):
+            for letter, length in zip(shape, M.shape[1:], strict=True):
+                sizes[letter] = length
+        for M, shape in zip(arrays, self.inputs.values(), strict=True):
+            if M.shape[1:] != tuple(sizes[x] for x in shape) or len(M) not in (1, count):
+                raise ValueError(f"a stack of shape {M.shape} does not fit the kernel")
+        n, p, side = sizes["n"], sizes["p"], max(sizes.values())
+        fixed = not wide and (count >= LEAST_SPECIALISED_BATCH or side > MOST_GENERAL_SIDE)
+        function, slots, lanes, _ = _compiled(self, (n, p) if fixed else None, wide)
+        results = {
+            name: np.empty((count, *(sizes[x] for x in shape)))
+            for name, shape in self.outputs.items()
+        }
+        words = [n, p]
+        for M in (*arrays, *results.values()):
+            words += [M.ctypes.data, M[0].size if len(M) > 1 else 0]
+        table = (ctypes.c_int64 * len(words))(*words)
+        room = slots * side * row_step(side) * lanes * (1 + wide)
+
+        def run_part(start: int, stop: int) -> None:
+            workspace = np.empty(room + 8)
+            function(table, start, stop, -(-workspace.ctypes.data // 64) * 64)
+
+        work = count * self.work * (side + 1) ** 3 * (1 + 15 * wide) / 16
+        _share(run_part, count, lanes, min(_cores(), 1 + int(work / WORK_WORTH_A_THREAD)))
+        return results
+
+
+def _cores() -> int:
+    """Respects OMP_NUM_THREADS, which pools of worker processes set."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores or 1, int(limit) if limit.isdecimal() else 64))
+
+
+def _share(run_part: Callable[[int, int], None], count: int, lanes: int, threads: int) -> None:
+    """Parts start at multiples of `lanes`, so that no result depends on the number of threads."""
+    size = lanes * math.ceil(count / (lanes * threads))
+    if size >= count:
+        return run_part(0, count)
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(run_part, i, min(i + size, count)) for i in range(size, count, size)]
+        run_part(0, size)
+        for other in others:
+            other.result()
+    return None
+
+
+def _lanes(sizes: tuple[int, int] | None, wide: bool) -> int:
+    if sizes is None:
+        return 8 if wide else 16
+    return 16 if max(sizes) <= 2 else 8 if max(sizes) <= 4 else 4
+
+
+@cache
+def _compiled(kernel: Kernel, sizes: tuple[int, int] | None, wide: bool) -> tuple[Any, ...]:
+    description = repr((kernel.description, kernel.inputs, kernel.outputs, sizes, wide))
+    engine = machine.load(description, lambda: _module(kernel, sizes, wide))
+    word, address = ctypes.c_int64, ctypes.c_void_p
+    run = ctypes.CFUNCTYPE(None, address, word, word, address)(engine.get_function_address("run"))
+    slots = ctypes.CFUNCTYPE(word)(engine.get_function_address("slots"))()
+    return run, slots, _lanes(sizes, wide), engine  # the code lives as long as the engine
+
+
+def _module(kernel: Kernel, fixed: tuple[int, int] | None, wide: bool) -> ir.Module:
+    """`run(table, start, stop, workspace)`. The table is n, p, then each array's address and step."""
+    e = (DoubleDoubleEmitter if wide else Emitter)(_lanes(fixed, wide))
+    with e.function("run", ir.VoidType(), [POINTER, INDEX, INDEX, POINTER]) as function:
+        table, start, stop, workspace = function.args
+
+        def word(k: int, kind: Any = INDEX) -> Any:
+            return e.code.load(e.offset(table, k, INDEX), typ=kind)
+
+        n, p = fixed or (word(0), word(1))
+        side = max(n, p) if fixed else e.code.sub(e.plus(n, p), e.smaller(n, p))
+        tracer = Tracer(e, {"n": n, "p": p}, side, workspace)
+
+        def block(first: Index) -> None:
+            places = iter(range(2, 2 + 2 * (len(kernel.inputs) + len(kernel.outputs)), 2))
+
+            def transfer(M: Any, read: bool) -> Any:
+                k, last = next(places), e.plus(stop, -1)
+                e.call(routines.transfer, M.view, word(k, POINTER), word(k + 1), first, last, read)
+                return M
+
+            values = {
+                name: transfer(tracer.new(*(tracer.sizes[x] for x in shape)), read=True)
+                for name, shape in kernel.inputs.items()
+            }
+            results = kernel.body(tracer, values)
+            for name in kernel.outputs:
+                result = M = results[name]
+                if isinstance(result, Scalar):
+                    M = tracer.new(1, 1)
+                    e.store(e.number(result.vector), M.view, 0, 0)
+                transfer(M, read=False)
+
+        e.loop(start, stop, block, step=e.lanes)
+        e.code.ret_void()
+    with e.function("slots", INDEX, []):
+        e.code.ret(INDEX(tracer.slots))
+    return e.module
