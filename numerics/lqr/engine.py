@@ -28,7 +28,7 @@ Data = Mapping[str, Array]
 
 @cache
 def _traced(job: str, formulas: Formulas, names: tuple[str, ...], effort: Effort) -> Any:
-    script = Script(thorough=effort == Effort.NEWTON)
+    script = Script(thorough=effort == Effort.REFINED)
     values = {VARIABLES[name]: Symbol(script, name) for name in names}
     script.sizes = dict(zip("np", (values[VARIABLES["B"]].shape[i] for i in (0, 1)), strict=True))
     results = guarded.JOBS[job](guarded.Plant(script, formulas, values, effort))
@@ -146,7 +146,7 @@ def _compiled(job: str, formulas: Formulas, stacks: Data, count: int) -> tuple[R
     results = kernel(job, formulas, Effort.LEAST).run(stacks, count)
     left = doubtful(results)
     retries = [(Effort.ENVELOPES, False)] if stacks["A"].shape[-1] > SMALL else []
-    for effort, wide in (*retries, (Effort.NEWTON, True)):
+    for effort, wide in (*retries, (Effort.ENVELOPES, True), (Effort.REFINED, True)):
         still = [left[:0]]
         for start in range(0, len(left), RETRIED_AT_ONCE):
             part = left[start : start + RETRIED_AT_ONCE]

@@ -7,7 +7,7 @@ relative error that is infinite or NaN unless the loop is shown to be stable.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -18,7 +18,7 @@ from theory.kernel.syntax import Node
 
 ACCURACY = 1e-8
 UNDERFLOW = 1e-120  # below this size a norm cannot be trusted
-NEWTON_STEPS = 2
+NEWTON_STEPS = 3
 
 Tracer = Any  # an `Arithmetic` with the functions of `solvers.dense`, and its rounding `unit`
 Results = dict[str, Any]
@@ -37,7 +37,7 @@ def at_most(value: Any, limit: float) -> Any:
 class Effort(IntEnum):
     LEAST = 0
     ENVELOPES = 1  # solve for sharper error bounds, which need no definite weights
-    NEWTON = 2  # also refine the Riccati solution
+    REFINED = 2  # also correct every solution from its residual
 
 
 class Plant:
@@ -52,6 +52,25 @@ class Plant:
     @cached_property
     def norms(self) -> dict[Node, Any]:
         return {M: self.ops.norm(self.values[M]) for M in (A, B, Q, R)}
+
+    def residual(self, F: Any, P: Any, W: Any) -> Any:
+        FP = F @ P
+        return self.ops.symmetric(FP, F.T, W - P) if self.formulas.discrete else FP + FP.T + W
+
+    def lyapunov(self, F: Any, forward: list[Any], backward: list[Any]) -> Sequence[Any]:
+        solutions = self.ops.lyapunov(F, forward, backward, self.formulas.discrete)
+        if self.effort < Effort.REFINED:
+            return solutions
+        return self.corrected(F, forward, backward, solutions)
+
+    def corrected(
+        self, F: Any, forward: list[Any], backward: list[Any], solutions: Sequence[Any]
+    ) -> list[Any]:
+        split = len(forward)
+        sides = [F] * split + [F.T] * len(backward)
+        left = list(map(self.residual, sides, solutions, forward + backward))
+        changes = self.ops.lyapunov(F, left[:split], left[split:], self.formulas.discrete)
+        return [P + change for P, change in zip(solutions, changes, strict=True)]
 
     def inverse_norm(self, weight: Node) -> Any:
         """At least 1/λmin. A weight that is singular to rounding gives a huge value or NaN."""
@@ -73,7 +92,7 @@ class Loop:
         unit = [ops.identity(F.shape[0])] if plant.effort >= Effort.ENVELOPES else []
         forward = [Sigma, *unit]
         backward = [W, *unit] if solve_value else unit if X is not None else []
-        solutions = ops.lyapunov(F, forward, backward, f.discrete)
+        solutions = plant.lyapunov(F, forward, backward)
         self.P = values[f.gramian] = solutions[0]
         self.X = values[f.value] = solutions[len(forward)] if solve_value else X
 
@@ -110,9 +129,7 @@ class Loop:
         self.rounding_E = ops.unit * (norms[R] * self.size_K + through_X)
 
     def residual(self, F: Any, P: Any, W: Any, size: Any) -> Any:
-        FP = F @ P
-        flow = self.ops.symmetric(FP, F.T, W - P) if self.formulas.discrete else FP + FP.T + W
-        return self.ops.norm(flow) + self.rounding * size
+        return self.ops.norm(self.plant.residual(F, P, W)) + self.rounding * size
 
     def weighted(self, M: Any, envelope: Any) -> Any:
         """‖M·√envelope‖."""
@@ -152,9 +169,9 @@ class Best:
         G = ops.symmetric(values[B] @ inverse, values[B].T)
         X = ops.riccati(values[A], G, values[Q], f.discrete)
         gain = greedy_gain(ops, f, values, X)
-        for _ in range(NEWTON_STEPS if plant.effort >= Effort.NEWTON else 0):
+        for _ in range(NEWTON_STEPS if plant.effort >= Effort.REFINED else 0):
             at = plant.at(gain)
-            [X] = ops.lyapunov(at[f.loop], [], [at[f.weight]], f.discrete)
+            [X] = plant.corrected(at[f.loop], [], [at[f.weight]], [X])
             gain = greedy_gain(ops, f, values, X)
         self.gain, self.loop = gain, Loop(plant, gain, X=X)
         loop = self.loop
