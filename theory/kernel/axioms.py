@@ -41,7 +41,7 @@ from theory.kernel.build import (
     zeros,
 )
 from theory.kernel.definitions import A, F, I, P, Q, W, X, Y, m, n, t
-from theory.kernel.syntax import ONE, SCALAR, Node
+from theory.kernel.syntax import ONE, SCALAR, Node, Size
 
 MAX_LOOPS = 16  # in one coupled Lyapunov equation
 
@@ -171,6 +171,102 @@ def _expectations() -> dict[str, Node]:
     }
 
 
+def _twice(M: Node) -> Node:
+    return scale(number(2), M)
+
+
+def _plus_transpose(M: Node) -> Node:
+    return add(M, transpose(M))
+
+
+def _frequency_lemma(value: Node, lmi: Node, within: Node, at_infinity: Node) -> dict[str, Node]:
+    """A bound on a frequency response is a linear matrix inequality, if it is strict at ω = ∞."""
+    certificate = exists(P, conjunction(pd(P), psd(neg(lmi))))
+    return {
+        "domain": implies(defined(value), hurwitz(F)),
+        "sufficient": implies(hurwitz(F), pd(P), psd(neg(lmi)), psd(within)),
+        "necessary": implies(hurwitz(F), psd(within), pd(at_infinity), certificate),
+    }
+
+
+def _bounded_real() -> dict[str, Node]:
+    B, C, D, gamma = matrix("B", n, m), matrix("C", q, n), matrix("D", q, m), scalar("gamma")
+    gain, level = constant("l2_gain", F, B, C, D), scale(gamma, eye(q))
+    lmi = block(
+        [
+            [_flow(P), B, transpose(mul(C, P))],
+            [transpose(B), neg(eye(m)), transpose(D)],
+            [mul(C, P), D, neg(level)],
+        ]
+    )
+    clauses = _frequency_lemma(gain, lmi, sub(gamma, gain), sub(level, mul(D, transpose(D))))
+    return clauses | {"nonneg": implies(hurwitz(F), psd(gain))}
+
+
+def _positive_real() -> dict[str, Node]:
+    B, C, D, eta = matrix("B", n, m), matrix("C", m, n), matrix("D", m, m), scalar("eta")
+    index, coupling = constant("passivity", F, B, C, D), sub(transpose(B), mul(C, P))
+
+    def room(level: Node) -> Node:
+        return sub(_plus_transpose(D), scale(_twice(level), eye(m)))
+
+    lmi = block([[_flow(P), transpose(coupling)], [coupling, neg(room(eta))]])
+    clauses = _frequency_lemma(index, lmi, sub(index, eta), room(eta))
+    return clauses | {"ceiling": implies(hurwitz(F), psd(room(index)))}
+
+
+def _danskin() -> dict[str, Node]:
+    K, V = matrix("K", ("p",), ("r",)), matrix("V", ("p",), ("r",))
+
+    def system(outputs: Size) -> list[Node]:
+        shapes = (n, n), (n, m), (outputs, n), (outputs, m)
+        return [function(name, shape, K) for name, shape in zip("FBCD", shapes, strict=True)]
+
+    def rate(term: Node) -> Node:
+        return derivative(K, term, K, V)
+
+    def if_smooth(parts: list[Node], *formulas: Node) -> Node:
+        return implies(hurwitz(parts[0]), *(defined(rate(part)) for part in parts), *formulas)
+
+    def inner(left: Node, right: Node) -> Node:
+        return tr(mul(transpose(left), right))
+
+    F, B, C, D = parts = system(q)
+    gain = constant("l2_gain", *parts)
+
+    def peak(k: Size) -> tuple[list[Node], list[Node], Node]:
+        """The signals of a peak, their equations, and the rate of change of its response."""
+        Omega, W = matrix("Omega", k, k), matrix("W", m, k)
+        X, costate = matrix("X", n, k), matrix("Lambda", n, k)
+        Y = add(mul(C, X), mul(D, W))
+        adjoint = add(mul(transpose(F), costate), mul(transpose(C), Y))
+        equations = [
+            equal(transpose(Omega), neg(Omega)),
+            equal(add(mul(F, X), mul(B, W)), mul(X, Omega)),
+            equal(inner(W, W), one),
+            equal(inner(Y, Y), gain),
+            equal(adjoint, mul(costate, transpose(Omega))),
+        ]
+        through_state = inner(costate, add(mul(rate(F), X), mul(rate(B), W)))
+        through_output = inner(Y, add(mul(rate(C), X), mul(rate(D), W)))
+        return [Omega, W, X, costate], equations, _twice(add(through_state, through_output))
+
+    _, equations, slope = peak(("k",))
+    lower = if_smooth(parts, *equations, psd(sub(rate(gain), slope)))
+    signals, equations, slope = peak((2,))
+    attained = conjunction(*equations, equal(rate(gain), slope))
+    for signal in reversed(signals):
+        attained = exists(signal, attained)
+    above_infinity = pd(sub(scale(gain, eye(q)), mul(D, transpose(D))))
+    return {
+        "gain": if_smooth(parts, defined(rate(gain))),
+        "every-peak": lower,
+        "some-peak": if_smooth(parts, above_infinity, attained),
+        "passivity": if_smooth(system(m), defined(rate(constant("passivity", *system(m))))),
+    }
+
+
+q = ("q",)
 zero, one = number(0), number(1)
 x, root = matrix("x", n, ONE), matrix("S", n, n)
 
@@ -258,5 +354,23 @@ AXIOMS: dict[str, Axiom] = {
         "E xᵀQ x = tr(Q E x xᵀ): over a trajectory (integral_cost: E ∫ xᵀQ x dt; sum_cost: "
         "E Σ xᵀQ x), and for x = Y w with E w wᵀ = W (expected_square).",
         _expectations(),
+    ),
+    "bounded-real": Axiom(
+        "The bounded real lemma. For Hurwitz F, l2_gain is the supremum over ω of σmax(T)², where "
+        "T = D + C (jωI − F)⁻¹ B. If γ I ≻ D Dᵀ, it is at most γ exactly when some P ≻ 0 meets "
+        "the linear matrix inequality.",
+        _bounded_real(),
+    ),
+    "positive-real": Axiom(
+        "The positive real lemma. For Hurwitz F, passivity is the infimum over ω of "
+        "λmin(T + Tᴴ)/2, where T = D + C (jωI − F)⁻¹ B. If D + Dᵀ ≻ 2η I, it is at least η "
+        "exactly when some P ≻ 0 meets the linear matrix inequality.",
+        _positive_real(),
+    ),
+    "danskin": Axiom(
+        "Danskin's theorem, for an extremum over frequency: it has one-sided derivatives, and that "
+        "of a supremum is the largest among its peaks. A peak is an input w = W exp(Ωt) e of unit "
+        "size, with Ω skew, whose steady state x = X exp(Ωt) e attains l2_gain; Λ is its costate.",
+        _danskin(),
     ),
 }

@@ -10,6 +10,7 @@ Bw, C, D = matrix("Bw", n, m), matrix("C", q, n), matrix("D", q, p)
 gamma = scalar("gamma")
 
 F = A + B * K
+gain = l2_gain(F, Bw, C + D * K)
 lmi = block(
     [
         [A * P + P * A.T + B * L + L.T * B.T + Bw * Bw.T, (C * P + D * L).T],
@@ -23,9 +24,10 @@ problem = Problem(
     given=[],
     policy=K,
     feasible=[hurwitz(F)],
-    cost=l2_gain(F, Bw, C + D * K),
+    regular=[positive(gain)],
+    cost=gain,
     variables=[L, P, gamma],
-    constraints=[pd(P), positive(gamma), psd(-lmi), hurwitz(A + B * L * inv(P))],
+    constraints=[pd(P), positive(gamma), psd(-lmi)],
     convex_cost=gamma,
     to_policy=L * inv(P),
 )
