@@ -31,8 +31,7 @@ def fractions(M: Any) -> Array:
 
 
 def rational(M: Array) -> fmpq_mat:
-    M = np.asarray(M)
-    return fmpq_mat(*M.shape, [fmpq(*x.as_integer_ratio()) for x in M.ravel().tolist()])
+    return fmpq_mat([[fmpq(*x.as_integer_ratio()) for x in row] for row in np.asarray(M).tolist()])
 
 
 def block_diagonal(blocks: Any, steps: int) -> Array:
@@ -53,7 +52,7 @@ def free_entries(case: Case) -> Array:
 
 def exact_values(case: Case) -> dict[str, fmpq_mat]:
     """The data and the gain under the names of the declaration; a horizon is stacked."""
-    data = dict(case.data)
+    data: dict[str, Any] = dict(case.data)
     if case.family == "sls":
         steps = len(data["Q"])
         data["Sigma"] = [data["Sigma"]] * (steps if case.options.get("noise", True) else 1)
@@ -67,7 +66,7 @@ def instance(family: str, values: Mapping[str, Any], kind: type[Instance] = Inst
     problem = DECLARATIONS[family]
     variables = (*_DATA[family], problem.policy, problem.other, *problem.variables)
     known = {x.node: values[x.name] for x in variables if x.name in values}
-    sizes = {}
+    sizes: dict[str | int, int] = {}
     for node, M in known.items():
         sizes |= {node.rows[0]: M.nrows(), node.cols[0]: M.ncols()}
     return kind({name: size for name, size in sizes.items() if isinstance(name, str)}, known)

@@ -48,7 +48,7 @@ MAX_DRAWN_ENTRIES = 36  # a larger matrix comes from one drawn seed, to fit Hypo
 
 def steady(test: Callable[..., Any] | None = None, /, **overrides: Any) -> Any:
     """Use in place of `@settings`: a slow or loaded machine cannot fail the test."""
-    patient = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
+    patient: dict[str, Any] = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
     chosen = settings(**(patient | overrides))
     return chosen if test is None else chosen(test)
 

@@ -78,7 +78,7 @@ class L2Quantities(Quantities):
         F, Bw, C = map(fractions, self._loop)
         weighted = fractions(rational(Bw @ Bw.T) / level)
         even = rational(np.block([[F, weighted], [-C.T @ C, -F.T]])).charpoly().coeffs()[::2]
-        in_squares = fmpq_poly([c * (-1) ** k for k, c in enumerate(even)])
+        in_squares: Any = fmpq_poly([c * (-1) ** k for k, c in enumerate(even)])
         # Flint gives a real root an imaginary part of exactly zero.
         squares = [z.real for z, _ in in_squares.complex_roots() if z.imag == 0]
         return [x.nonnegative_part().sqrt() for x in squares if not x < 0]

@@ -36,7 +36,8 @@ class BallInstance(Instance):
     """Evaluates terms in balls, which is quicker. It takes the stability of a loop for granted."""
 
     def __init__(self, sizes: Mapping[str, int], values: Mapping[Node, Any]) -> None:
-        super().__init__(sizes, {node: arb_mat(M) for node, M in values.items()})
+        balls: dict[Node, Any] = {node: arb_mat(M) for node, M in values.items()}
+        super().__init__(sizes, balls)
         self._solutions: dict[Node, arb_mat] = {}
 
     def value(self, term: Node) -> Any:
@@ -196,7 +197,8 @@ class FiniteHorizonQuantities(_WithOptimum):
     @cached_property
     def K_opt(self) -> Quantity:
         A, B, Q, R = ([rational(M) for M in self._case.data[name]] for name in "ABQR")
-        X, gains = Q[-1], []
+        X = Q[-1]
+        gains: list[Any] = []
         for t in reversed(range(len(A))):
             BX = B[t].transpose() * X
             gain = -(R[t] + BX * B[t]).solve(BX * A[t])

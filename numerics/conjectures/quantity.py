@@ -158,7 +158,8 @@ class Quantity:
         nearby = fmpz_mat(n, n, [(x / unit).mid().floor().unique_fmpz() for x in M.entries()])
         error = n * max(x.abs_upper() for x in (M - arb_mat(nearby) * unit).entries())
         with ctx.workprec(EIGENVALUE_BITS):
-            roots = [root.real for root, _ in nearby.charpoly().complex_roots()]
+            found: Any = nearby.charpoly().complex_roots()
+        roots = [root.real for root, _ in found]
         return Quantity(reduce(arb.min, roots) * unit + arb(0, error))
 
     def __ge__(self, other: Any) -> Inequality:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import threading
+import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -85,9 +88,27 @@ def _on_this_machine(plan: Plan, pending: Iterator[int], workers: int | None, le
     with joblib.parallel_config("loky", inner_max_num_threads=1):
         parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
     try:
-        yield from parallel(joblib.delayed(compute)(plan, index) for index in pending)
+        yield from parallel(joblib.delayed(_compute_for)(os.getpid(), plan, i) for i in pending)
     except BrokenProcessPool as error:
         raise SweepError("a worker process died. Run the sweep again to resume") from error
+
+
+def _compute_for(parent: int, plan: Plan, index: int) -> dict[str, Any]:
+    if os.getpid() != parent and os.name == "posix":
+        _end_with(parent)
+    return compute(plan, index)
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """The workers of a killed sweep would otherwise idle for minutes, holding its output open."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(plan: Plan, pending: Iterator[int], address: str) -> Chunks:

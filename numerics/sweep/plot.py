@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from numerics.plots import COLOURS, STYLE
-from numerics.sweep.summary import TITLES, Summary
+from numerics.sweep.summary import TITLES, Summary, rounded
 from numerics.systems import REGIMES
 
 
@@ -34,7 +34,7 @@ def slack_figure(summary: Summary) -> Figure:
                     linewidth=1.4,
                 )
             ax.set(xlabel="log₁₀(ratio of the two sides − 1)", ylabel="share of systems below")
-            ax.set_title(f"{name}: least ratio {total.least:.6g}")
+            ax.set_title(f"{name}: least ratio {rounded(total.least)}")
         if handles:
             figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=3)
         figure.suptitle(f"Slack on {summary.systems:,} systems of {TITLES[summary.plan.family]}")

@@ -123,16 +123,17 @@ class Summary:
     def _table(self, name: str, heading: str) -> list[str]:
         rows = [[heading, *QUANTILES]]
         for regime, values in self.quantiles(name).items():
-            rows.append([regime, *(_number(x, name) for x in values.values())])
+            rows.append([regime, *map(rounded, values.values())])
         return [f"  {first:<23}" + "".join(f"{x:>11}" for x in rest) for first, *rest in rows]
 
 
-def _number(value: float, name: str) -> str:
-    if name == IDENTITY:
-        return f"{value:.1e}"
-    if value != 1 and abs(value - 1) < 1e-3:
+def rounded(value: float) -> str:
+    """Two digits, as the histograms allow; near 1, two digits of the distance from 1."""
+    if 0 < abs(value - 1) < 0.01:
         return f"1{value - 1:+.1e}"
-    return f"{value:.4g}" if value < 1e4 else f"{value:.1e}"
+    if 0.5 < value < 2:
+        return f"{1 + float(f'{value - 1:.2g}'):g}"
+    return f"{value:.2g}" if value == 0 or 1 < value < 99 else f"{value:.1e}"
 
 
 def _tightest_file(name: str) -> str:

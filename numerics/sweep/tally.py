@@ -51,7 +51,8 @@ class Histogram:
         if share in (0, 1):
             return self.most if share else self.least
         excess, shares = self.curve()
-        value = self.origin + excess[np.searchsorted(shares, share)]
+        middle = excess[np.searchsorted(shares, share)]
+        value = self.origin + (middle if middle > 1.1 * SMALLEST_EXCESS else 0)
         return float(np.clip(value, self.least, self.most))
 
     def to_json(self) -> dict[str, Any]:
@@ -111,4 +112,5 @@ class Tally:
             for name, by_regime in stored["histograms"].items()
         }
         counts = {key: Counter(stored[key]) for key in ("systems", "violations", "undecided")}
-        return cls(**(stored | counts | {"histograms": histograms}))
+        fields: dict[str, Any] = stored | counts | {"histograms": histograms}
+        return cls(**fields)

@@ -1,9 +1,13 @@
 import json
+import subprocess
+import sys
+import time
 from dataclasses import replace
 
 import pytest
 
 import numerics
+from numerics.sweep import read_sweep
 from schurly.cli import main
 
 QUICK = ["sweep", "--systems", "18", "--states", "1-2"]
@@ -54,3 +58,16 @@ def test_bad_input_exits_with_2(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["sweep", "--states", "big"])
     assert "a range such as 1-6" in capsys.readouterr().err
+
+
+def test_a_killed_sweep_keeps_its_chunks_and_leaves_no_worker(tmp_path):
+    options = ["--systems=1e9", "--states=1", "--workers=2", "--out=killed"]
+    command = [sys.executable, "-m", "schurly", "sweep", *options]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    try:
+        while process.poll() is None and len(list(tmp_path.glob("killed/chunks/*.json"))) < 2:
+            time.sleep(0.05)
+    finally:
+        process.kill()
+    process.communicate(timeout=200)  # returns once every worker has closed the pipe
+    assert read_sweep("killed").systems >= 40_000
