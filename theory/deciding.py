@@ -13,7 +13,7 @@ from theory.formulas import Formula, formula_node
 from theory.hints import Hint
 from theory.kernel.build import FALSE
 from theory.kernel.exact import Instance
-from theory.kernel.syntax import LimitError, Node, check_names
+from theory.kernel.syntax import RELATIONS, LimitError, Node, check_names
 from theory.kernel.theorem import Theorem
 from theory.search import counterexample
 from theory.search.clock import Clock, OutOfTime
@@ -63,6 +63,7 @@ class Consistency:
         self.model = _Hunt(counterexample.candidates(FALSE, given, deadline, shrink=False))
 
     def contradiction(self, effort: int) -> Theorem | None:
+        effort = effort if all(formula.op in RELATIONS for formula in self.given) else 0
         while self.given and self.effort <= effort and not self.model.run(12 * 3**self.effort):
             clock = Clock(min(self.deadline, time.monotonic() + CONSISTENCY_SECONDS))
             self.effort += 1

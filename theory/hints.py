@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from theory.formulas import Formula, formula_node
-from theory.kernel.syntax import VARIABLES, Node, Size, dimensions
+from theory.formulas import Formula
+from theory.kernel import build
+from theory.kernel.substitution import SYMBOLS, resize
+from theory.kernel.syntax import VARIABLES, Node, Size, dimensions, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.prover import Prover
+from theory.search.quantifiers import Solver
 from theory.terms import Term, dims, size_of, term
 from theory.verdict import Citation, Verdict, variables
 
@@ -27,32 +30,39 @@ def terms_among(hints: Iterable[Hint]) -> list[Node]:
     return [hint.node for hint in hints if isinstance(hint, Term)]
 
 
+def _image(value: object) -> Node:
+    return value.node if isinstance(value, Formula) else term(value).node
+
+
 def _substitution(
     citation: Citation, goal: Node | None
 ) -> tuple[dict[Node, Node], dict[str, Size]]:
     lemma = citation.lemma
     statement = [lemma.goal.node, *(formula.node for formula in lemma.given)]
-    by_name = {x.data[0]: Term(x) for x in variables(*statement)}
     sized = {dims(dim)[0]: dim for dim in dimensions(*statement)}
+    by_name = {x.data[0]: Term(x) for x in variables(*statement)}
     by_name |= {dim: size for size, dim in sized.items()}
-    if unknown := citation.named.keys() - by_name.keys():
-        raise ValueError(
-            f"the lemma has no {', '.join(sorted(unknown))}; it has {', '.join(by_name)}"
-        )
-    pairs = {**citation.images, **{by_name[name]: image for name, image in citation.named.items()}}
-    images = {
-        key.node: formula_node(image) if isinstance(key, Formula) else term(image).node
-        for key, image in pairs.items()
-        if key not in sized
+    symbols = {node.data[0]: node for node in subterms(*statement) if node.op in SYMBOLS}
+    if unknown := citation.named.keys() - by_name.keys() - symbols.keys():
+        names = ", ".join([*by_name, *symbols])
+        raise ValueError(f"the lemma has no {', '.join(sorted(unknown))}; it has {names}")
+    pairs = {
+        **citation.images,
+        **{by_name[k]: v for k, v in citation.named.items() if k in by_name},
     }
-    if goal is not None and not pairs:
+    images = {key.node: _image(image) for key, image in pairs.items() if key not in sized}
+    if goal is not None and not pairs and not citation.named:
         logic.match(statement[0], goal, images)
-    return images, {sized[key]: size_of(image) for key, image in pairs.items() if key in sized}
+    sizes = logic.sizes_of(images) | {sized[k]: size_of(v) for k, v in pairs.items() if k in sized}
+    for name in sorted(citation.named.keys() & symbols.keys()):
+        symbol = symbols[name]
+        formal = [build.matrix(f"_argument{k}", x.rows, x.cols) for k, x in enumerate(symbol.args)]
+        body = citation.named[name](*(Term(resize(x, sizes)) for x in formal))
+        images[Node(symbol.op, formal, symbol.data)] = _image(body)
+    return images, sizes
 
 
-def cite(
-    prover: Prover, citation: Citation, require: Callable[[Node], Theorem], goal: Node | None = None
-) -> Theorem:
+def cite(prover: Solver, citation: Citation, goal: Node | None = None) -> Theorem:
     """The lemma's conclusion at the citation's terms, once its hypotheses are proved there."""
     theorem = citation.lemma.theorem
     assert theorem is not None
@@ -61,7 +71,7 @@ def cite(
     vouchers = prover.vouch(*(image for key, image in images.items() if key.op in VARIABLES))
     instance = logic.instantiate(logic.discharge(theorem, *needed), images, vouchers, sizes)
     premises = logic.antecedents(instance.conclusion)[: len(needed)]
-    return logic.modus_ponens(instance, *map(require, premises))
+    return logic.modus_ponens(instance, *map(prover.solve, premises))
 
 
 def follow(prover: Prover, hints: Iterable[Hint], goal: Node) -> None:
@@ -71,4 +81,4 @@ def follow(prover: Prover, hints: Iterable[Hint], goal: Node) -> None:
         if isinstance(hint, Formula):
             prover.add(prover.solve(hint.node))
         elif isinstance(hint, Citation):
-            prover.add(cite(prover, hint, prover.solve, goal))
+            prover.add(cite(prover, hint, goal))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from theory.formulas import Formula
-from theory.terms import Term, primed
+from theory.formulas import Formula, formula_node
+from theory.hints import Hint
+from theory.kernel.syntax import SCALAR, VARIABLES, ShapeError, check_names
+from theory.proof import Proof
+from theory.terms import Term, described, fitted, primed, term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -16,6 +19,9 @@ class Problem:
     Every variable other than the policy and the convex `variables` is data, about which `given`
     is known. The last three formulas are optional closed forms, proved before they count. They
     may mention `primed(policy)`, the policy that the current one is compared with.
+
+    `hints` maps the name of an obligation to hints for `prove`, or to a function that takes a
+    `Proof` from its hypotheses and adds steps.
     """
 
     name: str
@@ -28,9 +34,51 @@ class Problem:
     convex_cost: Term
     to_policy: Term  # the policy that a point of the convex set stands for
     lift: Mapping[Term, Term] = field(default_factory=dict)  # a point that stands for the policy
+    regular: Sequence[Formula] = ()  # what else a policy needs to have a lift and a derivative
+    hints: Mapping[str, Sequence[Hint] | Callable[[Proof], object]] = field(default_factory=dict)
     gradient: Term | None = None
     direction: Term | None = None  # V: the segment between the two lifts, seen from the policy
     remainder: Term | None = None  # makes ⟨∇J, V⟩ + J(K) − J(K') + remainder = 0 exact
+
+    def __post_init__(self) -> None:
+        unknowns = [self.policy, *self.variables]
+        if not self.variables or any(term(x).node.op not in VARIABLES for x in unknowns):
+            raise TypeError("policy must be a variable, and variables a list of at least one")
+        if len(set(unknowns)) < len(unknowns):
+            raise ValueError("the policy and the convex variables must all be different")
+        formulas = [*self.given, *self.feasible, *self.regular, *self.constraints]
+        terms = [self.cost, self.convex_cost, self.to_policy, *unknowns, *self.lift.values()]
+        check_names(*map(formula_node, formulas), *(term(part).node for part in terms))
+        for name, cost in (("cost", self.cost), ("convex_cost", self.convex_cost)):
+            if cost.node.shape != SCALAR:
+                raise ShapeError(f"{name} must be a scalar, got {described(cost.node)}")
+        if self.lift and set(self.lift) != set(self.variables):
+            raise ValueError(
+                f"lift must give a value to each of {list(self.variables)} and no other"
+            )
+        for variable, image in {self.policy: self.to_policy, **self.lift}.items():
+            fitted(image, variable, "match")
+        self._check_scopes()
+
+    def _check_scopes(self) -> None:
+        """Data, policy and convex variables each keep to their side, or the theorem says nothing."""
+        policy, convex = {self.policy}, set(self.variables)
+        copies = {primed(x) for x in policy | convex}
+        for name, parts, foreign in (
+            ("given", self.given, policy | convex),
+            (
+                "feasible, regular, cost or lift",
+                [*self.feasible, *self.regular, self.cost, *self.lift.values()],
+                convex,
+            ),
+            (
+                "constraints, convex_cost or to_policy",
+                [*self.constraints, self.convex_cost, self.to_policy],
+                policy,
+            ),
+        ):
+            if used := {x for part in parts for x in part.free_symbols} & (foreign | copies):
+                raise ValueError(f"{name} may not mention {min(x.name for x in used)}")
 
     @property
     def other(self) -> Term:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from theory import hints as hinting
@@ -12,11 +13,11 @@ from theory.deciding import Consistency, hypotheses, time_limit
 from theory.formulas import Formula, equal, formula_node, pd, psd
 from theory.hints import Hint
 from theory.kernel import build
-from theory.kernel.substitution import substitute
-from theory.kernel.syntax import RELATIONS, Node, subterms
+from theory.kernel.substitution import same, substitute
+from theory.kernel.syntax import RELATIONS, Node, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic, quantifiers
-from theory.search.clock import OutOfTime
+from theory.search.clock import Clock, OutOfTime
 from theory.search.context import Stuck
 from theory.search.prover import Prover
 from theory.terms import Operand, Term, term
@@ -61,6 +62,48 @@ _RELATIONS = {
 }
 
 
+def _known(formula: Node, facts: Sequence[Theorem]) -> Theorem | None:
+    """The formula, if it is one of the facts, a part of one, or a conjunction of such."""
+    for known in facts:
+        for part in (known, *logic.conjuncts(known)):
+            if part.conclusion.op == formula.op and same(part.conclusion, formula):
+                return quantifiers.restated(part, formula)
+    if formula.op != "and":
+        return None
+    parts = [_known(part, facts) for part in formula.args]
+    return Theorem("conjoin", filter(None, parts)) if all(parts) else None
+
+
+class _Step:
+    """Justifies one step, by search only where the facts do not already say what is needed."""
+
+    def __init__(
+        self, facts: list[Theorem], scope: list[Theorem], clock: Clock, hints: list[Node]
+    ) -> None:
+        self.facts, self.clock, self.hints = facts, clock, hints
+        # A term that is defined stays so, whichever facts the step uses.
+        self.vouchers: dict[Node, Theorem] = {}
+        for part in (part for known in (*facts, *scope) for part in logic.conjuncts(known)):
+            for node in partial_terms(part.conclusion) if part.conclusion.op in RELATIONS else ():
+                self.vouchers.setdefault(node, part)
+
+    @cached_property
+    def prover(self) -> Prover:
+        prover = Prover(self.facts, self.clock, self.hints)
+        prover.vouchers = self.vouchers | prover.vouchers
+        prover.effort = 2
+        return prover
+
+    def vouch(self, *terms: Node) -> list[Theorem]:
+        needed = partial_terms(*terms)
+        if all(node in self.vouchers for node in needed):
+            return list(dict.fromkeys(self.vouchers[node] for node in needed))
+        return self.prover.vouch(*terms)
+
+    def solve(self, goal: Node) -> Theorem:
+        return _known(goal, self.facts) or self.prover.solve(goal)
+
+
 class Proof:
     """A proof from hypotheses. Each step adds a fact, and `qed` turns one into a verdict.
 
@@ -80,41 +123,37 @@ class Proof:
     def _find(self, fact: Fact | Formula) -> Theorem:
         if isinstance(fact, Fact):
             return fact.theorem
-        node = formula_node(fact)
-        parts = (part for known in self._facts for part in (known, *logic.conjuncts(known)))
-        return (
-            next((part for part in parts if part.conclusion is node), None)
-            or self.have(fact).theorem
-        )
+        return _known(formula_node(fact), self._facts) or self.have(fact).theorem
+
+    def recall(self, fact: Fact | Formula) -> Fact:
+        """A hypothesis or an earlier step, by its formula. Anything else is proved first."""
+        return Fact(self._find(fact))
 
     @contextmanager
-    def _step(self, step: object, using: Using, hints: Sequence[Hint] = ()) -> Iterator[Prover]:
-        facts = self._facts if using is None else [self._find(fact) for fact in using]
+    def _step(
+        self, description: Callable[[], object], using: Using, hints: Sequence[Hint] = ()
+    ) -> Iterator[_Step]:
+        facts = list(self._facts) if using is None else [self._find(fact) for fact in using]
         try:
-            prover = Prover(facts, time_limit(self.seconds), hinting.terms_among(hints))
-            for known in self._facts:  # a term that is defined stays so, whatever is used
-                for part in logic.conjuncts(known):
-                    if part.conclusion.op in RELATIONS:
-                        prover.admit(part)
-            prover.effort = 2
-            yield prover
+            yield _Step(facts, self._facts, time_limit(self.seconds), hinting.terms_among(hints))
         except Stuck as stuck:
-            raise StepFailed(str(step), Formula(stuck.goal)) from None
+            raise StepFailed(str(description()), Formula(stuck.goal)) from None
         except OutOfTime:
-            raise StepFailed(str(step), None) from None
+            raise StepFailed(str(description()), None) from None
 
     def have(self, goal: Formula, using: Using = None, hints: Iterable[Hint] | Hint = ()) -> Fact:
         """Prove a formula."""
         node, advice = formula_node(goal), hinting.checked(hints)
-        with self._step(goal, using, advice) as prover:
-            hinting.follow(prover, advice, node)
-            return self._record(prover.solve(node))
+        with self._step(lambda: goal, using, advice) as step:
+            if advice:
+                hinting.follow(step.prover, advice, node)
+            return self._record(step.solve(node))
 
     def cite(self, lemma: Verdict | Citation, using: Using = None) -> Fact:
         """Prove a lemma's hypotheses here, and gain its conclusion."""
         citation = lemma.at() if isinstance(lemma, Verdict) else lemma
-        with self._step(f"the hypotheses of {citation.lemma.goal}", using) as prover:
-            return self._record(hinting.cite(prover, citation, prover.solve))
+        with self._step(lambda: f"the hypotheses of {citation.lemma.goal}", using) as step:
+            return self._record(hinting.cite(step, citation))
 
     def chain(self, *steps: Operand | str, using: Using = None) -> Fact:
         """Calculate: `chain(a, "==", b, "<=", c)` proves each link, and so a ⪯ c."""
@@ -139,12 +178,12 @@ class Proof:
     def apply(self, fact: Fact | Formula, *terms: Operand, using: Using = None) -> Fact:
         """Use "for all x, … implies …" at these terms, proving its premises."""
         theorem, waiting = self._find(fact), [term(value).node for value in terms]
-        with self._step(f"the premises of {Formula(theorem.conclusion)}", using) as prover:
+        with self._step(lambda: f"the premises of {fact}", using) as step:
             while theorem.conclusion.op == "implies" or waiting:
                 if theorem.conclusion.op == "implies":
-                    theorem = logic.modus_ponens(theorem, prover.solve(theorem.conclusion.args[0]))
+                    theorem = logic.modus_ponens(theorem, step.solve(theorem.conclusion.args[0]))
                 else:
-                    theorem = quantifiers.specialise(prover, theorem, waiting.pop(0))
+                    theorem = quantifiers.specialise(step, theorem, waiting.pop(0))
             return self._record(theorem)
 
     def rewrite(self, fact: Fact | Formula, equation: Fact | Formula) -> Fact:
@@ -179,10 +218,10 @@ class Proof:
             if stages[-1].op != "exists":
                 raise ValueError(f"{goal} has fewer than {len(values)} things to exhibit")
             stages.append(substitute(stages[-1].args[1], {stages[-1].args[0]: value}))
-        with self._step(goal, using) as prover:
-            theorem = prover.solve(stages.pop())
+        with self._step(lambda: goal, using) as step:
+            theorem = step.solve(stages.pop())
             for stage, value in zip(reversed(stages), reversed(values), strict=True):
-                theorem = Theorem("exhibit", (theorem, *prover.vouch(value)), (stage, value))
+                theorem = Theorem("exhibit", (theorem, *step.vouch(value)), (stage, value))
             return self._record(theorem)
 
     def suppose(self, *assumptions: Formula) -> Proof:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from theory.kernel import build
-from theory.kernel.substitution import substitute
+from theory.kernel.substitution import same, substitute
 from theory.kernel.syntax import SCALAR, KernelError, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import basics, logic
 from theory.search.context import Stuck, with_operand
 from theory.search.logic import apply, law, stability_axiom
+from theory.search.quantifiers import restated
 
 if TYPE_CHECKING:
     from theory.search.prover import Prover
@@ -107,35 +109,27 @@ def _is_abstract(node: Node) -> bool:
 def _identify(prover: Prover, node: Node) -> None:
     """Equate the term with an earlier one that applies the same function to equal arguments."""
     first = 2 if node.op == "derivative" else 0
+    shapes = [arg.shape for arg in node.args]
     for other in list(prover.introduced.values()):
-        if other is node or (other.op, other.data, other.args[:first]) != (
-            node.op,
-            node.data,
-            node.args[:first],
-        ):
+        if other is node or other.op != node.op or [arg.shape for arg in other.args] != shapes:
             continue
-        pairs = [
-            (k, a, b)
-            for k, (a, b) in enumerate(zip(other.args, node.args, strict=False))
-            if a is not b
-        ]
-        if len(other.args) != len(node.args) or any(a.shape != b.shape for _, a, b in pairs):
+        if not same(Node(other.op, (*other.args[:first], *node.args[first:]), other.data), node):
             continue
-        equations = []
-        for k, a, b in pairs:
-            if not (equation := prover.quickly(build.equal(a, b))):
-                break
-            equations.append((k, equation))
-        else:
+        places = [k for k in range(first, len(shapes)) if other.args[k] is not node.args[k]]
+        proofs = (prover.quickly(build.equal(other.args[k], node.args[k])) for k in places)
+        if len(equations := list(takewhile(bool, proofs))) == len(places):
             theorem = _definedness(prover, other, prover.vouch(other))
-            for k, equation in equations:
-                operand = with_operand(theorem.conclusion.args[1], k)
-                theorem = logic.rewrite(
-                    equation, theorem, lambda hole: build.equal(other, operand(hole))
-                )
+            for k, equation in zip(places, filter(None, equations), strict=True):
+                theorem = _rewrite_right(equation, theorem, k)
+            theorem = restated(theorem, build.equal(other, node))
             _accept(prover, node, theorem)
             prover.add(theorem)
             return
     if node not in prover.vouchers:
         raise Stuck(build.defined(node))
     _accept(prover, node, prover.vouchers[node])
+
+
+def _rewrite_right(equation: Theorem, theorem: Theorem, k: int) -> Theorem:
+    left, right = theorem.conclusion.args
+    return logic.rewrite(equation, theorem, lambda x: build.equal(left, with_operand(right, k)(x)))

@@ -96,7 +96,7 @@ def match(pattern: Node, node: Node, images: dict[Node, Node]) -> None:
             match(part, other, images)
 
 
-def _sizes(images: Mapping[Node, Node]) -> dict[str, Size]:
+def sizes_of(images: Mapping[Node, Node]) -> dict[str, Size]:
     sizes: dict[str, Size] = {}
     for key, image in images.items():
         for general, size in zip(key.shape or (), image.shape or (), strict=False):
@@ -113,7 +113,7 @@ def instantiate(
     sizes: Mapping[str, Size] | None = None,
 ) -> Theorem:
     """Replace variables and symbols. Dimensions follow from the images, or from `sizes`."""
-    found = {**_sizes(images), **(sizes or {})}
+    found = {**sizes_of(images), **(sizes or {})}
     changed = {dim: size for dim, size in found.items() if size != (dim,)}
     pairs = [(resize(key, changed), image) for key, image in images.items()]
     nodes = [node for key, image in pairs if key is not image for node in (key, image)]

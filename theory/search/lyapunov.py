@@ -149,15 +149,28 @@ def _triangular(prover: Prover, op: str, F: Node) -> Iterator[Node]:
                 yield add(_sandwich(one, upper), _sandwich(two, lower))
 
 
+def _promise(prover: Prover, goal: Node, P: Node) -> list[tuple[float, bool]]:
+    """For the loop and its transpose, best first: the share of P's decrease that no fact mentions."""
+
+    def monomials(term: Node) -> set[str]:
+        return {word for row in prover.remainder(term) for poly in row for _, word in poly}
+
+    mentioned = {word for f in prover.known("psd", "pd") for word in monomials(*f.conclusion.args)}
+    shares = []
+    for flip in (False, True):
+        term = decrease(goal.op, tuple(map(transpose, goal.args)) if flip else goal.args, P)
+        written = sum(len(poly) for row in prover.alphabet.form(term) for poly in row)
+        shares.append((len(monomials(term) - mentioned) / max(written, 1), flip))
+    return sorted(shares)
+
+
 def _certificates(prover: Prover, goal: Node, effort: int) -> Iterator[Node]:
     """Matrices that may certify the goal's loop or its transpose, cheapest first."""
     F, size = goal.args[0], goal.args[0].rows
     yield from (hint for hint in prover.hints if hint.shape == F.shape)
     definite = [fact.conclusion.args[0] for fact in prover.known("pd")]
     known = [node for node in definite if node.shape == F.shape]
-    known.sort(key=lambda node: (not is_opaque(node), node.op == "inv", -node.depth))
-    yield from known
-    yield eye(size)
+    yield from sorted([*known, eye(size)], key=lambda P: _promise(prover, goal, P)[0][0])
     if len(goal.args) == 1:
         yield from _triangular(prover, goal.op, F)
     solutions = [
@@ -221,7 +234,8 @@ def stability(prover: Prover, goal: Node, effort: int) -> Theorem | None:
         except Stuck:
             continue
         branch.learn_signs(0)
-        for tried in (loops, flipped):
+        for _, flip in _promise(branch, goal, P):
+            tried = flipped if flip else loops
             decreasing = branch.by_signs(build.pd(decrease(op, tried, P)), level)
             if decreasing and (definite := branch.prove(build.pd(P), effort)):
                 theorem = branch.use(

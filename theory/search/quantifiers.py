@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from theory.kernel.substitution import SYMBOLS, fresh, substitute
 from theory.kernel.syntax import Node, free_variables, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic
-from theory.search.context import Context, Stuck
+from theory.search.context import Stuck
 
 if TYPE_CHECKING:
     from theory.search.prover import Prover
 
 
-def specialise(context: Context, fact: Theorem, *terms: Node) -> Theorem:
+class Solver(Protocol):
+    def vouch(self, *terms: Node) -> list[Theorem]: ...
+
+    def solve(self, goal: Node) -> Theorem: ...
+
+
+def specialise(context: Solver, fact: Theorem, *terms: Node) -> Theorem:
     for term in terms:
         fact = Theorem("specialise", (fact, *context.vouch(term)), (term,))
     return fact

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def of_partial_term(prover: Prover, node: Node, effort: int) -> None:
     """An inverse has the sign of its argument, and a Lyapunov solution that of its source."""
-    if build.pd(node) in prover.facts or not (node.op == "inv" or node.op in STABILITY):
+    if node.op not in ("inv", *STABILITY) or build.pd(node) in prover.facts:
         return
     inner = node.args[-1]
     if not prover.prepare(build.sub(inner, build.transpose(inner)), 0):

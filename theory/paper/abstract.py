@@ -1,0 +1,143 @@
+"""Section III: the assumptions and the theorems, for any problem."""
+
+from theory import abstract
+from theory.abstract import K, at_most, n, p
+from theory.formulas import Formula, all_of, equal, exists, forall, implies, invertible, predicate
+from theory.paper.catalogue import Section
+from theory.proof import Proof
+from theory.terms import function, inv, primed
+from theory.verdict import Verdict
+
+section = Section("abstract")
+setting = abstract.quotient()
+S, f, J = setting.S, setting.f, setting.J
+L, P, Z = setting.point
+feasible = predicate("S_K")
+L_of, P_of = function("lambda", p, n), function("pi", n, n)
+
+maps_to_feasible = all_of(invertible(P), feasible(L * inv(P)))
+assumption_2 = [
+    setting.on_set(maps_to_feasible),
+    setting.on_set(setting.bound),
+    forall(K, implies(feasible(K), exists([L, P, Z], all_of(S(L, P, Z), *setting.exact)))),
+]
+
+
+def _least_over_z() -> Formula:
+    point = L_of(K), P_of(K), Z
+    attained = exists(Z, all_of(S(*point), equal(f(*point), J(K))))
+    return all_of(attained, forall(Z, implies(S(*point), at_most(J(K), f(*point)))))
+
+
+assumption_3 = [
+    setting.on_set(
+        all_of(maps_to_feasible, equal(L, L_of(L * inv(P))), equal(P, P_of(L * inv(P))))
+    ),
+    forall(K, implies(feasible(K), equal(L_of(K) * inv(P_of(K)), K))),
+    forall(K, implies(feasible(K), _least_over_z())),
+]
+
+section.definition(
+    "problem.policy",
+    "(9)",
+    "The problem in the policy",
+    "K is optimal if it is feasible and no feasible policy costs less. The paper's script L is J here.",
+    feasible(K),
+    forall(primed(K), implies(feasible(primed(K)), at_most(J(K), J(primed(K))))),
+)
+section.definition(
+    "problem.convex",
+    "(10), (11)",
+    "The convex problem",
+    "A point is optimal if it is in S and no point of S costs less. (11) is the case without Z.",
+    S(L, P, Z),
+    forall(setting.target, implies(S(*setting.target), at_most(f(L, P, Z), f(*setting.target)))),
+)
+section.definition(
+    "assumption-1",
+    "Assumption 1",
+    "S and f are convex",
+    "The paper also asks that f be bounded and differentiable. The proofs need neither.",
+    *setting.assumptions()[:2],
+)
+section.definition(
+    "assumption-2",
+    "Assumption 2",
+    "J(K) is the least cost of the points that map to K",
+    "Every point maps to a feasible policy that costs no more, and every feasible policy is the "
+    "image of a point of equal cost.",
+    *assumption_2,
+)
+section.definition(
+    "assumption-3",
+    "Assumption 3",
+    "K and (L, P) determine each other",
+    "The bijection is written K ↦ (λ(K), π(K)), and J(K) is the least cost over Z.",
+    *assumption_3,
+)
+
+
+@section.theorem(
+    "assumption-3-implies-2", "III, before Assumption 3", "Assumption 3 implies Assumption 2"
+)
+def assumption_3_implies_2() -> Verdict:
+    proof = Proof(assumption_3)
+    returns, recovers, least = assumption_3
+    gain = L * inv(P)
+
+    point = proof.suppose(S(L, P, Z))
+    back = point.apply(returns, L, P, Z, using=point.given)
+    lower = point.apply(least, gain, using=[back]).parts[1]
+    inside = point.have(S(L_of(gain), P_of(gain), Z), [back, *point.given])
+    bounded = point.apply(lower, Z, using=[inside])
+    point.conclude(maps_to_feasible, forall=[L, P, Z])
+    point.conclude(point.have(setting.bound, [bounded, back]), forall=[L, P, Z])
+
+    policy = proof.suppose(feasible(K))
+    recovered = policy.apply(recovers, K, using=policy.given)
+    best = policy.obtain(policy.apply(least, K, using=policy.given).parts[0], Z)
+    lifted = exists([L, P, Z], all_of(S(L, P, Z), *setting.exact))
+    policy.conclude(policy.exhibit(lifted, L_of(K), P_of(K), Z, using=[best, recovered]), [K])
+    return proof.qed(all_of(*assumption_2))
+
+
+section.theorem(
+    "theorem-2.chord",
+    "V, Figure 1",
+    "The cost stays under the chord",
+    "Map the segment from an exact lift of K to any other point back to policies. Along that "
+    "curve J lies under the straight line from J(K) to the other point's cost.",
+)(lambda: abstract.chord_inequality(3, False))
+
+section.theorem(
+    "theorem-2",
+    "long version, Theorem 2",
+    "Descent, for any map back to the policy",
+    "V is the velocity at which the image of the segment leaves K. The cost needs only a one-sided "
+    "derivative along V, so the theorem also covers costs that are not smooth.",
+)(lambda: abstract.theorem_2(3, False))
+
+section.theorem(
+    "theorem-1.convex",
+    "Theorem 1, part 1, (12)",
+    "Descent toward any feasible point, and so (12)",
+    "Theorem 2 for K = L P⁻¹. With (L′, P′, Z′) optimal and G the gradient, (12) holds at K for any "
+    "C₁ ≤ 1/‖V‖; norms are squared here. A C₁ that serves many K must be proved family by family.",
+)(lambda: abstract.theorem_1(3))
+
+section.theorem(
+    "theorem-1.strongly-convex",
+    "Theorem 1, part 2, (13)",
+    "Gradient dominance when f is strongly convex",
+    "(13), squared, holds at K for any C₂ ≤ ‖ξ′ − ξ‖/‖V‖, with a factor 2 to spare.",
+)(lambda: abstract.strongly_convex(3))
+
+
+@section.theorem(
+    "theorem-1.four-variables",
+    "Theorem 1, for (15)",
+    "Theorem 1 with a fourth variable",
+    "The same proof, for a program in (L, P, Z, G).",
+)
+def four_variables() -> Verdict:
+    return abstract.theorem_1(4)

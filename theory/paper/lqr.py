@@ -1,0 +1,147 @@
+"""Sections II and III on continuous LQR."""
+
+from dataclasses import replace
+
+from theory.abstract import at_most
+from theory.deciding import prove
+from theory.formulas import all_of, equal, hurwitz, implies, pd, psd
+from theory.paper.catalogue import Section
+from theory.parameterisation import Parameterisation
+from theory.problems.lqr import F, K, L, P, Sigma, Z, gramian, problem
+from theory.proof import Proof
+from theory.terms import inv, primed
+from theory.verdict import Verdict
+
+section = Section("lqr")
+lyapunov_equation, _, lmi = problem.constraints
+above_least_z = psd(Z - L * inv(P) * L.T)
+
+
+def _bound(proof: Proof) -> None:
+    feasible = proof.cite(checks["feasible"])
+    unique = proof.have(
+        equal(gramian.subs(K, problem.to_policy), P), [feasible, *problem.constraints[:2]]
+    )
+    least = proof.apply(proof.cite(schur_complement()).parts[0])
+    proof.have(checks.setting.bound, [unique, least, pd(P), *problem.given])
+
+
+checks = Parameterisation(replace(problem, hints={"bound": _bound}))
+
+section.definition(
+    "lqr.problem",
+    "(1), (7)",
+    "Continuous LQR",
+    "The plant is ẋ = A x + B u with u = K x. An optimal K stabilises it, and no stabilising gain costs less.",
+    *problem.given,
+    *problem.feasible,
+    implies(checks.feasible(primed(K)), at_most(problem.cost, checks.setting.J(primed(K)))),
+)
+section.definition(
+    "lqr.program",
+    "(8a), (8b), (8c)",
+    "The convex program",
+    f"Minimise {problem.convex_cost} under these constraints.",
+    *problem.constraints,
+)
+
+
+@section.theorem(
+    "lqr.lyapunov",
+    "(3)",
+    "Stability is a Lyapunov equation with a definite solution",
+    "Stated for the closed loop, where the paper uses it.",
+)
+def lyapunov() -> Verdict:
+    solves = all_of(pd(P), equal(F * P + P * F.T + Sigma, 0))
+    goal = all_of(implies(solves, hurwitz(F)), implies(hurwitz(F), solves.subs(P, gramian)))
+    return prove(goal, [pd(Sigma)])
+
+
+@section.theorem(
+    "lqr.linearisation",
+    "(4)",
+    "With L = K P the Lyapunov equation is linear",
+    "The paper assumes here that P ↦ A P + P Aᵀ is invertible, which excludes every plant with an "
+    "integrator. No proof in this ledger needs that.",
+)
+def linearisation() -> Verdict:
+    goal = equal(F * P + P * F.T + Sigma, lyapunov_equation.args[0].subs(L, K * P))
+    return prove(goal, [equal(P.T, P)])
+
+
+@section.theorem(
+    "lqr.gradient",
+    "(6)",
+    "The gradient is 2 (R K + Bᵀ X) P",
+    "The derivative of the cost along any H is the inner product of this matrix with H.",
+    kept={
+        "Q ≻ 0": "Symmetry would do.",
+        "R ≻ 0": "Symmetry would do.",
+        "Sigma ≻ 0": "Symmetry would do.",
+    },
+)
+def gradient() -> Verdict:
+    return checks["gradient"]
+
+
+@section.theorem("lqr.schur-complement", "(8c)", "(8c) says that Z ⪰ L P⁻¹ Lᵀ, in both directions")
+def schur_complement() -> Verdict:
+    return prove(all_of(implies(lmi, above_least_z), implies(above_least_z, lmi)), [pd(P)])
+
+
+@section.theorem("lqr.assumption-1", "IV; Assumption 1", "The set and the cost of (8) are convex")
+def assumption_1() -> Verdict:
+    return checks.assumption_1
+
+
+@section.theorem(
+    "lqr.assumption-2", "Assumption 2", "J(K) is the least cost of the points that map to K"
+)
+def assumption_2() -> Verdict:
+    return checks.assumption_2
+
+
+@section.theorem(
+    "lqr.assumption-3",
+    "II, after (8); Assumption 3",
+    "K and (L, P) determine each other",
+    "A stabilising K lifts to a feasible point of equal cost, at the least Z. Every feasible point "
+    "gives a stabilising L P⁻¹, which lifts to the same L and P and costs no more.",
+)
+def assumption_3() -> Verdict:
+    return checks.assumption_3([L, P])
+
+
+@section.erratum(
+    "lqr.equal-values.as-printed",
+    "II, after (8)",
+    "The two costs agree at every feasible point",
+    "Z can be raised without leaving the set, which raises the convex cost alone. The costs agree "
+    "at the least Z, as Assumption 3 says.",
+    repair="lqr.assumption-3",
+)
+def equal_values() -> Verdict:
+    goal = equal(problem.convex_cost, checks.setting.J(problem.to_policy))
+    return prove(goal, [*problem.given, *problem.constraints])
+
+
+@section.theorem(
+    "lqr.identity",
+    "Theorem 1, sharpened",
+    "Descent with its exact remainder",
+    "An identity, so a numerical test of it can fail by the least error in any of its terms.",
+)
+def identity() -> Verdict:
+    return checks["identity"]
+
+
+@section.theorem(
+    "lqr.theorem-1",
+    "Theorem 1, for LQR",
+    "Descent toward any stabilising gain, and so (12)",
+    "From the abstract theorem, along V = (K′ − K) P′ P⁻¹. Hence gap ≤ ‖∇J‖ ‖V‖, and a stationary "
+    "gain is optimal. The last part gives the exact slack in the descent.",
+)
+def theorem_1() -> Verdict:
+    return checks.sharp_theorem_1
