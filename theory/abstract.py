@@ -109,10 +109,15 @@ class Setting:
     def bound(self) -> Formula:
         return at_most(self.J(self.Phi(*self.point)), self.f(*self.point))
 
+    @property
+    def has_cost(self) -> Formula:
+        """The point maps to a policy of finite cost."""
+        return defined(self.J(self.Phi(*self.point)))
+
     def assumptions(self, modulus: Term | None = None) -> list[Formula]:
-        """S is convex, f is convex, and f bounds the cost of the policy that a point maps to."""
+        """S is convex, f is convex, and f bounds any finite cost of a point's policy."""
         convex = self.on_segments(self.S(*self.between)), self.on_segments(self.chord(modulus))
-        return [*convex, self.on_set(self.bound)]
+        return [*convex, self.on_set(implies(self.has_cost, self.bound))]
 
     @property
     def ends(self) -> list[Formula]:
@@ -167,11 +172,12 @@ def chord_inequality(arity: int, strong: bool) -> Verdict:
     """Along the image of the segment, J stays under the chord."""
     s = general(arity)
     convex_set, convex_cost, bound = assumptions = s.assumptions(mu if strong else None)
-    proof = Proof([*assumptions, *s.ends, *s.inside])
+    finite = defined(s.J(s.Phi(*s.between)))
+    proof = Proof([*assumptions, *s.ends, *s.inside, finite])
     here = [s.S(*s.point), s.S(*s.target), *s.inside]
     middle = proof.apply(convex_set, *s.point, *s.target, s.t, using=here)
     below = proof.apply(convex_cost, *s.point, *s.target, s.t, using=here)
-    above = proof.apply(bound, *s.between, using=[middle])
+    above = proof.apply(bound, *s.between, using=[middle, finite])
     line = s.J(K) + s.t * s.rise
     line = line - mu * s.t * (1 - s.t) * s.distance / 2 if strong else line
     return proof.qed(proof.have(at_most(s.J(s.Phi(*s.between)), line), [below, above, *s.exact]))
@@ -191,7 +197,7 @@ def theorem_2(arity: int, strong: bool) -> Verdict:
 
     # Convexity at the midpoint shows that f has a value at the target.
     proof.apply(proof.given[1], *s.point, *s.target, Fraction(1, 2), using=s.ends[::3])
-    step = proof.suppose(*s.inside)
+    step = proof.suppose(*s.inside, defined(cost))
     chord = step.cite(chord_inequality(arity, strong))
     under = step.have(at_most(cost, start + t * rate + t * (t * bend)), [chord, starts])
     for_small_t = step.conclude(under, forall=[t])
@@ -200,7 +206,7 @@ def theorem_2(arity: int, strong: bool) -> Verdict:
         c=lambda time: curve.subs(t, time), g=s.J, V=V
     )
     same_slope = proof.cite(chain_rule, [*moving, starts])
-    limit = axiom("limit", "slope").at(g=lambda time: cost.subs(t, time), a=rate, b=bend)
+    limit = axiom("limit", "where-defined").at(g=lambda time: cost.subs(t, time), a=rate, b=bend)
     bounded = proof.cite(limit, [same_slope, for_small_t, starts])
     return proof.qed(proof.have(at_most(s.slope(V), rate), [bounded, same_slope, starts]))
 

@@ -150,7 +150,7 @@ class Parameterisation:
             case "feasible":
                 return all_of(*self.feasible(problem.to_policy)), in_set
             case "bound":
-                return s.bound, in_set
+                return s.bound, [*in_set, *self._finite]
             case "lift":
                 exact = all_of(*problem.constraints, *s.exact)
                 return self._at(self.lift(s.policy), exact) if problem.lift else exists(
@@ -184,6 +184,11 @@ class Parameterisation:
         return all_of(*parts), self._at_both
 
     @property
+    def _finite(self) -> list[Formula]:
+        """What the bound may assume of a point, when the constraints do not make it feasible."""
+        return [] if self.problem.always_feasible else [self.setting.has_cost]
+
+    @property
     def _at_both(self) -> list[Formula]:
         problem = self.problem
         return [
@@ -194,8 +199,12 @@ class Parameterisation:
     @property
     def names(self) -> list[str]:
         """The obligations that this problem has."""
-        has_identity = self.problem.remainder is not None and self.problem.lift
-        return [name for name in OBLIGATIONS if name != "identity" or has_identity]
+        problem = self.problem
+        applies = {
+            "identity": problem.remainder is not None and problem.lift,
+            "feasible": problem.always_feasible,
+        }
+        return [name for name in OBLIGATIONS if applies.get(name, True)]
 
     def __getitem__(self, name: str) -> Verdict:
         if name not in self.names:
@@ -222,7 +231,7 @@ class Parameterisation:
             return self._scripted(goal, given, partial(self._instantiate, hints))
         if callable(hints):
             return self._scripted(goal, given, hints)
-        if name == "bound" and self["feasible"]:
+        if name == "bound" and self.problem.always_feasible and self["feasible"]:
             hints = [self["feasible"].at({self.problem.policy: self.problem.policy}), *hints]
         return prove(goal, given, self.seconds, hints)
 
@@ -259,9 +268,9 @@ class Parameterisation:
     def assumption_2(self) -> Verdict:
         """Points map to feasible policies that cost no more, and each policy has an exact lift."""
         s, proof = self.setting, Proof(self.at_policy, self.seconds)
-        parts = [
-            self._for_all(proof, name, [s.S(*s.point)], s.point) for name in ("feasible", "bound")
-        ]
+        premises = [s.S(*s.point), *self._finite]
+        names = [name for name in ("feasible", "bound") if name in self.names]
+        parts = [self._for_all(proof, name, premises, s.point) for name in names]
         lifted = proof.cite(self["lift"], self.at_policy)
         if self.problem.lift:
             attained = exists(s.point, all_of(*self.problem.constraints, *s.exact))
@@ -289,6 +298,9 @@ class Parameterisation:
         facts = [
             proof.cite(lemma, self.at_policy) for lemma in (self.assumption_1, self.assumption_2)
         ]
+        inside = proof.suppose(s.S(*s.point), s.has_cost)
+        bound = next(f for f in reversed(facts[1].parts) if f.formula.node.op == "forall")
+        facts.append(inside.conclude(inside.apply(bound, *s.point, using=inside.given), s.point))
         smooth = proof.cite(self["gradient"].at({self.step: V}), self.at_policy)
         facts += [proof.have(defined(s.slope(V)), [smooth]), *map(proof.recall, s.ends)]
         arity = len(s.point)

@@ -35,6 +35,9 @@ class Problem:
     to_policy: Term  # the policy that a point of the convex set stands for
     lift: Mapping[Term, Term] = field(default_factory=dict)  # a point that stands for the policy
     regular: Sequence[Formula] = ()  # what else a policy needs to have a lift and a derivative
+    always_feasible: bool = (
+        True  # False if the edge of the convex set may map to infeasible policies
+    )
     hints: Mapping[str, Sequence[Hint] | Callable[[Proof], object]] = field(default_factory=dict)
     gradient: Term | None = None
     direction: Term | None = None  # V: the segment between the two lifts, seen from the policy
