@@ -10,6 +10,7 @@ _HOMES = {
     "Bound": "results",
     "Check": "results",
     "ContinuousLQR": "lqr",
+    "Declared": "declared",
     "DiscreteLQR": "lqr",
     "FiniteHorizonLQR": "finite_horizon",
     "L2Gain": "l2",

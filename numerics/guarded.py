@@ -74,7 +74,7 @@ class Balls(Arithmetic):
         return arb_mat(np.block(rows).tolist())
 
 
-def _jittered(M: Array, rng: np.random.Generator) -> Array:
+def jittered(M: Array, rng: np.random.Generator) -> Array:
     noise = rng.choice([-3, -2, 2, 3], M.shape) * EPSILON
     if np.array_equal(M, M.T):
         noise = np.triu(noise) + np.triu(noise, 1).T
@@ -88,7 +88,7 @@ def _in_floats(
     rng, arithmetic = np.random.default_rng(0), CausalFloats(sizes)
     ordered = sorted(known.items(), key=lambda item: item[0].data[0])
     central = Evaluation(arithmetic, known)
-    others = [Evaluation(arithmetic, {x: _jittered(M, rng) for x, M in ordered}) for _ in range(2)]
+    others = [Evaluation(arithmetic, {x: jittered(M, rng) for x, M in ordered}) for _ in range(2)]
 
     def error(term: Node) -> Array:
         # A sum that cancels completely may do so in every run, and so show no spread.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -36,16 +37,22 @@ def minimise(
     *,
     steps: int,
     target: float = -np.inf,
+    stall: float = 0.0,
     visit: Callable[[Array, float, Array], object] = lambda *_: None,
 ) -> tuple[Array, float]:
     """BFGS from the vector x, until the cost reaches `target` or stops falling.
 
+    It also stops when a long run of steps gains less than the fraction `stall`.
     `visit` is given the point, cost and subgradient after each step.
     SciPy's BFGS does not serve: its line search gives up at a kink or at an infinite cost.
     """
     cost, gradient = oracle(x)
     metric, restarted_at = None, np.inf
+    history = deque([np.inf], maxlen=20 + 4 * len(x))
     for _ in range(steps):
+        history.append(cost)
+        if len(history) == history.maxlen and history[0] - cost <= stall * abs(cost):
+            break
         if cost <= target or not gradient.any():
             break
         if metric is None:

@@ -19,7 +19,7 @@ def as_stack(name: str, value: Any, read: Callable[[str, Any], Array], length: i
         count = "one matrix for each time step" if length is None else f"{length} matrices"
         raise InputError(
             f"{name} has the wrong shape: it must be a stack of {count}, but it is "
-            f"{inputs.shape_text(stack.shape)} (over a horizon T, A and B have T, Q and R have T + 1)"
+            f"{inputs.shape_text(stack.shape)}. A and B need T matrices, Q and R T + 1"
         )
     matrices = np.stack([read(f"{name}[{t}]", M) for t, M in enumerate(stack)])
     matrices.flags.writeable = False  # results are cached

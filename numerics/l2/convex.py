@@ -13,7 +13,6 @@ from numerics.convex.program import solve_program
 from numerics.errors import Undecided
 from numerics.inputs import Array
 from numerics.l2.infimum import TOLERANCE, Infimum
-from numerics.l2.lift import inverse_certificate
 from numerics.l2.plant import Matrices
 from numerics.peak.loop import rational
 from numerics.results import Optimum
@@ -57,7 +56,7 @@ def _bases(plant: Matrices, K: Array) -> Iterator[Array]:
     """The balanced states; then, for a plant that is hard to steer, those of a good closed loop."""
     yield np.eye(len(plant.A))
     cost = rational(plant.cost(K) or 1.0)
-    values, vectors = np.linalg.eigh(inverse_certificate(plant, K, cost, cost).astype(float))
+    values, vectors = np.linalg.eigh(plant.inverse_certificate(K, cost, cost).astype(float))
     values = np.maximum(values, 1e-14 * values[-1])
     yield vectors / np.sqrt(values)
     yield vectors / np.sqrt(np.minimum(values, np.median(values)))

@@ -16,9 +16,9 @@ from flint import fmpq, fmpq_mat
 
 from numerics.errors import Undecided
 from numerics.l2.plant import Matrices
-from numerics.l2.riccati import is_semidefinite, stabilising_solution
 from numerics.minimise import minimise
 from numerics.peak.loop import GAIN, Array, exact_inverse, hamiltonian, rational
+from numerics.peak.riccati import is_semidefinite, stabilising_solution
 from numerics.results import Optimum
 
 BRACKET = 1e-10

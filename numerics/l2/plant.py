@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from numerics.peak import GAIN, Loop, Peak, highest_peak
 from numerics.peak.loop import Array, state_units
+from numerics.peak.storage import storage
 
 
 def power_of_two(x: Array | float) -> Array:
@@ -50,7 +52,11 @@ class Matrices(NamedTuple):
         return peak.value if peak else np.inf
 
     def gradient(self, peak: Peak) -> Array:
-        return self.actuation.T @ peak.gradient @ self.sensing.T
+        return peak.through(self.actuation, self.sensing).gradient
+
+    def inverse_certificate(self, K: Array, cost: fmpq, room: fmpq) -> Array:
+        """P⁻¹, as rationals, for a P ≻ 0 that puts (K P, P, cost + room) in the convex set."""
+        return storage(self.loop(K), GAIN, cost, room) / (cost + room)
 
     def balanced(self) -> tuple[Matrices, Units]:
         """The same problem in units where each matrix is of size about 1."""
@@ -61,7 +67,7 @@ class Matrices(NamedTuple):
             reach = reach / power_of_two(abs(reach).max(axis=0))
             seen = C * units / power_of_two(abs(C * units).max())
             units = units * state_units(A * units / units[:, None] / rate, reach, seen)
-            rate = power_of_two(np.linalg.norm(A * units / units[:, None], 2)).item()
+            rate = power_of_two(float(np.linalg.norm(A * units / units[:, None], 2))).item()
         A, B, Bw = (M / units[:, None] / rate for M in (A * units, B, Bw))
         push, noise = power_of_two(abs(B).max(axis=0)), power_of_two(abs(Bw).max())
         output = power_of_two(abs(C * units).max() or abs(D / push).max())

@@ -10,12 +10,10 @@ from flint import fmpq
 
 from numerics import inputs
 from numerics.errors import InputError, Undecided
-from numerics.evaluation import evaluate
 from numerics.inputs import Array
 from numerics.l2.infimum import Infimum, infimum
-from numerics.l2.lift import inverse_certificate
 from numerics.l2.plant import Matrices
-from numerics.peak import GAIN, Peak, precise
+from numerics.peak import GAIN, MAX_EXACT_STATES, Peak, precise
 from numerics.peak.loop import exact_inverse, rational
 from numerics.results import Check, Optimum
 from numerics.single import SinglePlant, descent_bound
@@ -93,7 +91,16 @@ class L2Gain(SinglePlant):
 
     def gradient(self, K: Any) -> Array:
         """The gradient of the cost; where peaks tie, a subgradient."""
-        return self._plant.gradient(self._finite_peak(self._gain(K)))
+        return self._plant.gradient(self._sharp_peak(self._gain(K)))
+
+    def _sharp_peak(self, K: Array) -> Peak:
+        """The peak, found exactly if the gradient is a small difference of large terms."""
+        peak, actuation = self._finite_peak(K), self._plant.actuation
+        terms, total = abs(actuation.T) @ abs(peak.adjoints), abs(actuation.T @ peak.adjoints)
+        cancels = terms.max() > 1e3 * total.max()
+        if cancels and peak.tail is None and len(self.A) <= MAX_EXACT_STATES:
+            peak = self._exact_search(K).highest()
+        return peak
 
     def _exact_search(self, K: Array) -> precise.Search:
         hints = [self._finite_peak(K).frequency]
@@ -108,8 +115,8 @@ class L2Gain(SinglePlant):
         return self._slope(self._exact_search(self._gain(K)), self._gain(V, "V"))
 
     def _slope(self, search: precise.Search, V: Array) -> float:
-        change = self._plant.actuation @ V @ self._plant.sensing
-        return max(peak.slope(change) for peak in search.ties())
+        ports = self._plant.actuation, self._plant.sensing
+        return max(peak.through(*ports).slope(V) for peak in search.ties())
 
     @cached_property
     def _infimum(self) -> Infimum:
@@ -140,23 +147,24 @@ class L2Gain(SinglePlant):
         """P′, as rationals, and γ′: a point of the program for the best gain."""
         best = self._infimum
         room = 1e-9 * (best.cost or cost)
-        inverse = inverse_certificate(self._plant, best.K, rational(best.cost), rational(room))
+        inverse = self._plant.inverse_certificate(best.K, rational(best.cost), rational(room))
         return exact_inverse(inverse), best.cost + room
 
     def _check(self, K: Array) -> Check:
         """V = (K′ − K) P′ P⁻¹, where P and P′ certify the costs of K and of the best gain K′."""
-        peak, gradient, best = self._finite_peak(K), self.gradient(K), self.optimum()
+        gradient, best = self.gradient(K), self.optimum()
         cost, search = self.cost(K), self._exact_search(K)
+        peak, refinement = self._identity_terms(K, search)
         if search.level:
             P, level = self._best_point(cost)
             room = search.level * fmpq(1, 2**90)
-            inverse = inverse_certificate(self._plant, K, search.level, room)
+            inverse = self._plant.inverse_certificate(K, search.level, room)
             V = ((rational(best.K) - rational(K)) @ P @ inverse).astype(float)
-            remainder = self._remainder(peak, rational(best.K) @ P, P, level)
+            remainder = self._remainder(peak, best.K, P, level)
         else:  # a cost of zero is optimal, and may have no certificate
             V, level, remainder = np.zeros_like(K), 0.0, 0.0
-        slope, along = self._slope(search, V), float(np.vdot(gradient, V))
-        rounding = 1e-10 * float(np.vdot(abs(gradient), abs(V)))
+        slope, along = self._slope(search, V), float(np.vdot(gradient + refinement, V))
+        rounding = 1e-12 * float(np.vdot(abs(gradient), abs(V)))
         tolerance = IDENTITY_TOLERANCE * (cost + level + abs(remainder)) + rounding
         gap = max(cost - best.cost, 0.0)
         # Each subgradient obeys an identity, which a wrong one fails even where descent has room.
@@ -177,8 +185,22 @@ class L2Gain(SinglePlant):
             find_bounds=lambda check: {"descent": descent_bound(check)},
         )
 
-    def _remainder(self, peak: Peak, L: Array, P: Array, gamma: float) -> float:
-        """The slack of the comparison point's inequality, along the adjoint signals of the peak."""
-        point = {"L": L.astype(float), "P": P.astype(float), "gamma": gamma}
-        adjoint = peak.adjoints[:, 0]
-        return -np.vdot(adjoint, evaluate(l2.lmi, self.data | point) @ adjoint).real / peak.value
+    def _remainder(self, peak: Peak, K: Array, P: Array, gamma: float) -> float:
+        """The slack of (K P, P, γ) in the program's inequality, along the adjoints of the peak."""
+        loop, n = self._plant.loop(K), len(P)
+        F, Bw, C, _ = loop.blocks(loop.exact)
+        slack = fmpq(0)
+        for part in peak.exact_adjoints():
+            costate, output = part[:n, 0], part[n:, 0]
+            slack += output @ output * rational(gamma) - sum((costate @ Bw) ** 2)
+            slack -= 2 * (costate @ F + output @ C) @ (P @ costate)
+        return float(slack) / peak.value
+
+    def _identity_terms(self, K: Array, search: precise.Search) -> tuple[Peak, Array]:
+        """The peak that `gradient` came from, found again exactly, and what that changes."""
+        peak = self._sharp_peak(K)
+        if peak.tail is None:
+            exact = search.highest()
+            if abs(exact.gradient - peak.gradient).max() <= 1e-7 * abs(peak.gradient).max():
+                return exact, self._plant.gradient(exact) - self._plant.gradient(peak)
+        return peak, np.zeros_like(K)

@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
+from flint import fmpq_mat
 
 from numerics.errors import Undecided
 from numerics.peak import precise, rounded
 from numerics.peak.loop import GAIN, SHORTAGE, Array, Loop, Peak, Supply
+from numerics.solvers.stability import is_stable
 
-__all__ = ["GAIN", "SHORTAGE", "Loop", "Peak", "highest_peak", "l2_gain", "passivity"]
+__all__ = ["GAIN", "SHORTAGE", "Loop", "Peak", "highest_peak", "l2_gain", "passivity", "peak_of"]
 
 MAX_EXACT_STATES = 80
 
@@ -40,18 +43,29 @@ def highest_peak(loop: Loop, supply: Supply, tolerance: float = 1e-10) -> Peak |
             "the closed loop is too ill-conditioned for floating point, and exact arithmetic "
             f"is limited to {MAX_EXACT_STATES} states; this loop has {loop.states}"
         )
-    if not precise.is_hurwitz(loop.blocks(loop.exact)[0]):
+    if not is_stable(fmpq_mat(loop.blocks(loop.exact)[0].tolist()), discrete=False):
         return None
     return precise.Search(loop, supply, hints).highest()
 
 
+@lru_cache(maxsize=8)
+def _remembered(supply: Supply, states: int, rows: int, entries: bytes) -> Peak | None:
+    return highest_peak(Loop.whole(np.frombuffer(entries).reshape(rows, -1), states), supply)
+
+
+def peak_of(supply: Supply, F: Array, B: Array, C: Array, D: Array) -> Peak | None:
+    """The peak of these matrices. A value and then its derivative cost only one search."""
+    matrix = Loop.of(F, B, C, D).matrix
+    return _remembered(supply, len(F), len(matrix), matrix.tobytes())
+
+
 def l2_gain(F: Array, B: Array, C: Array, D: Array) -> float:
     """sup σmax(T(jω))² for T = D + C (jωI − F)⁻¹ B; `inf` if F is not Hurwitz."""
-    peak = highest_peak(Loop.of(F, B, C, D), GAIN)
+    peak = peak_of(GAIN, F, B, C, D)
     return peak.value if peak else math.inf
 
 
 def passivity(F: Array, B: Array, C: Array, D: Array) -> float:
     """inf λmin(T(jω) + T(jω)ᴴ) / 2, with ω = ∞ included; `-inf` if F is not Hurwitz."""
-    peak = highest_peak(Loop.of(F, B, C, D), SHORTAGE)
+    peak = peak_of(SHORTAGE, F, B, C, D)
     return -peak.value / 2 if peak else -math.inf

@@ -45,8 +45,11 @@ class Loop:
 
     @classmethod
     def of(cls, F: Array, B: Array, C: Array, D: Array) -> Loop:
-        matrix = np.block([[F, B], [C, D]]).astype(float)
-        return cls(matrix, len(F), abs(matrix), lambda: rational(matrix))
+        return cls.whole(np.vstack([np.hstack([F, B]), np.hstack([C, D])], dtype=float), len(F))
+
+    @classmethod
+    def whole(cls, matrix: Array, states: int) -> Loop:
+        return cls(matrix, states, abs(matrix), lambda: rational(matrix))
 
     def closed(self, actuation: Array, K: Array, sensing: Array) -> Loop:
         """The loop whose matrix is this one's plus actuation · K · sensing."""
@@ -101,6 +104,23 @@ class Peak:
     frequency: float
     signals: Array
     adjoints: Array
+    tail: Array | None = None  # what rounding took from `adjoints`, if the search was exact
+
+    def exact_adjoints(self) -> tuple[Array, Array]:
+        """The real and the imaginary part, as rationals."""
+        tail = 0 * self.adjoints if self.tail is None else self.tail
+        real, imaginary = (
+            rational(f(self.adjoints)) + rational(f(tail)) for f in (np.real, np.imag)
+        )
+        return real, imaginary
+
+    def through(self, actuation: Array, sensing: Array) -> Peak:
+        """The same peak as a function of K, in a loop closed by actuation · K · sensing."""
+        adjoints = actuation.T @ self.adjoints
+        if self.tail is not None:  # under a high gain this product nearly cancels
+            real, imaginary = (rational(actuation.T) @ part for part in self.exact_adjoints())
+            adjoints = real.astype(float) + 1j * imaginary.astype(float)
+        return Peak(self.value, self.frequency, sensing @ self.signals, adjoints)
 
     @property
     def gradient(self) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from flint import acb, acb_mat, arb, ctx, fmpq, fmpq_mat, fmpq_poly
@@ -18,22 +19,9 @@ TIE = fmpq(1, 10**12)  # peaks this close, relatively, count as tied
 
 def axis_frequencies(H: Array) -> list[arb]:
     """Every ω ≥ 0 such that jω is an eigenvalue of the rational Hamiltonian matrix H."""
-    in_squares = fmpq_poly(fmpq_mat(H.tolist()).charpoly().coeffs()[::2])
+    in_squares: Any = fmpq_poly(fmpq_mat(H.tolist()).charpoly().coeffs()[::2])
     roots = [root for root, _ in in_squares.complex_roots() if root.imag.is_zero()]
     return sorted((-root.real).sqrt().mid() for root in roots if root.real <= 0)
-
-
-def is_hurwitz(F: Array) -> bool:
-    """Routh's test on the exact characteristic polynomial."""
-    coefficients = fmpq_mat(F.tolist()).charpoly().coeffs()[::-1]
-    upper, lower = coefficients[::2], coefficients[1::2]
-    while lower:
-        if lower[0] <= 0:
-            return False
-        ratio = upper[0] / lower[0]
-        rest = zip(upper[1:], [*lower[1:], 0], strict=False)
-        upper, lower = lower, [above - ratio * below for above, below in rest]
-    return True
 
 
 def _adjoint(M: acb_mat) -> acb_mat:
@@ -120,11 +108,14 @@ class Search:
             worst = acb_mat(vectors[:, top][:, ::-1].tolist())
             output = worst * self.supply.cross if self.supply.cross else T * worst
             costate = self._resolvent(frequency, _adjoint(acb_mat(self.matrices[2])) * output, True)
+            adjoints = _rounded(costate, output)
+            exact = acb_mat([*costate.tolist(), *output.tolist()])
             return Peak(
                 float(self._value(frequency)),
                 float(frequency),
                 _rounded(state * worst, worst),
-                _rounded(costate, output),
+                adjoints,
+                _rounded(exact - acb_mat(adjoints.tolist())),
             )
 
     def highest(self) -> Peak:

@@ -1,4 +1,4 @@
-"""The Riccati equations of the L2 gain, in high precision.
+"""The Riccati equations of a peak over frequency, in high precision.
 
 They are solved at the edge of solvability, where floating point cannot tell the sides apart.
 """
@@ -11,16 +11,17 @@ from flint import arb, arb_mat, ctx, fmpq_mat
 from numerics.errors import Undecided
 from numerics.peak.loop import Array
 from numerics.peak.precise import axis_frequencies
+from numerics.solvers.balls import Ball, identity
 
 
 def _size(M: arb_mat) -> arb:
     return max(abs(entry).mid() for entry in M.entries())
 
 
-def _sign(H: arb_mat, identity: arb_mat) -> arb_mat:
+def _sign(H: arb_mat, one: arb_mat) -> arb_mat:
     """Newton's iteration for the matrix sign, scaled so that stiffness costs few steps."""
     for _ in range(400):
-        inverse = H.solve(identity, algorithm="approx")
+        inverse = H.solve(one, algorithm="approx")
         scale = (_size(inverse) / _size(H)).sqrt()
         previous, H = H, ((H * scale + inverse / scale) / 2).mid()
         if _size(H - previous) <= _size(H) / 2 ** (ctx.prec // 2):
@@ -35,8 +36,8 @@ def stabilising_solution(H: Array, bits: int) -> Array | None:
         if axis_frequencies(H):
             return None
     with ctx.workprec(bits):
-        identity = arb_mat(np.eye(2 * n, dtype=int).tolist())
-        annihilator = (_sign(arb_mat(fmpq_mat(H.tolist())).mid(), identity) + identity).tolist()
+        one = identity(2 * n).entries
+        annihilator = (_sign(arb_mat(fmpq_mat(H.tolist())).mid(), one) + one).tolist()
         left = arb_mat([row[:n] for row in annihilator])
         right = arb_mat([row[n:] for row in annihilator])
         try:
@@ -49,12 +50,5 @@ def stabilising_solution(H: Array, bits: int) -> Array | None:
 def is_semidefinite(X: Array, bits: int) -> bool:
     """Whether X ⪰ 0, up to the rounding of a solution at this precision."""
     with ctx.workprec(bits):
-        M = arb_mat(X.tolist())
-        rest = np.array(M.tolist()) + np.eye(len(X), dtype=int) * (
-            (1 + _size(M)) / 2 ** (bits // 2)
-        )
-        while len(rest):
-            if not rest[0, 0] > 0:
-                return False
-            rest = rest[1:, 1:] - np.outer(rest[1:, 0], rest[0, 1:]) / rest[0, 0]
-    return True
+        M = Ball(X)
+        return (M + (1 + _size(M.entries)) / 2 ** (bits // 2) * identity(len(X))).is_definite()

@@ -1,0 +1,77 @@
+"""The user's numbers, checked against what a declaration says of them."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+from numerics import evaluation, inputs
+from numerics.declared.conditions import conjuncts, holds, is_numeric
+from numerics.errors import InputError
+from numerics.interpreter import Evaluation
+from theory import printing
+from theory.kernel.syntax import Node, free_variables, subterms
+from theory.problem import Problem
+
+
+def require_declaration(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise InputError(f"expected a theory.Problem, got {type(problem).__name__}")
+
+
+def _roots(problem: Problem) -> list[Node]:
+    parts: list[Any] = [
+        *problem.given,
+        *problem.feasible,
+        *problem.constraints,
+        *problem.lift.values(),
+    ]
+    parts += [problem.policy, problem.cost, problem.convex_cost, problem.to_policy]
+    parts += [problem.gradient, problem.direction, problem.remainder]
+    return [part.node for part in parts if part is not None]
+
+
+def data_variables(problem: Problem) -> list[Node]:
+    unknowns = {x.node for x in (problem.policy, problem.other, *problem.variables)}
+    return sorted(
+        {x for root in _roots(problem) for x in free_variables(root)} - unknowns, key=repr
+    )
+
+
+def dimensions(problem: Problem) -> list[str]:
+    shapes = {x.shape for x in subterms(*_roots(problem)) if x.shape}
+    return sorted({d for rows, cols in shapes for d in (*rows, *cols) if isinstance(d, str)})
+
+
+def bound_data(problem: Problem, named: Mapping[str, Any]) -> Evaluation:
+    """The data by variable. Hypotheses that numbers can settle must hold."""
+    variables = data_variables(problem)
+    names = [x.data[0] for x in variables]
+    sizes = [d for d in dimensions(problem) if isinstance(named.get(d), numbers.Integral)]
+    if strangers := sorted(set(named) - {*names, *sizes}):
+        raise InputError(
+            f"{problem.name} has no data named {', '.join(strangers)}: its data are "
+            f"{', '.join(names)}"
+        )
+    given = [formula for formula in conjuncts(problem.given) if is_numeric(formula)]
+    # A variable that only the quantified hypotheses mention, such as a horizon, is optional.
+    needed = {x for root in _roots(problem) if is_numeric(root) for x in free_variables(root)}
+    needed = {x for x in variables if x in needed or any(x in f.free for f in given)}
+    values = evaluation.bind(needed, named)
+    for variable, M in values.items():
+        if M.ndim > 2:
+            raise InputError(f"{variable} must be one matrix: a declared problem takes no batch")
+    for formula in given:
+        if formula.op in ("psd", "pd") and (x := formula.args[0]).op == "matrix":
+            values[x] = inputs.as_weight(
+                x.data[0], values[x], len(values[x]), definite=formula.op == "pd"
+            )
+    for formula in given:
+        if not holds(formula, Evaluation(values.arithmetic, values)):
+            raise InputError(
+                f"the data do not meet a hypothesis of {problem.name}: {printing.text(formula)}"
+            )
+    for M in values.values():
+        M.flags.writeable = False  # results are cached
+    return values

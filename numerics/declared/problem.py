@@ -1,0 +1,341 @@
+"""A numeric problem made from a declaration and its data, with no code of its own."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+
+from numerics import inputs
+from numerics.declared import search
+from numerics.declared.adjoint import jacobian, pull_back
+from numerics.declared.conditions import conjuncts, equations, holds, is_numeric, violation
+from numerics.declared.data import bound_data, require_declaration
+from numerics.declared.theorem import DeclaredCheck, Finding, Segment
+from numerics.errors import InputError, Undecided
+from numerics.guarded import estimate, jittered
+from numerics.inputs import Array
+from numerics.interpreter import Evaluation
+from numerics.results import Optimum
+from numerics.single import SinglePlant, descent_bound
+from theory import printing
+from theory.kernel.syntax import Node
+from theory.problem import Problem
+
+AGREEMENT = 1e-4  # between the direct optimum and the convex one
+ATTEMPTS = 6
+
+
+class Declared(SinglePlant):
+    """Any `theory.Problem` on given numbers: `Declared(problem, A=..., B=...)`.
+
+    The data must meet the declaration's hypotheses. Those that quantify cannot be tested and are
+    listed in `unchecked`. A quantified condition on the policy or on a convex variable is replaced
+    by its entry in `patterns`, a mask of the entries that may be nonzero. `start` is a feasible
+    policy for descent to begin at.
+    """
+
+    segment_reach = 0.5  # how far from the lift of K the map to the policy is tested
+
+    def __init__(
+        self,
+        declaration: Problem,
+        data: Mapping[str, Any] | None = None,
+        /,
+        *,
+        patterns: Mapping[str, Any] | None = None,
+        start: Any = None,
+        **named: Any,
+    ) -> None:
+        require_declaration(declaration)
+        self.declaration = declaration
+        self._values = bound_data(declaration, {**(data or {}), **named})
+        self.sizes = dict(self._values.arithmetic.sizes)
+        self.patterns = {name: self._mask(name, mask) for name, mask in (patterns or {}).items()}
+        policy = declaration.policy
+        self.pattern = self.patterns.get(policy.name, np.ones(self._shape(policy.node), bool))
+        conditions = list(conjuncts(declaration.feasible))
+        self.feasibility = list(filter(is_numeric, conditions))
+        abstract = [formula for formula in conditions if not is_numeric(formula)]
+        if abstract and policy.name not in self.patterns:
+            raise InputError(
+                f"numbers cannot test {printing.text(abstract[0])}: say which entries may be "
+                f"nonzero, with patterns={{{policy.name!r}: mask}}"
+            )
+        given = conjuncts(declaration.given)
+        self.unchecked = tuple(printing.text(f) for f in given if not is_numeric(f))
+        self._start = None if start is None else self._feasible(start, "start")
+
+    def __repr__(self) -> str:
+        sizes = "".join(f", {name}={size}" for name, size in sorted(self.sizes.items()))
+        return f"{type(self).__name__}({self.declaration.name}{sizes})"
+
+    @property
+    def data(self) -> dict[str, Array]:
+        """The matrices, by their names in the declaration."""
+        return {x.data[0]: M for x, M in self._values.items()}
+
+    def _shape(self, node: Node) -> tuple[int, int]:
+        length = self._values.arithmetic.length
+        return length(node.rows), length(node.cols)
+
+    @cached_property
+    def _unknowns(self) -> dict[str, Node]:
+        declared = self.declaration
+        return {x.name: x.node for x in (declared.policy, declared.other, *declared.variables)}
+
+    def _mask(self, name: str, mask: Any) -> Any:
+        if name not in self._unknowns:
+            raise InputError(f"patterns names {name}, which is not the policy or a convex variable")
+        shape = self._shape(self._unknowns[name])
+        return inputs.as_matrix(f"the pattern of {name}", mask, *shape) != 0
+
+    def at(self, K: Array | None, others: Mapping[str, Array] | None = None) -> Evaluation:
+        """The value of each term at this policy, and at these values of other variables."""
+        known = {self._unknowns[name]: M for name, M in (others or {}).items()}
+        if K is not None:
+            known[self.declaration.policy.node] = K
+        return Evaluation(self._values.arithmetic, {**self._values, **known})
+
+    @cached_property
+    def _equations(self) -> tuple[Array, Array] | None:
+        """Orthonormal rows E and a vector e, if the feasible policies are those with E k = e."""
+        policy, free = self.declaration.policy.node, self.pattern.ravel()
+        zeros = [term for term in equations(self.feasibility) if policy in term.free]
+        if not zeros:
+            return None
+        probes = np.random.default_rng(0).standard_normal((2, *self.pattern.shape)) * self.pattern
+        slopes, other = (
+            np.vstack([jacobian(self.at(K), z, [policy]) for z in zeros]) for K in probes
+        )
+        if not np.allclose(slopes, other, rtol=0, atol=1e-9 * (1 + abs(slopes).max())):
+            if all(formula.op in ("psd", "pd") for formula in self.feasibility):
+                return None
+            raise InputError("an equation on the policy is not linear, so descent cannot keep it")
+        offsets = np.concatenate([self.at(0 * probes[0])[z].ravel() for z in zeros])
+        rows = scipy.linalg.orth((slopes * free).T, rcond=1e-10).T * free
+        return rows, rows @ np.linalg.lstsq(slopes * free, -offsets, rcond=1e-10)[0]
+
+    def project(self, step: Array) -> Array:
+        """The part of a step that keeps the policy's pattern and linear equations."""
+        step = step * self.pattern
+        if self._equations is None:
+            return step
+        rows = self._equations[0]
+        return step - (rows.T @ (rows @ step.ravel())).reshape(step.shape)
+
+    def onto_subspace(self, K: Array) -> Array:
+        """K without the solver's small errors in those equations. Large ones are left to show."""
+        nearest = self.project(K)
+        if self._equations is not None:
+            nearest = nearest + (self._equations[0].T @ self._equations[1]).reshape(K.shape)
+        return nearest if abs(nearest - K).max() <= 1e-6 * (1 + abs(K).max()) else K
+
+    def broken_condition(self, values: Evaluation) -> str | None:
+        """A condition of feasibility that the policy among these values does not meet."""
+        K = values[self.declaration.policy.node]
+        if abs(K * ~self.pattern).max() > 1e-12 * abs(K).max():
+            return "its pattern of zeros"
+        return next((printing.text(f) for f in self.feasibility if not holds(f, values)), None)
+
+    def _gain(self, K: Any) -> Array:
+        return inputs.as_matrix(self.declaration.policy.name, K, *self.pattern.shape)
+
+    def _feasible(self, K: Any, name: str | None = None) -> Array:
+        K = self._gain(K)
+        if broken := self.broken_condition(self.at(K)):
+            hint = "" if self.broken_condition(self.at(-K)) else ". Its negative is: check the sign"
+            name = name or self.declaration.policy.name
+            raise InputError(f"{name} is not feasible: it breaks {broken}{hint}")
+        return K
+
+    def cost(self, K: Any) -> float:
+        """The declared cost; `inf` where K is not feasible."""
+        K = self._gain(K)
+        if self.broken_condition(self.at(K)):
+            return np.inf
+        cost = self.declaration.cost.node
+        known = {x: M for x, M in self.at(K).items() if x in cost.free or x is cost}
+        try:
+            (found,) = estimate([cost], self.sizes, known)
+        except InputError:
+            self.at(K)[cost]  # if the cost is undefined here, this says why
+            raise Undecided("the policy is feasible by less than rounding") from None
+        if not found.error <= 1e-7 * found.size + 1e-14 < np.inf:
+            raise Undecided("the cost at this policy overflows, or is lost to rounding")
+        return found.value.item()
+
+    def gradient(self, K: Any) -> Array:
+        """The derivative of the declared cost, within the feasible subspace if there is one."""
+        declared, values = self.declaration, self.at(self._feasible(K))
+        seeds = [(declared.cost.node, np.ones((1, 1)))]
+        return self.project(pull_back(values, seeds, [declared.policy.node])[0])
+
+    def _attempts(self) -> Iterator[Optimum]:
+        """Local minima, from one feasible start after another."""
+        if self._start is not None:
+            yield search.descend(self, self._start)
+        rng, found = np.random.default_rng(0), 0
+        for spread in [0.1, 1.0, 10.0] * 8:
+            if (
+                found < ATTEMPTS
+                and (start := search.feasible_policy(self, rng, spread)) is not None
+            ):
+                with suppress(Undecided):
+                    found += 1
+                    yield search.descend(self, start)
+
+    def _solve_convex(self, least: float) -> Optimum:
+        from numerics.declared.convex import solve
+
+        return solve(self, least)
+
+    @cached_property
+    def _routes(self) -> tuple[Optimum | None, Optimum | InputError | Undecided]:
+        """Both optima. Neither starts from the other, which only tells it when to try again."""
+        attempts = self._attempts()
+        direct = next(attempts, None)
+        try:
+            convex = self._solve_convex(direct.cost if direct else 1.0)
+        except (InputError, Undecided) as refusal:
+            found = [direct, *attempts] if direct else []
+            return min(found, key=lambda optimum: optimum.cost, default=None), refusal
+        while (
+            direct and _exceeds(direct, convex, AGREEMENT / 4) and (again := next(attempts, None))
+        ):
+            direct = min(direct, again, key=lambda optimum: optimum.cost)
+        return direct, convex
+
+    def optimum(self) -> Optimum:
+        """The best policy that descent finds. It is refused if the convex route beats it."""
+        direct, convex = self._routes
+        if direct is None:
+            raise Undecided("descent found no feasible policy to begin at: pass one as `start`")
+        if isinstance(convex, Optimum) and _exceeds(direct, convex, AGREEMENT):
+            raise Undecided(
+                f"descent stalled at the cost {direct.cost:.9g}, but `solve_convex` gives a policy "
+                f"that costs {convex.cost:.9g}"
+            )
+        return copy.deepcopy(direct)
+
+    def solve_convex(self) -> Optimum:
+        """The policy that the cvxpy solution maps to, with its own cost."""
+        direct, convex = self._routes
+        if not isinstance(convex, Optimum):
+            raise convex
+        if direct and _exceeds(convex, direct, AGREEMENT):
+            raise Undecided(
+                f"the convex program's policy costs {convex.cost:.9g}, but descent reaches "
+                f"{direct.cost:.9g}: the program is ill-conditioned, or misses some policies"
+            )
+        return copy.deepcopy(convex)
+
+    @property
+    def _has_lift(self) -> bool:
+        return set(self.declaration.lift) >= set(self.declaration.variables)
+
+    @property
+    def lift_accuracy(self) -> float:
+        """A solver's error of 1e-8 in the cost is one of 1e-4 in the lift."""
+        return 1e-8 if self._has_lift else 2e-3
+
+    def lift(self, K: Any) -> dict[str, Array]:
+        """A point of the convex program that maps to K at the same cost, by variable name."""
+        K = self._feasible(K)
+        if not self._has_lift:
+            from numerics.declared.convex import solved_lift
+
+            return solved_lift(self, K)
+        values = self.at(K)
+        return {x.name: values[term.node] for x, term in self.declaration.lift.items()}
+
+    def far_lift(self, best: Optimum) -> Mapping[str, Array]:
+        """The lift of the policy that K is compared with."""
+        if not self._has_lift and best.variables and self.is_lift(best.K, best.variables, 1e-4):
+            return best.variables
+        return self.lift(best.K)
+
+    def is_point(self, values: Evaluation) -> bool:
+        """Whether a solver's answer meets the program's constraints, as well as a solver can."""
+        constraints = filter(is_numeric, conjuncts(self.declaration.constraints))
+        return all(violation(formula, values) <= 1e-6 for formula in constraints)
+
+    def is_lift(self, K: Array, point: Mapping[str, Array], excess: float = 1e-6) -> bool:
+        """Whether a solver's point maps to K, and costs what K does."""
+        declared, values, cost = self.declaration, self.at(None, point), self.cost(K)
+        with suppress(InputError):
+            return bool(
+                abs(values[declared.to_policy.node] - K).max() <= 1e-5 * (1 + abs(K).max())
+                and abs(values[declared.convex_cost.node].item() - cost) <= excess * abs(cost)
+                and self.is_point(values)
+            )
+        return False
+
+    def _check(self, K: Array) -> DeclaredCheck:
+        K = self._feasible(K)
+        found = [route for route in self._routes if isinstance(route, Optimum)]
+        best = min(found, key=lambda optimum: optimum.cost, default=None)
+        if best and not self._has_lift and not _exceeds(found[-1], best, AGREEMENT):
+            best = found[-1]  # the solver's own point serves as the lift
+        elif best is None or self.cost(K) < best.cost:
+            best = search.descend(self, K)
+        check = self._compare(K, copy.deepcopy(best))
+        check.gap = max(check.gap, 0.0)
+        return check
+
+    def compare(self, K: Any, other: Any) -> DeclaredCheck:
+        """Theorem 1 from K towards any feasible policy. `gap` is the difference of their costs."""
+        other = self._feasible(other, "the other policy")
+        return self._compare(self._feasible(K), Optimum(other, self.cost(other)))
+
+    def _compare(self, K: Array, best: Optimum) -> DeclaredCheck:
+        segment = Segment(self, K, best)
+        failures = [finding for finding in segment.findings if finding.fails]
+        if failures:
+            self._confirm(failures, segment)
+        return DeclaredCheck(
+            K=K,
+            cost=segment.cost,
+            gradient=segment.gradient,
+            gap=segment.cost - best.cost,
+            holds=not failures,
+            optimum=best,
+            direction=segment.V,
+            slope=segment.slope,
+            residual=segment.main.residual,
+            tolerance=segment.main.tolerance,
+            failures=tuple(dict.fromkeys(finding.failure for finding in failures)),
+            find_missing=lambda: tuple(f"not tested: {text}" for text in self.unchecked),
+            find_bounds=lambda check: {"descent": descent_bound(check)},
+        )
+
+    def _confirm(self, failures: list[Finding], segment: Segment) -> None:
+        """A true failure stays put when the last bits of the data change. Rounding does not."""
+        rng, twin = np.random.default_rng(0), copy.copy(self)
+        for _ in range(3):
+            nudged = {x: jittered(M, rng) for x, M in sorted(self._values.items(), key=repr)}
+            twin._values = Evaluation(self._values.arithmetic, nudged)
+            try:
+                again = Segment(twin, jittered(segment.K, rng), segment.best).findings
+            except InputError:
+                again = []
+            failures = [
+                old
+                for old in failures
+                if any(new.failure == old.failure and _stays(new, old) for new in again)
+            ]
+            if not failures:
+                raise Undecided("rounding decides the check at this policy")
+
+
+def _stays(new: Finding, old: Finding) -> bool:
+    return new.fails and bool(np.isclose(new.residual, old.residual, rtol=1e-3, atol=0))
+
+
+def _exceeds(found: Optimum, other: Optimum, fraction: float) -> bool:
+    return found.cost > other.cost + fraction * (abs(other.cost) + 1e-4)

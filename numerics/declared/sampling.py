@@ -1,0 +1,184 @@
+"""Data and feasible policies for any declaration, and the property test that they give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from numerics.declared.conditions import conjuncts, is_numeric, repaired
+from numerics.declared.data import data_variables, dimensions, require_declaration
+from numerics.declared.problem import Declared
+from numerics.errors import InputError, Undecided
+from numerics.evaluation import Floats
+from numerics.inputs import Array
+from numerics.interpreter import Evaluation
+from theory import printing
+from theory.kernel.syntax import Node
+from theory.problem import Problem
+
+Sizes = int | tuple[int, int] | Mapping[str, int | tuple[int, int]]
+DEFAULT_SIZES = (1, 3)
+MAX_SIZE = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A numeric problem with two feasible policies."""
+
+    plant: Declared
+    K: Array
+    other: Array
+
+    def failures(self) -> tuple[str, ...]:
+        """The assumptions and formulas that break on this sample, in words."""
+        return self.plant.compare(self.K, self.other).failures or self._beyond_lifts()
+
+    def _beyond_lifts(self) -> tuple[str, ...]:
+        """Assumption 2 at a point that the solver finds, since a lift would hide a lax program."""
+        from numerics.declared.convex import nearby_point
+
+        plant, declared = self.plant, self.plant.declaration
+        scale = abs(plant.cost(self.K))
+        try:
+            values = plant.at(None, nearby_point(plant, plant.lift(self.K), scale))
+        except InputError as refusal:
+            return (f"Assumption 1 is in doubt: {refusal}",)
+        if not plant.is_point(values):
+            return ()
+        promised = values[declared.convex_cost.node].item()
+        try:
+            cost = plant.cost(plant.onto_subspace(values[declared.to_policy.node]))
+        except InputError:
+            cost = np.inf
+        if cost <= promised + 1e-3 * (abs(promised) + scale) + 1e-6:
+            return ()
+        policy = f"costs {cost:.6g}" if cost < np.inf else "is not feasible"
+        return (
+            f"Assumption 2 fails: a convex point costs {promised:.6g}, but its policy {policy}",
+        )
+
+    def __repr__(self) -> str:
+        named = self.plant.data | {"K": self.K, "other": self.other}
+        return f"Sample({', '.join(f'{name}={M.tolist()}' for name, M in named.items())})"
+
+
+def size_ranges(names: list[str], sizes: Sizes) -> dict[str, tuple[int, int]]:
+    """The least and the greatest value of each dimension."""
+    chosen = sizes if isinstance(sizes, Mapping) else dict.fromkeys(names, sizes)
+    if strangers := sorted(set(chosen) - set(names)):
+        raise InputError(f"there is no dimension {strangers[0]}: choose from {', '.join(names)}")
+    ranges = {}
+    for name in names:
+        size = chosen.get(name, DEFAULT_SIZES)
+        pair = tuple(size) if isinstance(size, tuple | list) else (size, size)
+        whole = len(pair) == 2 and all(isinstance(x, int | np.integer) for x in pair)
+        if not whole or not 1 <= pair[0] <= pair[1] <= MAX_SIZE:
+            raise InputError(
+                f"{name} must be an integer from 1 to {MAX_SIZE} or a pair of them, not {size!r}"
+            )
+        ranges[name] = (int(pair[0]), int(pair[1]))
+    return ranges
+
+
+def _first_guess(x: Node, formulas: list[Node], floats: Floats, rng: np.random.Generator) -> Array:
+    """Quarters, which print briefly. A weight is built as one, since repair would skew it."""
+    M = rng.integers(-6, 7, (floats.length(x.rows), floats.length(x.cols))) / 4
+    kinds = {formula.op for formula in formulas if formula.args[:1] == (x,)}
+    if kinds & {"psd", "pd"}:
+        return M @ M.T + np.eye(len(M)) * ("pd" in kinds) / 4
+    return (M + M.T) / 2 if "symmetric" in kinds else M
+
+
+def second_policy(plant: Declared, K: Array, rng: np.random.Generator) -> Array:
+    """A random step from K, halved until it and its double are feasible."""
+    step = plant.project(rng.integers(-6, 7, K.shape) / 4)
+    while any(plant.broken_condition(plant.at(K + t * step)) for t in (1, 2)) and step.any():
+        step = step / 2 if abs(step).max() > 1e-6 else 0 * step
+    return K + step
+
+
+def sample(problem: Problem, sizes: Sizes = DEFAULT_SIZES, seed: Any = 0) -> Sample:
+    """Random data that meet the hypotheses, with two feasible policies.
+
+    The data and the policy are drawn freely and then moved together until every condition holds,
+    so equations and stability are met without filtering. `sizes` is an integer, a range
+    (least, most), or either for each dimension by name.
+    """
+    require_declaration(problem)
+    rng, ranges = np.random.default_rng(seed), size_ranges(dimensions(problem), sizes)
+    formulas = list(conjuncts([*problem.given, *problem.feasible]))
+    if abstract := [formula for formula in formulas if not is_numeric(formula)]:
+        raise InputError(
+            f"no data can be drawn for {problem.name}: numbers cannot test "
+            f"{printing.text(abstract[0])}"
+        )
+    unknowns = [*data_variables(problem), problem.policy.node]
+    for _ in range(24):
+        floats = Floats({d: int(rng.integers(low, high + 1)) for d, (low, high) in ranges.items()})
+        guess = {x: _first_guess(x, formulas, floats, rng) for x in unknowns}
+        with np.errstate(all="ignore"):
+            found = repaired(formulas, Evaluation(floats, guess), unknowns)
+        if found is not None:
+            data = {x.data[0]: found[x] for x in unknowns[:-1]}
+            plant, K = Declared(problem, {**floats.sizes, **data}), found[unknowns[-1]]
+            return Sample(plant, K, second_policy(plant, K, rng))
+    raise Undecided(
+        f"no data of these sizes were found that meet the hypotheses of {problem.name} and have a "
+        "feasible policy"
+    )
+
+
+def seeded(build: Callable[[dict[str, int], int], Sample], ranges: Mapping[str, Any]) -> Any:
+    """A Hypothesis strategy that draws the dimensions and a seed. It shrinks the dimensions."""
+    from hypothesis import reject
+    from hypothesis import strategies as st
+
+    def built(sizes: dict[str, int], seed: int) -> Sample:
+        try:
+            return build(sizes, seed)
+        except Undecided:  # the hypotheses may rule these dimensions out
+            reject()
+
+    sizes = st.fixed_dictionaries({name: st.integers(*pair) for name, pair in ranges.items()})
+    return st.builds(built, sizes, st.integers(0, 9999))
+
+
+def samples(problem: Problem, sizes: Sizes = DEFAULT_SIZES) -> Any:
+    """A Hypothesis strategy of `Sample` for this declaration."""
+    require_declaration(problem)
+    ranges = size_ranges(dimensions(problem), sizes)
+    return seeded(lambda drawn, seed: sample(problem, drawn, seed), ranges)
+
+
+def property_test(
+    problem: Problem, sizes: Sizes = DEFAULT_SIZES, *, examples: int = 30, optima: bool = False
+) -> Callable[[], None]:
+    """A test, for pytest or to call: `test_mine = property_test(problem)`.
+
+    On generated data it tests the assumptions, the declared formulas and the descent inequality.
+    With `optima`, the convex and the direct optimum must also agree.
+    """
+    from hypothesis import HealthCheck, Phase, given, reject, settings
+
+    @settings(
+        max_examples=examples,
+        deadline=None,
+        report_multiple_bugs=False,
+        phases=[phase for phase in Phase if phase is not Phase.explain],
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+    @given(samples(problem, sizes))
+    def test(case: Sample) -> None:
+        try:
+            failures = case.failures()
+        except Undecided:
+            reject()
+        if failures:
+            raise AssertionError("; ".join(failures))
+        if optima:
+            case.plant.optimum(), case.plant.solve_convex()  # each refuses if the other beats it
+
+    return test

@@ -1,0 +1,70 @@
+"""The direct route to the optimum: descent in the policy, which never sees the convex program."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from numerics.declared.adjoint import pull_back
+from numerics.declared.conditions import holds, repaired
+from numerics.errors import InputError, Undecided
+from numerics.inputs import Array
+from numerics.minimise import minimise
+from numerics.results import Optimum
+from theory.kernel import build
+from theory.kernel.syntax import Node
+
+if TYPE_CHECKING:
+    from numerics.declared.problem import Declared
+
+STEPS = 1500
+BARRIERS = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10)
+
+
+def feasible_policy(plant: Declared, rng: np.random.Generator, spread: float) -> Array | None:
+    """A feasible policy, from a random one with entries of about `spread`."""
+    policy, mask = plant.declaration.policy.node, plant.pattern
+    for margin in (1e-1, 1e-3):
+        start = plant.at(mask * spread * rng.standard_normal(mask.shape))
+        if found := repaired(plant.feasibility, start, [policy], mask.ravel(), margin):
+            return found[policy]
+    return None
+
+
+def descend(plant: Declared, start: Array) -> Optimum:
+    """A local minimum. Matrix inequalities on the policy are kept by a vanishing barrier."""
+    policy, cost = plant.declaration.policy.node, plant.declaration.cost.node
+    walls: list[Node] = [
+        build.logdet(f.args[0])
+        for f in plant.feasibility
+        if f.op in ("psd", "pd") and holds(build.pd(f.args[0]), plant.at(start))
+    ]
+    unit = abs(plant.cost(start)) or 1.0
+    path: list[tuple[float, float]] = []
+
+    def oracle(entries: Array) -> tuple[float, Array]:
+        values = plant.at(entries.reshape(start.shape))
+        seeds = [(cost, np.ones((1, 1))), *((wall, np.full((1, 1), -barrier)) for wall in walls)]
+        try:
+            if plant.broken_condition(values) is None:
+                total = sum((weight * values[term]).item() for term, weight in seeds)
+                slope = plant.project(pull_back(values, seeds, [policy])[0])
+                if np.isfinite(total) and np.isfinite(slope).all():
+                    return total, slope.ravel()
+        except (InputError, Undecided):
+            pass
+        return np.inf, entries
+
+    def record(entries: Array, value: float, _: Array) -> None:
+        path.append((value, float(np.linalg.norm(entries))))
+
+    entries = start.ravel()
+    for weight in BARRIERS if walls else [0.0]:
+        barrier, path[:] = weight * unit, []
+        with np.errstate(all="ignore"):
+            entries, least = minimise(oracle, entries, steps=STEPS, stall=1e-7, visit=record)
+    # If the last digits of the cost took a much larger policy, the infimum is at infinity.
+    late = [size for value, size in path if value <= least + 1e-4 * abs(least) + 1e-12 * unit]
+    K = entries.reshape(start.shape)
+    return Optimum(K, plant.cost(K), attained=not late or late[-1] <= 10 * (1 + late[0]))

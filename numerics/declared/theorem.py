@@ -1,0 +1,137 @@
+"""Theorem 1 between two policies of a declared problem, assumption by assumption."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from numerics.declared.adjoint import flattened, jacobian, pull_back
+from numerics.declared.conditions import conjuncts, is_numeric, magnitude, violation
+from numerics.errors import InputError
+from numerics.inputs import Array
+from numerics.interpreter import Evaluation
+from numerics.results import Check, Optimum
+from theory import printing
+
+if TYPE_CHECKING:
+    from numerics.declared.problem import Declared
+
+
+@dataclass(eq=False, kw_only=True)
+class DeclaredCheck(Check):
+    """A `Check` that also says, in `failures`, which assumptions or formulas broke."""
+
+    failures: tuple[str, ...] = ()
+
+
+class Finding(NamedTuple):
+    failure: str  # what has gone wrong if the residual exceeds the tolerance
+    residual: float
+    tolerance: float
+
+    @property
+    def fails(self) -> bool:
+        return not self.residual <= self.tolerance
+
+
+def _distance(M: Array, N: Array) -> float:
+    return float(np.linalg.norm(M - N))
+
+
+class Segment:
+    """The straight line from a lift of K to a lift of K′."""
+
+    def __init__(self, plant: Declared, K: Array, best: Optimum) -> None:
+        other, self.best = best.K, best
+        self.plant, self.declared, self.K, self.other = plant, plant.declaration, K, other
+        self.accuracy = plant.lift_accuracy
+        self.cost, self.other_cost = plant.cost(K), plant.cost(other)
+        self.gradient = plant.gradient(K)
+        self.start, self.end = plant.lift(K), plant.far_lift(best)
+        self.scale = abs(self.cost) + abs(self.other_cost)
+        self.V, self.slope = np.full_like(K, np.nan), np.nan
+        self.main = Finding("the descent direction is undefined", np.inf, 0.0)
+        self.findings = list(self._assumptions())
+        try:
+            self.findings += self._conclusions()
+        except InputError as undefined:
+            self.findings.append(Finding(str(undefined), np.inf, 0.0))
+
+    def _point(self, t: float) -> Evaluation:
+        mixed = {name: (1 - t) * M + t * self.end[name] for name, M in self.start.items()}
+        return self.plant.at(None, mixed)
+
+    def _outside(self, values: Evaluation, failure: str) -> Iterator[Finding]:
+        for formula in filter(is_numeric, conjuncts(self.declared.constraints)):
+            error = violation(formula, values)
+            yield Finding(f"{failure} breaks {printing.text(formula)}", error, self.accuracy)
+
+    def _assumptions(self) -> Iterator[Finding]:
+        f, image = self.declared.convex_cost.node, self.declared.to_policy.node
+        start, middle, end = map(self._point, (0, 0.5, 1))
+        yield from self._outside(start, "Assumption 3 fails: the lift of K")
+        yield from self._outside(end, "Assumption 3 fails: the lift of K′")
+        yield from self._outside(middle, "Assumption 1 fails: the midpoint of two lifts")
+        try:
+            leeway = self.accuracy * (self.scale + 1e-4 * magnitude(f, middle).item())
+            yield Finding(
+                "Assumption 3 fails: the lift maps back to another policy",
+                _distance(start[image], self.K),
+                self.accuracy * float(np.linalg.norm(magnitude(image, start) + abs(self.other))),
+            )
+            for values, cost in ((start, self.cost), (end, self.other_cost)):
+                error = abs(values[f].item() - cost)
+                yield Finding(
+                    "Assumption 3 fails: a lift and its policy differ in cost", error, leeway
+                )
+            bulge = (middle[f] - (start[f] + end[f]) / 2).item()
+            yield Finding("Assumption 1 fails: the convex cost lies above a chord", bulge, leeway)
+            # Theorem 2 asks this only near the start, where a map with poles is still defined.
+            near = self._point(self.plant.segment_reach)
+            excess = self.plant.cost(near[image]) - near[f].item()
+        except InputError as undefined:
+            yield Finding(f"Assumption 2 fails: {undefined}", np.inf, 0.0)
+        else:
+            failure = "maps to a policy that is infeasible or costs more"
+            yield Finding(
+                f"Assumption 2 fails: a point of the convex set {failure}", excess, leeway
+            )
+
+    def _conclusions(self) -> Iterator[Finding]:
+        declared, plant, G = self.declared, self.plant, self.gradient
+        step = flattened([self.end[x.name] - self.start[x.name] for x in declared.variables])
+        unknowns = [x.node for x in declared.variables]
+        tangents = jacobian(self._point(0), declared.to_policy.node, unknowns)
+        self.V = V = (tangents @ step).reshape(G.shape)
+        self.slope = float(np.vdot(G, V))
+        # Rounding in the lifts, rather than their difference, sets the error of V.
+        ends = flattened([abs(self.start[x.name]) for x in declared.variables]) + abs(step)
+        blur = 1e-10 * (abs(tangents) @ ends).reshape(G.shape)
+        tolerance = self.accuracy * (self.scale + abs(self.slope)) + float(np.vdot(abs(G), blur))
+        descent = self.slope + self.cost - self.other_cost
+        self.main = Finding("the descent inequality fails", max(descent, 0.0), tolerance)
+        yield self.main
+        both = plant.at(self.K, {declared.other.name: self.other})
+        (true,) = pull_back(both, [(declared.cost.node, np.ones((1, 1)))], [declared.policy.node])
+        size = np.linalg.norm(true) + self.scale / (
+            np.linalg.norm(abs(self.K) + abs(self.other)) or 1
+        )
+        claims = {"the gradient": G}
+        if declared.gradient is not None:
+            claims["the declared gradient"] = plant.project(both[declared.gradient.node])
+        for name, claim in claims.items():
+            error = _distance(claim, plant.project(true))
+            yield Finding(f"{name} is not the derivative of the cost", error, 1e-7 * float(size))
+        if declared.direction is not None:
+            error = _distance(both[declared.direction.node], V)
+            allowed = float(np.linalg.norm(self.accuracy * V) + np.linalg.norm(blur))
+            yield Finding(
+                "the declared direction is not the tangent of the segment", error, allowed
+            )
+        if declared.remainder is not None:
+            error = abs(descent + both[declared.remainder.node].item())
+            self.main = Finding("the sharp identity fails", error, tolerance)
+            yield self.main
