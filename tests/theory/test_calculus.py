@@ -4,7 +4,9 @@ from random import Random
 import pytest
 from flint import arb_mat, fmpq, fmpq_mat
 
+import numerics
 import theory as th
+from schurly.site.katex import render
 from theory import block, dlyap, eye, inv, logdet, lyap, matrix, scalar, tr
 from theory.calculus import derive_gradient, directional_derivative, gradient, second_derivative
 from theory.kernel.exact import Instance, Undefined
@@ -121,6 +123,7 @@ def test_lqr_derivation():
     assert lines[-1] == "G = 2 (R K + Bᵀ X) P"
     assert "Introduce the adjoint" in str(derivation)
     assert r"G = 2 (R K + B^{\top} X) P" in derivation._repr_latex_()
+    assert "katex" in render(derivation.latex(), display=True)
 
 
 def test_sls_names_its_inverse():
@@ -148,6 +151,13 @@ def test_sls_names_its_inverse():
 )
 def test_tidy_results(cost, wrt, given, expected):
     assert str(gradient(cost, wrt, given)) == expected
+
+
+def test_a_constant_gradient_can_be_evaluated():
+    assert numerics.evaluate(gradient(tr(A), A), {"A": [[1, 2], [3, 4]]}).tolist() == [
+        [1, 0],
+        [0, 1],
+    ]
 
 
 def test_a_direction_may_mention_the_variable():

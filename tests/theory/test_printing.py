@@ -3,6 +3,7 @@ from fractions import Fraction
 import pytest
 
 import theory as th
+from schurly.site.katex import render
 from theory import block, eye, inv, matrix, pd, printing, psd, scalar, tr, zeros
 
 n, p = th.dims("n p")
@@ -60,6 +61,7 @@ CASES = [
 def test_layout(expression, text, latex):
     assert str(expression) == text
     assert latex is None or printing.latex(expression.node) == latex
+    assert "katex" in render(printing.latex(expression.node))
 
 
 @pytest.mark.parametrize(
@@ -70,6 +72,7 @@ def test_layout(expression, text, latex):
         ("Phi_x'", r"\Phi_{x}'"),
         ("P12", "P_{12}"),
         ("K_opt", r"K_{\mathrm{opt}}"),
+        ("dK", r"\mathrm{d}K"),
         ("Bw", r"\mathrm{Bw}"),
         ("a_b_c", r"\texttt{a\_b\_c}"),
         ("input", r"\mathrm{input}"),
@@ -78,6 +81,7 @@ def test_layout(expression, text, latex):
 )
 def test_names(name, latex):
     assert printing.latex_name(name) == latex
+    assert "katex" in render(printing.latex(inv(matrix(name, n, n)).T.node))
 
 
 @pytest.mark.parametrize(
@@ -98,3 +102,4 @@ def test_names(name, latex):
 def test_different_symbols_print_differently(left, right, show):
     first, second = show(th.equal(left, right).node).split(" = ")
     assert first != second
+    assert "katex" in render(printing.latex(th.equal(left, right).node))

@@ -33,6 +33,8 @@ Attempt = Generator[None, None, Instance | None]
 MAX_SIDE = 64  # of any matrix
 MAX_STATES = 6  # in a Lyapunov equation or a stability test, whose exact form is their square
 MAX_UNKNOWNS = 250  # in a descent
+LARGE = 6  # samples of a larger dimension get only a few exact checks
+MAX_LARGE_CHECKS = 6
 STEP_WORK = 3000  # about the microseconds between two pauses
 
 # Which relations each style solves for a variable. "factored" goes on to write P ⪰ 0 as G Gᵀ.
@@ -88,6 +90,7 @@ class Question:
         self.random, self._rng = Random(0), default_rng(0)
         self.history: list[Move] = []
         self.steps = 0
+        self._large_checks = MAX_LARGE_CHECKS
         self.polishing = False  # whether a neater instance is worth a slower rounding
         self._reductions: dict[tuple[int | None, str], Reduction] = {}
 
@@ -135,15 +138,21 @@ class Question:
     def _sample(self, reduction: Reduction, sizes: Sizes, turn: int) -> Attempt:
         sampler = Sampler(reduction, sizes, turn // 4)
         batch = int(np.clip(STEP_WORK / work(reduction.facts, sizes), 4, 1024 if turn else 256))
+        large = max(sizes.values(), default=1) > LARGE
         for _ in range(3 if turn else 1):
             points = sampler.draw(self._rng, batch)
+            hits = self._promising(reduction, points)
+            if large:  # floats often err here, and an exact check that shows it is dear
+                hits = hits[: self._large_checks > 0]
+                self._large_checks -= len(hits)
             instances = (
                 completed(
                     reduction, sizes, {x: rational(points.value(x)[k]) for x in sampler.pools}
                 )
-                for k in self._promising(reduction, points)
+                for k in hits
             )
             if found := (yield from self._checked(instances)):
+                self._large_checks = MAX_LARGE_CHECKS
                 return found
             yield None
         return None

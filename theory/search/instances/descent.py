@@ -68,7 +68,8 @@ class Landscape:
         that it keeps. That is positive where the facts hold, and 1 where the residuals vanish."""
         values = {x: vectors[:, place] for x, place in self.places.items()}
         points = Points(self.sizes, values, len(vectors))
-        columns, room = [np.zeros((len(vectors), 1))], np.ones(len(vectors))
+        columns: list[Array] = [np.zeros((len(vectors), 1))]
+        room = np.ones(len(vectors))
         for fact in self.reduction.facts:
             denied = negated(fact)
             for M, kept in self._failing(points, denied) if denied else self._met(points, fact):

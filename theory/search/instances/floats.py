@@ -6,7 +6,9 @@ Every term gets a value here, so that a descent can pass through points where it
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from functools import lru_cache, reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ from numpy.typing import NDArray
 from theory.kernel.syntax import RELATIONS, Node, Size, subterms
 from theory.search.instances.facts import SYMMETRIC, conditions, subject, summands
 
-Array = NDArray[np.float64]  # points × rows × columns, unless it says otherwise
+Array = NDArray[np.floating[Any]]  # points × rows × columns, unless it says otherwise
 Mask = NDArray[np.bool_]
 Sizes = Mapping[str, int]
 
@@ -44,6 +46,10 @@ def work(roots: Sequence[Node], sizes: Sizes) -> float:
 
 def norm(M: Array) -> Array:
     return np.sqrt(np.einsum("kij,kij->k", M, M))
+
+
+def _bounded(number: Fraction) -> float:
+    return float(number) if abs(number) < HUGE else HUGE if number > 0 else -HUGE
 
 
 def _finite(M: Array) -> Array:
@@ -100,10 +106,7 @@ class Points:
             case "transpose":
                 return np.ascontiguousarray(args[0].mT)
             case "number":
-                top, bottom = term.data
-                return np.full(
-                    (1, 1, 1), max(-(10**60) * bottom, min(top, 10**60 * bottom)) / bottom
-                )
+                return np.full((1, 1, 1), _bounded(Fraction(*term.data)))
             case "zeros" | "eye":
                 shape = length(term.rows, self.sizes), length(term.cols, self.sizes)
                 return (np.eye(*shape) if term.op == "eye" else np.zeros(shape))[None]
@@ -135,14 +138,14 @@ class Points:
         """The size of the terms that the relation weighs against each other."""
         if relation.op == "schur_stable":
             return np.ones(1)
-        sizes = [float(min(abs(w), HUGE)) * norm(self.value(x)) for w, x in _parts(relation)]
+        sizes = [abs(_bounded(w)) * norm(self.value(x)) for w, x in _parts(relation)]
         return reduce(np.add, sizes, np.zeros(1))
 
     def local_magnitude(self, relation: Node) -> Array:
         """The size of the terms of vᵀM v, for the unit vector v that makes it least."""
         v, parts = np.linalg.eigh(self.symmetric_part(relation))[1][:, :, :1], _parts(relation)
         if len(parts) > 1:
-            sizes = [np.abs(v.mT @ self.value(x) @ v) * float(min(abs(w), HUGE)) for w, x in parts]
+            sizes = [np.abs(v.mT @ self.value(x) @ v) * abs(_bounded(w)) for w, x in parts]
         else:
             sizes = [np.abs(v).mT @ np.abs(self.value(relation.args[0])) @ np.abs(v)]
         return reduce(np.add, sizes)[:, 0, 0]

@@ -26,7 +26,7 @@ def entry_ugliness(x: fmpq) -> float:
 
 
 def matrix_ugliness(M: fmpq_mat) -> float:
-    return sum(entry_ugliness(x) for x in M.entries() if x)
+    return sum(map(entry_ugliness, filter(None, M.entries())))
 
 
 def ugliness(instance: Instance) -> float:
@@ -50,7 +50,7 @@ def fraction(x: float) -> fmpq:
 
 
 def rational(M: Array) -> fmpq_mat:
-    return fmpq_mat(*M.shape, [fraction(x) for x in M.ravel().tolist()])
+    return fmpq_mat([[fraction(x) for x in row] for row in M.tolist()])
 
 
 def completed(reduction: Reduction, sizes: Sizes, values: Values) -> Instance | None:
@@ -178,7 +178,7 @@ def roundings(
             for x, exact in zip(vector.tolist(), pinned, strict=True)
         ]
         values = {
-            x: fmpq_mat(*place.shape, [entries[k] for k in place.flat])
+            x: fmpq_mat([[entries[k] for k in row] for row in place.tolist()])
             for x, place in landscape.places.items()
         }
         solved = repaired(reduction, sizes, values, rng)
@@ -204,7 +204,7 @@ def pinned_down(
             if not free[k]:
                 continue
             free[k] = False
-            near = [round(vector[k] * grid) / grid for grid in (1, 2, 5, 10, 100, 1000)]
+            near = [round(float(vector[k]) * grid) / grid for grid in (1, 2, 5, 10, 100, 1000)]
             options, moved = list(dict.fromkeys(near)), None
             for group in (options[:1], options[1:3], options[3:]):
                 if moved is None and group:

@@ -45,7 +45,8 @@ def _kinds(rng: Generator, count: int, rows: int, cols: int, fractions: int) -> 
     if rows != cols:
         return
     upper, skew = np.triu(dense, 1), np.triu(other, 1) - np.triu(other, 1).mT
-    yield np.linalg.solve(one + skew / 2, one - skew / 2)  # a rotation
+    if n <= 4:  # a rotation; larger ones have denominators that floats cannot carry
+        yield np.linalg.solve(one + skew / 2, one - skew / 2)
     factor = next(supply) * next(switches)
     gram, definite = (
         factor @ factor.mT,

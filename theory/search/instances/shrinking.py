@@ -125,7 +125,7 @@ def _simpler_matrices(M: fmpq_mat) -> list[fmpq_mat]:
     if rows == cols:
         options += [identity(rows), -identity(rows)]
     largest = max(map(abs, M.entries()))
-    for factor in (1, *(top / largest for top in (1, 2, 3, 5, 9) if largest)):
+    for factor in (fmpq(1), *(top / largest for top in (1, 2, 3, 5, 9) if largest)):
         options.append(fmpq_mat(rows, cols, [_nearest(x * factor, 1) for x in M.entries()]))
     scored = {str(N): (matrix_ugliness(N), N) for N in options}
     limit = matrix_ugliness(M)
