@@ -277,13 +277,17 @@ class Parameterisation:
             lifted = proof.exhibit(attained, *self.lift(s.policy), using=[lifted])
         return proof.qed(all_of(*parts, lifted.formula))
 
-    def assumption_3(self, determined: Sequence[Term]) -> Verdict:
+    def assumption_3(
+        self, determined: Sequence[Term], script: Callable[[Proof], object] | None = None
+    ) -> Verdict:
         """The lift and the map are inverse on these variables; the others only raise the cost."""
         s, problem = self.setting, self.problem
         proof = Proof(problem.given, self.seconds)
         forth = self._for_all(proof, "lift", [*problem.feasible, *problem.regular], [s.policy])
         inside = proof.suppose(s.S(*s.point))
         feasible, bound = (inside.cite(self[name]) for name in ("feasible", "bound"))
+        if script:
+            script(inside)
         lifted = dict(zip(s.point, self.lift(problem.to_policy), strict=True))
         returns = [inside.have(equal(lifted[x], x)).formula for x in determined]
         back = inside.conclude(all_of(feasible.formula, *returns, bound.formula), s.point)

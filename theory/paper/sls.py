@@ -1,0 +1,289 @@
+"""Section IV-C: finite-horizon system level synthesis, for every horizon."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+from theory.abstract import squared_norm
+from theory.axioms import axiom
+from theory.deciding import prove
+from theory.formulas import Formula, all_of, equal, invertible, psd, schur_stable
+from theory.paper.catalogue import Section
+from theory.parameterisation import Parameterisation
+from theory.problems.sls import (
+    A,
+    B,
+    K,
+    Phi_u,
+    Phi_x,
+    Q,
+    R,
+    Sigma,
+    Z,
+    causal,
+    k,
+    n,
+    p,
+    past_u,
+    past_x,
+    problem,
+    response,
+    steps,
+    timing,
+)
+from theory.proof import Fact, Proof
+from theory.terms import Term, block, constant, dims, eye, inv, matrix
+from theory.verdict import Verdict
+
+section = Section("sls")
+idempotent, starts, ends, delays, _, causal_a, causal_b = timing
+achieves, causal_states, causal_inputs = problem.constraints
+M, X, U, W = matrix("M", n, n), matrix("X", n, 1), matrix("U", p, 1), matrix("W", n, 1)
+gain = problem.to_policy
+STACKED = {str(formula): "It says what the stacked matrices are." for formula in timing}
+
+
+def on_states(matrix: Term) -> Formula:
+    return causal(matrix, past_x, past_x)
+
+
+@cache
+def _inverse_keeps_past() -> Verdict:
+    """A projection that M respects is respected by M⁻¹."""
+    Pi = matrix("Pi", n, n)
+    given = [equal(Pi * Pi, Pi), equal(Pi * M, Pi * M * Pi), invertible(M)]
+    return prove(
+        equal(Pi * inv(M), Pi * inv(M) * Pi), given, hints=[invertible(Pi * M + eye(n) - Pi)]
+    )
+
+
+@section.theorem(
+    "sls.causal-inverse",
+    "IV-C",
+    "For causal M, the matrix I − Z M has a causal inverse",
+    "Z M is strictly causal, and so nilpotent.",
+)
+def causal_inverse() -> Verdict:
+    proof = Proof([*timing[:5], on_states(M)])
+    strict = proof.have(causal(Z * M, past_x, past_x, delay=1), [delays, on_states(M)])
+    nilpotent = axiom("nilpotent").at(Pi=past_x, A=Z * M, N=steps)
+    stable = proof.cite(nilpotent, [starts, ends, strict])
+    lemma = prove(invertible(eye(n) - M), [schur_stable(M)])
+    regular = proof.cite(lemma.at(M=Z * M), [stable])
+    loop = proof.have(on_states(eye(n) - Z * M), [idempotent, timing[4], on_states(M)])
+    now = proof.suppose()
+    facts = [now.apply(idempotent, k), now.apply(loop, k), regular]
+    kept = now.cite(_inverse_keeps_past().at(Pi=past_x(k), M=eye(n) - Z * M), facts)
+    return proof.qed(all_of(regular.formula, now.conclude(kept, forall=[k]).formula))
+
+
+def _closed_loop(proof: Proof, feedback: Term, using: list[Formula]) -> Fact:
+    causal_feedback = proof.have(on_states(feedback), [causal_a, causal_b, *using])
+    return proof.cite(causal_inverse().at(M=feedback), [*timing, causal_feedback])
+
+
+@section.theorem(
+    "sls.responses",
+    "(22), from K",
+    "A causal K has causal responses, which satisfy (22)",
+)
+def responses() -> Verdict:
+    proof = Proof([*timing, *problem.feasible])
+    regular, states = _closed_loop(proof, A + B * K, [*problem.feasible]).parts
+    inputs = proof.have(causal(K * response, past_u, past_x), [states, *problem.feasible, regular])
+    equation = proof.have(achieves.subs(problem.lift), [regular])
+    return proof.qed(all_of(regular.formula, equation.formula, states.formula, inputs.formula))
+
+
+@section.theorem(
+    "sls.controller",
+    "(22), to K",
+    "Causal responses that satisfy (22) come from the causal K = Φu Φx⁻¹",
+    "Causality is what makes Φx invertible: (22) alone does not.",
+)
+def controller() -> Verdict:
+    proof = Proof([*timing, *problem.constraints])
+    feedback = -(A * Phi_x + B * Phi_u)
+    loop = _closed_loop(proof, feedback, [causal_states, causal_inputs])
+    same = proof.have(equal(eye(n) - Z * feedback, Phi_x), [achieves])
+    regular, inverse = proof.rewrite(loop, same).parts
+    feasible = proof.have(causal(gain, past_u, past_x), [inverse, causal_inputs, regular])
+    returns = proof.have(equal(response.subs(K, gain), Phi_x), [achieves, regular])
+    return proof.qed(all_of(regular.formula, feasible.formula, returns.formula))
+
+
+def _from_responses(proof: Proof) -> None:
+    proof.cite(controller())
+
+
+def _bound(proof: Proof) -> None:
+    regular, _, returns = proof.cite(controller(), proof.given).parts
+    proof.have(checks.setting.bound, [regular, returns])
+
+
+def _algebraic(name: str, gains: list[Term]) -> Callable[[Proof], None]:
+    def script(proof: Proof) -> None:
+        regular = [proof.cite(responses().at(K=gain), proof.given).parts[0] for gain in gains]
+        goal = checks.claim(name)[0]
+        for part in goal.args[3:] if name == "lift" else [goal]:
+            proof.have(part, [*regular, psd(Q), psd(R), psd(Sigma)])
+
+    return script
+
+
+hints = {
+    "feasible": _from_responses,
+    "bound": _bound,
+    "lift": _algebraic("lift", [K]),
+    "gradient": _algebraic("gradient", [K]),
+    "identity": _algebraic("identity", [K, problem.other]),
+}
+checks = Parameterisation(replace(problem, hints=hints))
+
+section.definition(
+    "sls.problem",
+    "(19), (20)",
+    "Finite-horizon LQR, stacked",
+    "Signals are stacked over all N time steps, Z shifts them down by one step, and Π(k) keeps "
+    "the steps before k. A matrix is causal, that is block lower triangular, when the past of its "
+    "output depends only on the past of its input. Nothing fixes N, or the size of a step.",
+    *timing,
+    *problem.feasible,
+)
+section.definition(
+    "sls.program",
+    "(22)",
+    "The convex program",
+    f"Minimise {problem.convex_cost} under these constraints.",
+    *problem.constraints,
+)
+
+
+@section.theorem(
+    "sls.trajectory", "(19), (20)", "The responses map the noise to the trajectory", kept=STACKED
+)
+def trajectory() -> Verdict:
+    dynamics = [equal(X, Z * A * X + Z * B * U + W), equal(U, K * X)]
+    proof = Proof([*timing, *problem.feasible, *dynamics])
+    regular = proof.cite(responses(), proof.given).parts[0]
+    return proof.qed(
+        proof.have(all_of(equal(X, response * W), equal(U, K * response * W)), [regular, *dynamics])
+    )
+
+
+@section.theorem(
+    "sls.cost",
+    "(21)",
+    "The expected cost is a trace",
+    "(21) needs an expectation. Σ is the covariance of the stacked x(0), w(0), …, and "
+    "expected_square(Y, Q, Σ) is E xᵀQ x for x = Y w.",
+    kept=STACKED,
+)
+def cost() -> Verdict:
+    proof = Proof([*timing, *problem.feasible, psd(Sigma)])
+    regular = proof.cite(responses(), proof.given).parts[0]
+    terms = (response, Q), (K * response, R)
+    expectation = axiom("expected-quadratic-form", "static")
+    traces = [
+        proof.cite(expectation.at(Y=Y, S=S, W=Sigma), [regular, psd(Sigma)]) for Y, S in terms
+    ]
+    states, inputs = (constant("expected_square", Y, S, Sigma) for Y, S in terms)
+    return proof.qed(proof.have(equal(states + inputs, problem.cost), traces))
+
+
+def _as_norm(root: Term) -> Verdict:
+    """The convex cost as the paper writes it, when the stacked noise is `root` times white noise."""
+    Qh, Rh = matrix("Q_half", n, n), matrix("R_half", p, p)
+    weighted = block([[Qh, 0], [0, Rh]]) * block([[Phi_x], [Phi_u]]) * root
+    given = [psd(Qh), psd(Rh), equal(Q, Qh**2), equal(R, Rh**2), equal(Sigma, root * root.T)]
+    return prove(all_of(psd(Sigma), equal(squared_norm(weighted), problem.convex_cost)), given)
+
+
+@section.theorem(
+    "sls.cost-1",
+    "IV-C, first cost",
+    "A random initial state, and no noise",
+    "E picks the first block column, and S is the root of the covariance of x(0). The theorems "
+    "below hold for any Σ ⪰ 0, and so for this singular one.",
+)
+def cost_1() -> Verdict:
+    (m,) = dims("m")
+    return _as_norm(matrix("E", n, m) * matrix("S", m, m))
+
+
+@section.theorem(
+    "sls.cost-2",
+    "IV-C, second cost",
+    "A random initial state, and noise at every step",
+    "The paper prints Σ^½ here, which has one step's rows where Φ has all the steps' columns. "
+    "S = diag(Σ^½, …, Σ^½) fits.",
+)
+def cost_2() -> Verdict:
+    return _as_norm(matrix("S", n, n))
+
+
+@section.theorem(
+    "sls.gradient",
+    "IV-C",
+    "The gradient of the finite-horizon cost",
+    "Only causal directions H are feasible, so the gradient among causal gains is the block lower "
+    "triangular part of this matrix.",
+    kept=STACKED,
+)
+def gradient() -> Verdict:
+    return checks["gradient"]
+
+
+@section.theorem(
+    "sls.assumption-1", "IV-C; Assumption 1", "The set and the cost are convex", kept=STACKED
+)
+def assumption_1() -> Verdict:
+    return checks.assumption_1
+
+
+@section.theorem(
+    "sls.assumption-2",
+    "Assumption 2",
+    "J(K) is the least cost of the points that map to K",
+    kept=STACKED,
+)
+def assumption_2() -> Verdict:
+    return checks.assumption_2
+
+
+@section.theorem(
+    "sls.assumption-3",
+    "IV-C; Assumption 3",
+    "K and (Φx, Φu) determine each other, and causality is kept both ways",
+    kept=STACKED,
+)
+def assumption_3() -> Verdict:
+    return checks.assumption_3([Phi_x, Phi_u], _from_responses)
+
+
+@section.theorem(
+    "sls.theorem-1",
+    "IV-C; Theorem 1",
+    "Descent toward any causal gain, along a causal direction",
+    "From the abstract theorem. So a gain that is stationary among causal gains is optimal, for "
+    "both costs and for semidefinite weights.",
+    kept=STACKED,
+)
+def theorem_1() -> Verdict:
+    sharp = checks.sharp_theorem_1
+    proof = Proof(sharp.given)
+    here, there = (
+        proof.cite(responses().at(K=gain), proof.given).parts for gain in (K, problem.other)
+    )
+    # V = (K′ − K) Φx′ (I − Z (A + B K)), a product of causal matrices.
+    loop = proof.have(on_states(eye(n) - Z * (A + B * K)), [*timing, *problem.feasible])
+    descent = proof.cite(sharp, proof.given)
+    inverse = proof.have(equal(eye(n) - Z * (A + B * K), inv(response)), [here[0]])
+    factors = [
+        proof.rewrite(loop, inverse),
+        there[2],
+        *problem.feasible,
+        *checks.feasible(problem.other),
+    ]
+    feasible = proof.have(causal(checks.direction, past_u, past_x), factors)
+    return proof.qed(all_of(feasible.formula, *(part.formula for part in descent.parts)))
