@@ -258,11 +258,12 @@ def _danskin() -> dict[str, Node]:
     for signal in reversed(signals):
         attained = exists(signal, attained)
     above_infinity = pd(sub(scale(gain, eye(q)), mul(D, transpose(D))))
+    shortage = neg(constant("passivity", *system(m)))
     return {
         "gain": if_smooth(parts, defined(rate(gain))),
         "every-peak": lower,
         "some-peak": if_smooth(parts, above_infinity, attained),
-        "passivity": if_smooth(system(m), defined(rate(constant("passivity", *system(m))))),
+        "passivity": if_smooth(system(m), defined(rate(shortage))),
     }
 
 
@@ -368,8 +369,8 @@ AXIOMS: dict[str, Axiom] = {
         _positive_real(),
     ),
     "danskin": Axiom(
-        "Danskin's theorem, for an extremum over frequency: it has one-sided derivatives, and that "
-        "of a supremum is the largest among its peaks. A peak is an input w = W exp(Ωt) e of unit "
+        "Danskin's theorem, for the suprema l2_gain and −passivity: they have one-sided "
+        "derivatives, each the largest among the peaks. A peak is an input w = W exp(Ωt) e of unit "
         "size, with Ω skew, whose steady state x = X exp(Ωt) e attains l2_gain; Λ is its costate.",
         _danskin(),
     ),

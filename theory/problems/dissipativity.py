@@ -1,8 +1,11 @@
 """The passivity index of ẋ = A x + B u + Bw w, y = C x + D u + Dw w, to be made large."""
 
-from theory.formulas import hurwitz, pd, psd
+from theory.axioms import axiom
+from theory.formulas import all_of, equal, exists, hurwitz, pd, psd
+from theory.frequency import danskin, system_of
 from theory.problem import Problem
 from theory.problems.lqr import A, B, K, L, P, n, p
+from theory.proof import Proof
 from theory.terms import block, dims, eye, inv, matrix, passivity, scalar
 
 (m,) = dims("m")
@@ -18,6 +21,23 @@ lmi = block(
         [coupling, 2 * eta * eye(m) - Dw - Dw.T],
     ]
 )
+constraints = [pd(P), psd(-lmi)]
+
+
+def _bound(proof: Proof) -> None:
+    proof.cite(axiom("positive-real", "sufficient").at(**system_of(index.subs(K, L * inv(P)))))
+
+
+def _lift(proof: Proof) -> None:
+    lemma = axiom("positive-real", "necessary").at(**system_of(index), eta=index)
+    proof.obtain(proof.cite(lemma), P)
+    exact = all_of(*constraints, equal(L * inv(P), K), equal(-eta, -index))
+    proof.exhibit(exists([L, P, eta], exact), K * P, P, index)
+
+
+def _derivative(proof: Proof) -> None:
+    proof.cite(danskin("passivity", index, K, matrix("H", p, n)))
+
 
 # No gain has an index above the ceiling λmin(Dw + Dwᵀ)/2, so one that reaches it is optimal.
 problem = Problem(
@@ -28,7 +48,8 @@ problem = Problem(
     regular=[pd(Dw + Dw.T - 2 * index * eye(m))],
     cost=-index,
     variables=[L, P, eta],
-    constraints=[pd(P), psd(-lmi)],
+    constraints=constraints,
     convex_cost=-eta,
     to_policy=L * inv(P),
+    hints={"bound": _bound, "lift": _lift, "gradient": _derivative},
 )

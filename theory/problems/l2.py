@@ -1,8 +1,10 @@
 """The L2 gain of ẋ = A x + B u + Bw w, y = C x + D u, and the paper's program (18), repaired."""
 
-from theory.formulas import hurwitz, pd, positive, psd
+from theory import frequency
+from theory.formulas import all_of, equal, exists, hurwitz, pd, positive, psd
 from theory.problem import Problem
 from theory.problems.lqr import A, B, K, L, P, n, p
+from theory.proof import Proof
 from theory.terms import block, dims, eye, inv, l2_gain, matrix, scalar
 
 m, q = dims("m q")
@@ -17,8 +19,27 @@ lmi = block(
         [C * P + D * L, -gamma * eye(q)],
     ]
 )
+constraints = [pd(P), positive(gamma), psd(-lmi)]
 
-# No formula gives the lift: the bounded real lemma says only that one exists.
+
+def _bound(proof: Proof) -> None:
+    image = L * inv(P)
+    proof.cite(frequency.gain_at_most().at(F=A + B * image, B=Bw, C=C + D * image))
+
+
+def _lift(proof: Proof) -> None:
+    """No formula gives the lift: the bounded real lemma says only that one exists."""
+    lemma = frequency.gain_certificate().at(F=F, B=Bw, C=C + D * K, gamma=gain)
+    proof.obtain(proof.cite(lemma), P)
+    exact = all_of(*constraints, equal(L * inv(P), K), equal(gamma, gain))
+    proof.exhibit(exists([L, P, gamma], exact), K * P, P, gain)
+
+
+def _derivative(proof: Proof) -> None:
+    proof.cite(frequency.danskin("gain", gain, K, matrix("H", p, n)))
+
+
+# Stability is asked of the policy alone. The points whose loop is Hurwitz are not a convex set.
 problem = Problem(
     name="l2",
     given=[],
@@ -27,7 +48,8 @@ problem = Problem(
     regular=[positive(gain)],
     cost=gain,
     variables=[L, P, gamma],
-    constraints=[pd(P), positive(gamma), psd(-lmi)],
+    constraints=constraints,
     convex_cost=gamma,
     to_policy=L * inv(P),
+    hints={"bound": _bound, "lift": _lift, "gradient": _derivative},
 )

@@ -5,15 +5,21 @@ K = [[Ac, Bc], [Cc, Dc]], for the controller ẋc = Ac xc + Bc y, u = Cc xc + Dc
 U is any invertible matrix: it only sets the basis of the controller's states.
 """
 
-from theory.formulas import Formula, equal, exists, hurwitz, invertible, pd, psd
+from functools import cache
+
+from theory import controller as lemmas
+from theory.formulas import all_of, equal, exists, hurwitz, invertible, pd
+from theory.frequency import bounded_real, danskin
 from theory.problem import Problem
+from theory.proof import Fact, Proof
 from theory.terms import Term, block, dims, eye, inv, l2_gain, lyap, matrix, scalar, tr, zeros
+from theory.verdict import Verdict
 
 n, p, m, q, r = dims("n p m q r")
 A, B, Bw = matrix("A", n, n), matrix("B", n, p), matrix("Bw", n, m)
 Cz, Du, Dz = matrix("Cz", q, n), matrix("Du", q, p), matrix("Dz", q, m)
 C, Dy, U = matrix("C", r, n), matrix("Dy", r, m), matrix("U", n, n)
-K = matrix("K", n + p, n + r)
+K, H = matrix("K", n + p, n + r), matrix("H", n + p, n + r)
 X, Y, Xc = matrix("X", n, n), matrix("Y", n, n), matrix("Xc", n, n)
 Khat, Lhat = matrix("Khat", n, n), matrix("Lhat", n, r)
 M, N = matrix("M", p, n), matrix("N", p, r)
@@ -21,32 +27,143 @@ Z, gamma = matrix("Z", q, q), scalar("gamma")
 I = eye(n)
 
 # With the controller's states appended to the plant's, K is a static gain.
-drives_state, drives_z = block([[0, B], [I, 0]]), block([[zeros(q, n), Du]])
-sees_state, sees_w = block([[0, I], [C, 0]]), block([[zeros(n, m)], [Dy]])
-Acl = block([[A, 0], [0, zeros(n)]]) + drives_state * K * sees_state
-Bcl = block([[Bw], [zeros(n, m)]]) + drives_state * K * sees_w
-Ccl = block([[Cz, zeros(q, n)]]) + drives_z * K * sees_state
-Dcl = Dz + drives_z * K * sees_w
+static = {
+    "F": block([[A, 0], [0, zeros(n)]]),
+    "B": block([[Bw], [zeros(n, m)]]),
+    "C": block([[Cz, zeros(q, n)]]),
+    "Bu": block([[0, B], [I, 0]]),
+    "Du": block([[zeros(q, n), Du]]),
+    "Cy": block([[0, I], [C, 0]]),
+    "Dy": block([[zeros(n, m)], [Dy]]),
+    "K": K,
+}
+Acl, Bcl, Ccl = lemmas.closed_loop(**static)
+Dcl = Dz + static["Du"] * K * static["Dy"]
+gain, gramian = l2_gain(Acl, Bcl, Ccl, Dcl), lyap(Acl, Bcl * Bcl.T)
 
 # The change of variables of Scherer, Gahinet and Chilali, which makes the closed loop affine.
 Wt = inv(U) * (I - X * Y)
 left, right = block([[U, X * B], [0, eye(p)]]), block([[Wt, 0], [C * Y, eye(r)]])
-controller = inv(left) * block([[Khat - X * A * Y, Lhat], [M, N]]) * inv(right)
+core = block([[Khat - X * A * Y, Lhat], [M, N]])
+controller = inv(left) * core * inv(right)
+S, T = block([[Y, I], [Wt, 0]]), block([[I, 0], [X, U]])
 coupling = block([[Y, I], [I, X]])
 As = block([[A * Y + B * M, A + B * N * C], [Khat, X * A + Lhat * C]])
 Bs = block([[Bw + B * N * Dy], [X * Bw + Lhat * Dy]])
 Cs = block([[Cz * Y + Du * M, Cz + Du * N * C]])
 Ds = Dz + Du * N * Dy
+matched = equal(left * K * right, core)
+shared = [X, Y, Khat, Lhat, M, N]
 
-# A controller is nondegenerate if its cost has a certificate with an invertible corner U.
+# A controller is nondegenerate if its cost has a certificate whose corner U is invertible.
 certificate = block([[X, U], [U.T, Xc]])
-gain, gramian = l2_gain(Acl, Bcl, Ccl, Dcl), lyap(Acl, Bcl * Bcl.T)
 
 
-def bounded_real(FP: Term, B: Term, CP: Term, D: Term, level: Term) -> Formula:
-    """The inequality of the bounded real lemma, given the products F P and C P."""
-    rows = [[FP + FP.T, B, CP.T], [B.T, -eye(B.cols), D.T], [CP, D, -level * eye(D.rows)]]
-    return psd(-block(rows))
+def loop(policy: Term = K, without: str = "") -> dict[str, Term]:
+    """The closed loop and its coordinates, by their names in the lemmas."""
+    system = dict(F=Acl, B=Bcl, C=Ccl, D=Dcl, S=S, T=T, Xs=coupling, As=As, Bs=Bs, Cs=Cs, Ds=Ds)
+    return {
+        name: part.subs(K, policy) for name, part in system.items() if name not in without.split()
+    }
+
+
+@cache
+def _affine() -> Verdict:
+    proof = Proof([invertible(U), matched])
+    goals = [(T * S, coupling), (T * Acl * S, As), (T * Bcl, Bs), (Ccl * S, Cs), (Dcl, Ds)]
+    return proof.qed(all_of(*(equal(*goal) for goal in goals), invertible(T)))
+
+
+@cache
+def invertibility() -> Verdict:
+    proof = Proof([invertible(U), pd(coupling)])
+    corner = proof.have(pd(Y), [pd(coupling)])
+    complement = proof.have(pd(X - inv(Y)), [pd(coupling), corner])
+    regular = proof.have(invertible(Wt), [corner, complement, invertible(U)])
+    W = matrix("W", n, n)
+    lower = Proof([invertible(W)]).qed(invertible(block([[W, 0], [C * Y, eye(r)]])))
+    proof.cite(lower.at(W=Wt), [regular])
+    proof.have(invertible(left), [invertible(U)])
+    return proof.qed(invertible(left) & invertible(right))
+
+
+@cache
+def _completion() -> Verdict:
+    proof = Proof([invertible(U), pd(certificate)])
+    corner = proof.have(pd(Xc), [pd(certificate)])
+    complement = proof.have(pd(X - U * inv(Xc) * U.T), [pd(certificate), corner])
+    goal = exists(Y, equal(certificate * S, T.T))
+    return proof.qed(proof.exhibit(goal, inv(complement.formula.args[0])))
+
+
+@cache
+def _matching() -> Verdict:
+    image = left * K * right
+    rows = block([[I, zeros(n, p)]]), block([[zeros(p, n), eye(p)]])
+    first, second = block([[I], [zeros(r, n)]]), block([[zeros(n, r)], [eye(r)]])
+    corner, *others = (row * image * column for row in rows for column in (first, second))
+    proof = Proof([invertible(U)])
+    return proof.qed(proof.exhibit(exists(shared[2:], matched), corner + X * A * Y, *others))
+
+
+def mapped(proof: Proof) -> Fact:
+    """The closed loop of the controller that a point maps to is affine in the point."""
+    regular = proof.cite(invertibility(), [invertible(U), pd(coupling)])
+    solves = proof.cite(lemmas.solves().at(left=left, right=right, core=core), [regular])
+    return proof.cite(_affine().at(K=controller), [invertible(U), solves])
+
+
+def _lifted(proof: Proof) -> list[Fact]:
+    """From a certificate, the shared variables of a point that maps to K."""
+    completed = proof.obtain(proof.cite(_completion(), [invertible(U), pd(certificate)]), Y)
+    solved = proof.obtain(proof.cite(_matching(), [invertible(U)]), *shared[2:])
+    affine = proof.cite(_affine(), [invertible(U), solved])
+    lemma = lemmas.definite_coordinates().at(Q=certificate, S=S, T=T, Xs=coupling)
+    definite = proof.cite(lemma, [pd(certificate), completed, affine])
+    regular = proof.cite(invertibility(), [invertible(U), definite])
+    lemma = lemmas.only_solution().at(left=left, right=right, core=core, K=K)
+    return [completed, affine, definite, proof.cite(lemma, [regular, solved])]
+
+
+def _exhibit(proof: Proof, problem: Problem, last: Term, facts: list[Fact]) -> None:
+    exact = [equal(controller, K), equal(problem.convex_cost, problem.cost)]
+    goal = exists(problem.variables, all_of(*problem.constraints, *exact))
+    facts.append(proof.have(exact[1].subs(problem.variables[-1], last), problem.feasible))
+    proof.exhibit(goal, *shared, last, using=facts)
+
+
+def _gain_bound(proof: Proof) -> None:
+    mapped(proof)
+    proof.cite(lemmas.gain_bound().at(**loop(controller)))
+
+
+def _gain_lift(proof: Proof) -> None:
+    proof.obtain(h_infinity.regular[0], X, Xc)
+    facts = _lifted(proof)
+    facts.append(proof.cite(lemmas.gain_lift().at(**loop(), Q=certificate, gamma=gain)))
+    _exhibit(proof, h_infinity, gain, facts)
+
+
+def _gain_derivative(proof: Proof) -> None:
+    proof.cite(danskin("gain", gain, K, H))
+
+
+def _h2_bound(proof: Proof) -> None:
+    mapped(proof)
+    proof.cite(lemmas.h2_bound().at(**loop(controller, "D Ds")))
+
+
+def _h2_lift(proof: Proof) -> None:
+    proof.obtain(h2.regular[0], X, Xc)
+    proof.cite(lemmas.inverse_gramian().at(F=Acl, B=Bcl, Q=certificate))
+    facts = _lifted(proof)
+    facts.append(proof.cite(lemmas.h2_lift().at(**loop(K, "D Ds"), Q=certificate)))
+    facts.append(proof.rewrite(equal(Dcl, 0), equal(Dcl, Ds)))
+    _exhibit(proof, h2, Ccl * gramian * Ccl.T, facts)
+
+
+def _h2_derivative(proof: Proof) -> None:
+    proof.cite(lemmas.h2_slope().at(**static, H=H))
 
 
 h_infinity = Problem(
@@ -61,10 +178,11 @@ h_infinity = Problem(
         )
     ],
     cost=gain,
-    variables=[X, Y, Khat, Lhat, M, N, gamma],
+    variables=[*shared, gamma],
     constraints=[pd(coupling), bounded_real(As, Bs, Cs, Ds, gamma)],
     convex_cost=gamma,
     to_policy=controller,
+    hints={"bound": _gain_bound, "lift": _gain_lift, "gradient": _gain_derivative},
 )
 
 h2 = Problem(
@@ -74,13 +192,10 @@ h2 = Problem(
     feasible=[hurwitz(Acl), equal(Dcl, 0)],
     regular=[exists([X, Xc], equal(certificate * gramian, eye(n + n)))],
     cost=tr(Ccl * gramian * Ccl.T),
-    variables=[X, Y, Khat, Lhat, M, N, Z],
-    constraints=[
-        pd(coupling),
-        psd(-block([[As + As.T, Bs], [Bs.T, -eye(m)]])),
-        psd(block([[coupling, Cs.T], [Cs, Z]])),
-        equal(Ds, 0),
-    ],
+    variables=[*shared, Z],
+    constraints=[pd(coupling), *lemmas.h2_bounds(coupling, As, Bs, Cs, Z), equal(Ds, 0)],
     convex_cost=tr(Z),
     to_policy=controller,
+    gradient=lemmas.h2_gradient(**static),
+    hints={"bound": _h2_bound, "lift": _h2_lift, "gradient": _h2_derivative},
 )
