@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import cache
 
 from theory.axioms import axiom
-from theory.formulas import Formula, all_of, equal, hurwitz, invertible, nonneg, pd, psd
+from theory.formulas import Formula, all_of, defined, equal, hurwitz, invertible, nonneg, pd, psd
 from theory.frequency import B, C, F, P, bounded_real, gamma, m, n, q
 from theory.proof import Proof
 from theory.terms import Term, block, derivative, dims, eye, inv, lyap, matrix, tr
@@ -53,6 +53,11 @@ def gain_lift() -> Verdict:
     proof = Proof([pd(Q), equal(Q * S, T.T), *changed, lmi])
     change = block([[S, 0, 0], [0, eye(m), 0], [0, 0, eye(q)]])
     return proof.qed(proof.have(bounded_real(As, Bs, Cs, Ds, gamma), hints=change))
+
+
+@cache
+def h2_stability() -> Verdict:
+    return Proof([defined(tr(C * gramian * C.T))]).qed(hurwitz(F))
 
 
 @cache

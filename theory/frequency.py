@@ -41,6 +41,12 @@ def system_of(value: Term) -> dict[str, Term]:
     return dict(zip("FBCD", value.args, strict=True))
 
 
+def stability(value: Term) -> Citation:
+    """A gain or an index has a value only for a stable loop."""
+    name = "positive-real" if value.node.data == ("passivity",) else "bounded-real"
+    return axiom(name, "domain").at(**system_of(value))
+
+
 @cache
 def gain_at_most() -> Verdict:
     proof = Proof([hurwitz(F), pd(P), strictly_proper(F * P, B, C * P, gamma)])

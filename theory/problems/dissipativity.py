@@ -2,7 +2,7 @@
 
 from theory.axioms import axiom
 from theory.formulas import all_of, equal, exists, hurwitz, pd, psd
-from theory.frequency import danskin, system_of
+from theory.frequency import danskin, stability, system_of
 from theory.problem import Problem
 from theory.problems.lqr import A, B, K, L, P, n, p
 from theory.proof import Proof
@@ -25,7 +25,9 @@ constraints = [pd(P), psd(-lmi)]
 
 
 def _bound(proof: Proof) -> None:
-    proof.cite(axiom("positive-real", "sufficient").at(**system_of(index.subs(K, L * inv(P)))))
+    image = index.subs(K, L * inv(P))
+    proof.cite(stability(image))
+    proof.cite(axiom("positive-real", "sufficient").at(**system_of(image)))
 
 
 def _lift(proof: Proof) -> None:
@@ -51,5 +53,6 @@ problem = Problem(
     constraints=constraints,
     convex_cost=-eta,
     to_policy=L * inv(P),
+    always_feasible=False,
     hints={"bound": _bound, "lift": _lift, "gradient": _derivative},
 )

@@ -24,6 +24,7 @@ constraints = [pd(P), positive(gamma), psd(-lmi)]
 
 def _bound(proof: Proof) -> None:
     image = L * inv(P)
+    proof.cite(frequency.stability(gain.subs(K, image)))
     proof.cite(frequency.gain_at_most().at(F=A + B * image, B=Bw, C=C + D * image))
 
 
@@ -51,5 +52,6 @@ problem = Problem(
     constraints=constraints,
     convex_cost=gamma,
     to_policy=L * inv(P),
+    always_feasible=False,
     hints={"bound": _bound, "lift": _lift, "gradient": _derivative},
 )

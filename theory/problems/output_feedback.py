@@ -9,7 +9,7 @@ from functools import cache
 
 from theory import controller as lemmas
 from theory.formulas import all_of, equal, exists, hurwitz, invertible, pd
-from theory.frequency import bounded_real, danskin
+from theory.frequency import bounded_real, danskin, stability, system_of
 from theory.problem import Problem
 from theory.proof import Fact, Proof
 from theory.terms import Term, block, dims, eye, inv, l2_gain, lyap, matrix, scalar, tr, zeros
@@ -53,18 +53,16 @@ Bs = block([[Bw + B * N * Dy], [X * Bw + Lhat * Dy]])
 Cs = block([[Cz * Y + Du * M, Cz + Du * N * C]])
 Ds = Dz + Du * N * Dy
 matched = equal(left * K * right, core)
+coordinates = {"S": S, "T": T, "Xs": coupling, "As": As, "Bs": Bs, "Cs": Cs}
 shared = [X, Y, Khat, Lhat, M, N]
 
 # A controller is nondegenerate if its cost has a certificate whose corner U is invertible.
 certificate = block([[X, U], [U.T, Xc]])
 
 
-def loop(policy: Term = K, without: str = "") -> dict[str, Term]:
-    """The closed loop and its coordinates, by their names in the lemmas."""
-    system = dict(F=Acl, B=Bcl, C=Ccl, D=Dcl, S=S, T=T, Xs=coupling, As=As, Bs=Bs, Cs=Cs, Ds=Ds)
-    return {
-        name: part.subs(K, policy) for name, part in system.items() if name not in without.split()
-    }
+def loop(policy: Term = K) -> dict[str, Term]:
+    """The closed loop, by its names in the lemmas."""
+    return dict(zip("FBC", lemmas.closed_loop(**static | {"K": policy}), strict=True))
 
 
 @cache
@@ -133,14 +131,24 @@ def _exhibit(proof: Proof, problem: Problem, last: Term, facts: list[Fact]) -> N
 
 
 def _gain_bound(proof: Proof) -> None:
-    mapped(proof)
-    proof.cite(lemmas.gain_bound().at(**loop(controller)))
+    image = gain.subs(K, controller)
+    facts = [mapped(proof), proof.cite(stability(image))]
+    proof.cite(
+        lemmas.gain_bound().at(**system_of(image), **coordinates, Ds=Ds),
+        [*facts, *h_infinity.constraints],
+    )
 
 
 def _gain_lift(proof: Proof) -> None:
     proof.obtain(h_infinity.regular[0], X, Xc)
     facts = _lifted(proof)
-    facts.append(proof.cite(lemmas.gain_lift().at(**loop(), Q=certificate, gamma=gain)))
+    facts.append(
+        proof.cite(
+            lemmas.gain_lift().at(
+                **system_of(gain), **coordinates, Ds=Ds, Q=certificate, gamma=gain
+            )
+        )
+    )
     _exhibit(proof, h_infinity, gain, facts)
 
 
@@ -150,14 +158,15 @@ def _gain_derivative(proof: Proof) -> None:
 
 def _h2_bound(proof: Proof) -> None:
     mapped(proof)
-    proof.cite(lemmas.h2_bound().at(**loop(controller, "D Ds")))
+    proof.cite(lemmas.h2_stability().at(**loop(controller)))
+    proof.cite(lemmas.h2_bound().at(**loop(controller), **coordinates))
 
 
 def _h2_lift(proof: Proof) -> None:
     proof.obtain(h2.regular[0], X, Xc)
     proof.cite(lemmas.inverse_gramian().at(F=Acl, B=Bcl, Q=certificate))
     facts = _lifted(proof)
-    facts.append(proof.cite(lemmas.h2_lift().at(**loop(K, "D Ds"), Q=certificate)))
+    facts.append(proof.cite(lemmas.h2_lift().at(**loop(), **coordinates, Q=certificate)))
     facts.append(proof.rewrite(equal(Dcl, 0), equal(Dcl, Ds)))
     _exhibit(proof, h2, Ccl * gramian * Ccl.T, facts)
 
@@ -182,6 +191,7 @@ h_infinity = Problem(
     constraints=[pd(coupling), bounded_real(As, Bs, Cs, Ds, gamma)],
     convex_cost=gamma,
     to_policy=controller,
+    always_feasible=False,
     hints={"bound": _gain_bound, "lift": _gain_lift, "gradient": _gain_derivative},
 )
 
@@ -197,5 +207,6 @@ h2 = Problem(
     convex_cost=tr(Z),
     to_policy=controller,
     gradient=lemmas.h2_gradient(**static),
+    always_feasible=False,
     hints={"bound": _h2_bound, "lift": _h2_lift, "gradient": _h2_derivative},
 )
