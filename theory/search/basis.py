@@ -99,7 +99,7 @@ class Basis:
         targets = [target for seed in seeds for target in self._monomials(self._forms(seed))]
         has_traces |= any(self._is_trace(atom) for *_, (atoms, _) in targets for atom in atoms)
         self.traced = size == ONE or (len(size) == 1 and has_traces)
-        self._targets, self._offered = targets, 0
+        self._targets, self._offered = [*targets, *self._through_inverses(targets)], 0
         self._pool = [word for *_, (_, word) in targets]
         self._pool += [self.alphabet.atoms[atom][0] for *_, (atoms, _) in targets for atom in atoms]
 
@@ -255,6 +255,31 @@ class Basis:
                     break
                 i, j, poly = self.product(generator, one, other, reduced=False)
                 targets += [(i, j, m) for m in (*poly, *self.ideal.normal(poly, self.size[i]))]
+
+    def _through_inverses(self, targets: list[Target]) -> Iterator[Target]:
+        """The targets with M⁻¹ written as M⁻¹ M M⁻¹, which is how a Schur complement uses it."""
+        alphabet = self.alphabet
+        for fact in self.facts:
+            if fact.base and len(fact.size) == 1 and len(fact.form[0][0]) > 1:
+                (((_, letter), _), *_) = fact.base.form[0][0].items()
+                for i, j, (atoms, word) in targets:
+                    for more, part in fact.form[0][0] if len(letter) == 1 else ():
+                        longer = letter + part + letter
+                        if word.count(letter) == 1:
+                            yield (
+                                i,
+                                j,
+                                alphabet.monomial(atoms + more, word.replace(letter, longer)),
+                            )
+                        for atom in atoms:
+                            cycle, dim = alphabet.atoms[atom]
+                            if cycle.count(letter) == 1:
+                                traced = alphabet.atom(cycle.replace(letter, longer), dim)
+                                yield (
+                                    i,
+                                    j,
+                                    alphabet.monomial(atoms.replace(atom, traced, 1) + more, word),
+                                )
 
     def _unreduced(self, targets: list[Target]) -> Iterator[Target]:
         """Monomials that an equation would rewrite into these."""

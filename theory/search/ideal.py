@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, product
 from typing import NamedTuple
 
 from flint import fmpq
@@ -274,7 +274,7 @@ class Ideal:
         alphabet, word = self.alphabet, rule.lead[1]
         cuts = [k for k in range(1, len(word)) if alphabet.letters[word[k]].rows == 1]
         for cycle, _ in list(alphabet.atoms.values())[:20] if cuts else ():
-            for oriented in (cycle, alphabet.flipped(cycle)):
+            for oriented in self._both_ways(cycle):
                 for left in cyclic_rests(oriented, word[: cuts[0]]):
                     if left:
                         step = Step(ONE, "", left, rule, "")
@@ -310,10 +310,14 @@ class Ideal:
             if (atom := waiting.pop()) not in self._closed:
                 self._closed.add(atom)
                 word = self.alphabet.atoms[atom][0]
-                for lead, rules in list(self.by_word.items()):
-                    for rest in cyclic_rests(word, lead):
+                for (lead, rules), cycle in product(self.by_word.items(), self._both_ways(word)):
+                    for rest in cyclic_rests(cycle, lead):
                         for rule in rules:
                             waiting += self._trace(rule, rest)
+
+    def _both_ways(self, cycle: str) -> list[str]:
+        flipped = self.alphabet.flipped(cycle)
+        return [cycle] if flipped in cycle + cycle else [cycle, flipped]
 
     def open_traces(self, atoms: Iterable[str], identities: bool, allowance: int) -> list[str]:
         """Relate these traces to longer ones, through the lower terms of the rules.

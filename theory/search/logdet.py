@@ -2,125 +2,161 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 from typing import TYPE_CHECKING
 
 from theory.kernel import build
 from theory.kernel.build import (
     add,
+    block,
     equal,
     eye,
     inv,
     logdet,
     mul,
+    neg,
     number,
     pd,
     psd,
     sub,
     tr,
     transpose,
+    zeros,
 )
-from theory.kernel.definitions import P, Q, n
+from theory.kernel.definitions import P, Q, Y, m, n
 from theory.kernel.substitution import substitute
 from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
-from theory.search.alphabet import selector
 from theory.search.context import Stuck
 from theory.search.logic import apply, assume, axiom, discharge
 
 if TYPE_CHECKING:
     from theory.search.prover import Prover
 
+S = build.matrix("S", m, m)
 
-def _congruence(prover: Prover, inner: Node, outer: Node) -> None:
-    prover.add(prover.use(axiom("logdet-product", "congruence"), None, None, P=inner, A=outer))
+
+def _law(prover: Prover, clause: str, **named: Node) -> None:
+    prover.add(prover.use(axiom("logdet-product", clause), None, None, **named))
+
+
+def _lemma_prover(kind: type[Prover], given: Iterable[Node]) -> Prover:
+    """A prover for the lemmas below, which therefore must not use them."""
+    prover = kind(map(assume, given))
+    prover.effort = 1
+    for effort, order in product(range(2), repeat=2):
+        prover.first_time("logdet", effort, order)
+    return prover
 
 
 @cache
-def _pair_laws(kind: type[Prover]) -> Theorem:
-    """For P, Q ≻ 0: log det P⁻¹ = −log det P, and the tangent at P lies above log det Q."""
+def _through_root(kind: type[Prover]) -> Theorem:
+    """For P, Q ≻ 0: the logarithms of P⁻¹ and P², and that the tangent at P is above log det Q."""
     root = build.matrix("S", n, n)
     existence = apply(axiom("square-root", "exists"), logic.weakened(assume(pd(P))))
     chosen = substitute(existence.conclusion.args[1], {existence.conclusion.args[0]: root})
-    prover = kind(map(assume, (pd(P), pd(Q), chosen)))
-    prover.effort = 1
+    prover = _lemma_prover(kind, (pd(P), pd(Q), chosen))
     prover.vouch(inv(P), inv(root))
-    for inner, outer in ((eye(n), eye(n)), (P, inv(root)), (Q, inv(root))):
-        _congruence(prover, inner, outer)
+    for inner, outer in ((eye(n), eye(n)), (P, inv(root)), (Q, inv(root)), (P, root)):
+        _law(prover, "congruence", P=inner, A=outer)
     prover.add(prover.use(axiom("logdet-bound", "nonneg"), None, P=mul(inv(root), Q, inv(root))))
-    inverse = prover.require(equal(add(logdet(inv(P)), logdet(P)), number(0)), 0)
-    slack = add(tr(sub(mul(inv(P), Q), eye(n))), logdet(P), build.neg(logdet(Q)))
-    prover.vouch(slack)
-    tangent = prover.by_squares(psd(slack), 0)
-    assert tangent is not None
-    laws = Theorem("choose", (existence, Theorem("conjoin", (inverse, tangent))), (root,))
-    return discharge(laws, pd(P), pd(Q))
+    laws = build.conjunction(
+        equal(add(logdet(inv(P)), logdet(P)), number(0)),
+        equal(logdet(mul(P, P)), add(logdet(P), logdet(P))),
+        psd(add(tr(sub(mul(inv(P), Q), eye(n))), logdet(P), neg(logdet(Q)))),
+    )
+    return discharge(Theorem("choose", (existence, prover.require(laws)), (root,)), pd(P), pd(Q))
+
+
+def _root_laws(prover: Prover, one: Node, other: Node) -> list[Theorem]:
+    return logic.conjuncts(prover.use(_through_root(type(prover)), None, None, P=one, Q=other))
+
+
+@cache
+def _upper_triangular(kind: type[Prover]) -> Theorem:
+    """The axiom's law for a lower triangular factor, for an upper triangular one."""
+    prover = _lemma_prover(kind, (pd(P), pd(S)))
+    upper = block([[eye(n), transpose(Y)], [zeros(m, n), eye(m)]])
+    diagonal, gram = block([[P, zeros(n, m)], [zeros(m, n), S]]), mul(transpose(upper), upper)
+    undone = block([[eye(n), neg(transpose(Y))], [zeros(m, n), eye(m)]])
+    prover.add(prover.use(logic.law("invertible_intro"), None, None, A=upper, B=undone))
+    for size in (n, m):
+        _law(prover, "congruence", P=eye(size), A=eye(size))
+    _law(prover, "triangular", P=P, S=S, Y=zeros(m, n))
+    _law(prover, "triangular", P=eye(n), S=eye(m), Y=Y)
+    _law(prover, "congruence", P=diagonal, A=upper)
+    _law(prover, "congruence", P=mul(upper, transpose(upper)), A=transpose(upper))
+    prover.add(_root_laws(prover, gram, gram)[1])
+    goal = equal(logdet(mul(upper, diagonal, transpose(upper))), add(logdet(P), logdet(S)))
+    return discharge(prover.require(goal), pd(P), pd(S))
 
 
 def _schur(prover: Prover, M: Node) -> None:
     """Split a block matrix at each cut, about either pivot."""
-    size = M.rows
+    form, size = prover.alphabet.form(M), M.rows
     for cut in range(1, len(size)):
-        halves = range(cut), range(cut, len(size))
-        for first, second in (halves, halves[::-1]):
-            one, two = (
-                build.block([[selector(size, k) for k in half]]) for half in (first, second)
-            )
-            A, B, C = (
-                prover.alphabet.term(prover.alphabet.form(mul(transpose(a), M, b)), a.cols, b.cols)
-                for a, b in ((one, one), (two, one), (two, two))
-            )
-            shear = mul(B, inv(A))
-            named = {"P": A, "S": sub(C, mul(shear, transpose(B))), "Y": shear}
-            split = prover.add(
-                prover.use(axiom("logdet-product", "triangular"), None, None, **named)
-            )
-            if first is halves[1]:
-                _congruence(prover, M, transpose(build.block([[one, two]])))
-                prover.vouch(split.conclusion, logdet(eye(one.cols + two.cols)))
-                _congruence(prover, eye(one.cols + two.cols), eye(one.cols + two.cols))
+        top, bottom = slice(cut), slice(cut, None)
+        A, B, C = (
+            prover.alphabet.term([row[cols] for row in form[rows]], size[rows], size[cols])
+            for rows, cols in ((top, top), (bottom, top), (bottom, bottom))
+        )
+        _law(prover, "triangular", P=A, S=sub(C, mul(B, inv(A), transpose(B))), Y=mul(B, inv(A)))
+        named = {"P": sub(A, mul(transpose(B), inv(C), B)), "S": C, "Y": mul(inv(C), B)}
+        prover.add(prover.use(_upper_triangular(type(prover)), None, None, **named))
 
 
-def _structure(prover: Prover, M: Node) -> None:
+def _by_form(prover: Prover, M: Node) -> None:
     """The laws that the form of a matrix suggests."""
     if len(M.rows) > 1:
         _schur(prover, M)
+    elif M.op == "inv":
+        prover.add(_root_laws(prover, M.args[0], M.args[0])[0])
     elif M.op == "scale":
-        prover.add(
-            prover.use(axiom("logdet-product", "scale"), None, None, t=M.args[0], P=M.args[1])
-        )
-    elif M.op == "mul" and len(M.args) >= 3 and M.args[0].rows == M.args[0].cols:
-        _congruence(prover, mul(*M.args[1:-1]), M.args[0])
+        _law(prover, "scale", t=M.args[0], P=M.args[1])
+    elif M.op in ("mul", "pow") and M.args[0].shape == M.shape:
+        outer, *inner = M.args * M.data[0] if M.op == "pow" else M.args
+        middle = mul(*inner[:-1]) if len(inner) > 1 else eye(M.rows)
+        _law(prover, "congruence", P=middle, A=outer)
+        if prover.quickly(pd(outer)):
+            prover.add(_root_laws(prover, outer, outer)[1])
+        else:  # A Aᵀ and Aᵀ A have one determinant, as Aᵀ (A Aᵀ) A is the square of the second
+            gram = mul(transpose(outer), outer)
+            _law(prover, "congruence", P=mul(outer, transpose(outer)), A=transpose(outer))
+            prover.add(_root_laws(prover, gram, gram)[1])
     elif M.op == "add" and len(M.args) == 2:
         # A + X C Xᵀ and C⁻¹ + Xᵀ A⁻¹ X are the two Schur complements of one block matrix.
         for A, update in (M.args, M.args[::-1]):
             if update.op == "mul" and len(update.args) in (2, 3):
                 X = update.args[0]
                 C = update.args[1] if len(update.args) == 3 else eye(X.cols)
-                coupling = mul(X, C)
-                _schur(prover, build.block([[M, coupling], [transpose(coupling), C]]))
-                prover.vouch(logdet(A))
+                other = add(inv(C), mul(transpose(X), inv(A), X))
+                _schur(prover, block([[M, mul(X, C)], [transpose(mul(X, C)), C]]))
+                for matrix in (C, other):
+                    prover.add(_root_laws(prover, matrix, matrix)[0])
 
 
-def learn(prover: Prover, effort: int) -> None:
+def learn(prover: Prover, effort: int, order: bool) -> None:
+    """Take the logarithms apart, and for an inequality (`order`) bound each by the others."""
+
     def arguments() -> list[Node]:
         return [node.args[0] for node in prover.introduced.values() if node.op == "logdet"]
 
-    if not prover.first_time("logdet", min(effort, 1)) or not (stated := arguments()):
+    if not (stated := arguments()) or not prover.first_time("logdet", min(effort, 1), order):
         return
-    for M in stated if effort else ():
-        try:
-            _structure(prover, M)
-        except Stuck:
-            continue
+    for M in stated:
+        if effort or M.op == "inv":
+            with suppress(Stuck):
+                _by_form(prover, M)
     identities = list(dict.fromkeys(eye(M.rows) for M in arguments()))
     for identity in identities:
-        _congruence(prover, identity, identity)
-    inverses = [M.args[0] for M in arguments() if M.op == "inv"]
-    pairs = [*permutations(dict.fromkeys([*stated, *identities]), 2), *((M, M) for M in inverses)]
-    for one, other in pairs:
-        if one.shape == other.shape and not effort + (one is other) > 1:
-            both = prover.use(_pair_laws(type(prover)), None, None, P=one, Q=other)
-            prover.add(logic.conjuncts(both)[one is not other])
+        _law(prover, "congruence", P=identity, A=identity)
+    compared = (
+        [*stated, *identities] if not effort else [M for M in arguments() if len(M.rows) == 1]
+    )
+    for one, other in permutations(dict.fromkeys(compared[:8]), 2) if order else ():
+        if one.shape == other.shape:
+            prover.add(_root_laws(prover, one, other)[2])

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations
+from functools import cache
+from itertools import combinations, product
 from typing import TYPE_CHECKING
 
 from theory.kernel import build
 from theory.kernel.build import add, eye, inv, mul, transpose
+from theory.kernel.definitions import F, X, m, n
 from theory.kernel.normal import is_opaque
-from theory.kernel.syntax import Node
+from theory.kernel.syntax import Node, Size
 from theory.kernel.theorem import Theorem
-from theory.search import basics
+from theory.search import basics, logic
 from theory.search.alphabet import selector
-from theory.search.basics import SOLUTION, decrease
+from theory.search.basics import SOLUTION, G, decrease
 from theory.search.context import Stuck
 from theory.search.logic import apply, stability_axiom
 
@@ -49,6 +51,39 @@ def by_uniqueness(prover: Prover, goal: Node, effort: int) -> Theorem | None:
             W = decrease(stable.conclusion.op, stable.conclusion.args, goal.args[0])
             left, right = (_use(prover, stable, "unique", None, P=side, W=W) for side in goal.args)
             return prover.plain(left, right).equation(goal)
+    return _by_sylvester(prover, goal, effort)
+
+
+def _sylvester(op: str, F: Node, X: Node, G: Node) -> Node:
+    return add(mul(F, X), mul(X, G)) if op == "hurwitz" else build.sub(mul(F, X, G), X)
+
+
+@cache
+def _sylvester_unique(kind: type[Prover], op: str) -> Theorem:
+    """F X + X G = 0 or F X G = X forces X = 0: it is a corner of the equation of diag(F, Gᵀ)."""
+    zero = build.zeros(n, m)
+    given = Node(op, (F,)), Node(op, (G,)), build.equal(_sylvester(op, F, X, G), zero)
+    prover = kind(map(logic.assume, given))
+    both = prover.require(Node(op, (build.block([[F, zero], [transpose(zero), transpose(G)]]),)))
+    corner = build.block([[build.zeros(n, n), X], [transpose(zero), build.zeros(m, m)]])
+    nothing = build.zeros(n + m, n + m)
+    sides = [_use(prover, both, "unique", None, P=side, W=nothing) for side in (corner, nothing)]
+    return logic.discharge(prover.plain(*sides).require(build.equal(X, zero)), *given)
+
+
+def _by_sylvester(prover: Prover, goal: Node, effort: int) -> Theorem | None:
+    difference = build.sub(*goal.args)
+    for op in SOLUTION if effort else ():
+        loops = [
+            fact.conclusion.args[0] for fact in prover.known(op) if len(fact.conclusion.args) == 1
+        ]
+        for left, right in product([*loops, *map(transpose, loops)], repeat=2):
+            if (left.cols, right.rows) == difference.shape and prover.prepare(
+                _sylvester(op, left, difference, right), 0
+            ):
+                lemma = _sylvester_unique(type(prover), op)
+                zero = prover.use(lemma, None, None, None, F=left, G=right, X=difference)
+                return prover.plain(zero).equation(goal)
     return None
 
 
@@ -149,6 +184,17 @@ def _triangular(prover: Prover, op: str, F: Node) -> Iterator[Node]:
                 yield add(_sandwich(one, upper), _sandwich(two, lower))
 
 
+def _shears(size: Size) -> Iterator[tuple[Node, Node]]:
+    """Changes of state such as (x, x̂) to (x, x − x̂), each with its inverse."""
+    half = size[: len(size) // 2]
+    if half + half == size:
+        one, zero = eye(half), build.zeros(half, half)
+        lower = [build.block([[one, zero], [corner, one]]) for corner in (one, build.neg(one))]
+        for pair in (lower, lower[::-1]):
+            yield pair[0], pair[1]
+            yield transpose(pair[0]), transpose(pair[1])
+
+
 def _promise(prover: Prover, goal: Node, P: Node) -> list[tuple[float, bool]]:
     """For the loop and its transpose, best first: the share of P's decrease that no fact mentions."""
 
@@ -170,9 +216,19 @@ def _certificates(prover: Prover, goal: Node, effort: int) -> Iterator[Node]:
     yield from (hint for hint in prover.hints if hint.shape == F.shape)
     definite = [fact.conclusion.args[0] for fact in prover.known("pd")]
     known = [node for node in definite if node.shape == F.shape]
+    blocks = [
+        prover.alphabet.poly_term(prover.alphabet.form(node)[k][k], dim, dim)
+        for node in [*definite, *(fact.conclusion.args[0] for fact in prover.known("psd"))]
+        for k, dim in enumerate(node.rows)
+        if (dim,) == size != node.rows or (is_opaque(node) and (dim,) == size)
+    ]
+    known = list(dict.fromkeys([*known, *blocks]))
     yield from sorted([*known, eye(size)], key=lambda P: _promise(prover, goal, P)[0][0])
     if len(goal.args) == 1:
         yield from _triangular(prover, goal.op, F)
+        for shear, undone in _shears(size):
+            changed = _triangular(prover, goal.op, mul(undone, F, shear))
+            yield from (_sandwich(shear, P) for P in changed)
     solutions = [
         (Node(SOLUTION[fact.conclusion.op], (*loops, eye(loops[0].rows))), loops)
         for fact in prover.known(*SOLUTION)
@@ -186,7 +242,7 @@ def _certificates(prover: Prover, goal: Node, effort: int) -> Iterator[Node]:
     )
     letters += [transpose(letter) for letter in letters]
     regular = [
-        n for node in prover.introduced.values() if node.op == "inv" for n in (node, node.args[0])
+        x for node in prover.introduced.values() if node.op == "inv" for x in (node, node.args[0])
     ]
     outers += [S for S in (*regular, *map(transpose, regular)) if S.rows == size]
     for solution, _ in solutions:
@@ -200,6 +256,13 @@ def _certificates(prover: Prover, goal: Node, effort: int) -> Iterator[Node]:
     for S in outers:
         yield from (_sandwich(S, inner) for inner, _ in solutions if S.cols == inner.rows)
     yield from (inv(node) for node in known if node.op != "inv")
+    if goal.op == "schur_stable" and len(goal.args) == 1:  # from a certificate for F² or F³
+        for P in [
+            eye(size),
+            *(solution for solution, _ in solutions[::2] if solution.shape == F.shape),
+        ]:
+            yield add(P, _sandwich(F, P))
+            yield add(P, _sandwich(F, add(P, _sandwich(F, P))))
     for solution, (G, *others) in solutions:
         # G = A B and F = B A: take I + B P Bᵀ, where P is G's solution for the source A Aᵀ.
         for k in range(1, len(G.args)) if G.op == "mul" and not others else ():

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from typing import Self
 
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
+from theory.kernel.rules import RuleError
 from theory.kernel.substitution import same
-from theory.kernel.syntax import ONE, RELATIONS, SCALAR, Node, partial_terms, subterms
+from theory.kernel.syntax import ONE, RELATIONS, SCALAR, Node, ShapeError, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import (
     basics,
@@ -168,10 +170,10 @@ class Prover(Context):
             if self.first_time("sign", node, effort):
                 signs.of_partial_term(self, node, effort)
 
-    def _learn(self, effort: int) -> None:
+    def _learn(self, effort: int, order: bool = True) -> None:
         """Derive what the partial terms in play say about each other."""
         self.learn_signs(min(effort, 1))
-        logdet.learn(self, effort)
+        logdet.learn(self, effort, order)
         if self.first_time("compare", min(effort, 2), len(self.introduced)):
             lyapunov.compare_solutions(self, min(effort - 1, 1))
 
@@ -180,7 +182,7 @@ class Prover(Context):
             return theorem
         if not effort:
             return None
-        self._learn(effort)
+        self._learn(effort, order=False)
         if theorem := self.equation(goal, effort) or lyapunov.by_damping(self, goal):
             return theorem
         difference = build.sub(*goal.args)
@@ -261,9 +263,28 @@ class Prover(Context):
             ),
             None,
         )
+        if not regular and (theorem := self._by_sign_cases(goal, effort)):
+            return theorem
         if not regular and self.first_time("kernel", term, effort, len(self.facts)):
             regular = by_kernel(self, term, effort)
         return regular and self.use(axiom("definite", "pd"), weak, regular)
+
+    def _by_sign_cases(self, goal: Node, effort: int) -> Theorem | None:
+        """M ≻ 0, by whether a scalar in it that is known to be nonnegative is positive or zero."""
+        for fact in self.known("psd"):
+            (s,) = fact.conclusion.args
+            if s.op == "scalar" and s in goal.free and self.first_time("cases", s):
+                if self.by_squares(build.pd(s), 0):
+                    continue
+                if_so = self.branch(logic.assume(build.pd(s))).by_signs(goal, effort)
+                denied = self.use(
+                    law("total_order"), logic.assume(build.negation(build.pd(s))), t=s
+                )
+                zero = apply(law("psd_antisymmetric"), fact, denied)
+                if_not = if_so and self.branch(zero).by_signs(goal, effort)
+                self._tried.discard(("cases", s))
+                return if_so and if_not and logic.by_cases(build.pd(s), if_so, if_not)
+        return None
 
     def _order(self, goal: Node, effort: int) -> Theorem | None:
         (term,) = goal.args
@@ -313,25 +334,31 @@ class Prover(Context):
         refuted = logic.discharge(false, denial.conclusion)
         return self.convert(self.use(law("total_order"), refuted, t=build.neg(term)), goal)
 
-    def extended(self, effort: int) -> Self | None:
+    def _cancellable_variables(self) -> None:
+        """Find the square variables that the facts make invertible, as A B = I does."""
+        relations = [formula for formula in self.facts if formula.op in ("equal", "pd", "psd")]
+        for x in sorted({x for formula in relations for x in formula.free}, key=str):
+            if x.op == "matrix" and x.rows == x.cols and self.first_time("regular", x):
+                if build.pd(x) not in self.facts and not self.doubts(build.invertible(x), 1):
+                    self.quickly(build.invertible(x))
+
+    def extended(self, effort: int) -> Self:
         """A branch that also knows the inverses and Lyapunov solutions that the facts allow."""
+        self._cancellable_variables()
+        definite = [formula.args[0] for formula in self.facts if formula.op == "pd"]
         terms = [
-            build.inv(*f.args)
-            for f in self.facts
-            if f.op == "pd"
-            and (effort > 1 or is_opaque(*f.args) or f.args[0].shape == SCALAR)
-            and f.args[0].op != "inv"
+            build.inv(M)
+            for M in definite
+            if M.op != "inv" and (effort > 1 or is_opaque(M) or M.shape == SCALAR)
         ]
-        solved = {
-            node.args[:-1] for node in self.introduced.values() if node.op in letters.STABILITY
-        }
-        for f in self.facts:
-            if f.op in basics.SOLUTION and (effort > 1 or f.args not in solved):
-                for loops in (f.args, tuple(map(build.transpose, f.args))):
-                    terms.append(Node(basics.SOLUTION[f.op], (*loops, build.eye(loops[0].rows))))
-        terms = [term for term in terms if self.alphabet.key(term) not in self.introduced]
-        if not terms:
-            return None
+        solved = {x.args[:-1] for x in self.introduced.values() if x.op in letters.STABILITY}
+        for formula in self.facts:
+            if formula.op in basics.SOLUTION and (effort > 1 or formula.args not in solved):
+                for loops in (formula.args, tuple(map(build.transpose, formula.args))):
+                    source = build.eye(loops[0].rows)
+                    terms.append(Node(basics.SOLUTION[formula.op], (*loops, source)))
+        if all(self.alphabet.key(term) in self.introduced for term in terms):
+            return self
         branch = self.branch()
         branch.vouch(*terms)
         branch.learn_signs(0)
@@ -339,16 +366,15 @@ class Prover(Context):
 
     def rounds(self, goal: Node) -> Iterator[Theorem | Stuck]:
         """Try harder and harder, yielding after each attempt a proof or the goal that is left."""
-        for effort in range(len(EFFORTS)):
-            yield self._outcome(goal, effort)
-            if effort and (branch := self.extended(effort)):
-                yield branch._outcome(goal, max(effort - 1, 1))
-
-    def _outcome(self, goal: Node, effort: int) -> Theorem | Stuck:
-        try:
-            return self.require(goal, effort)
-        except Stuck as stuck:
-            return stuck
+        for effort, extend in product(range(len(EFFORTS)), (False, True)):
+            try:
+                prover = self.extended(max(effort, 1)) if extend else self
+                yield prover.require(goal, effort)
+            except Stuck as stuck:
+                yield stuck
+            except (RuleError, ShapeError) as error:
+                warnings.warn(f"the kernel refused a step of the search: {error}", stacklevel=2)
+                yield Stuck(goal)
 
     def solve(self, goal: Node) -> Theorem:
         """Prove the goal by all means, unless it is soon seen to be false."""
@@ -361,7 +387,7 @@ class Prover(Context):
 
     def refutation(self, effort: int) -> Theorem | None:
         """False, if the facts contradict each other."""
-        return (self.extended(effort + 1) or self).prove(build.FALSE, effort)
+        return self.extended(effort + 1).prove(build.FALSE, effort)
 
 
 def _symmetric_variables(facts: list[Theorem], clock: Clock | None) -> list[Theorem]:
