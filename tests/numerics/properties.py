@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from flint import ctx
+from hypothesis import strategies as st
 
 from numerics.conjectures.peak import L2Quantities
 from numerics.exact_cases import (
@@ -21,6 +22,7 @@ from numerics.exact_cases import (
     rational,
 )
 from numerics.strategies import cases, convex_points, gains
+from numerics.systems import sample
 from theory import tr
 
 # Where an interior-point solver in double precision can be expected to answer.
@@ -85,18 +87,21 @@ def identity_holds_in_floating_point(family, kind, data):
 def inequalities_hold(family, kind, data):
     """(12), pointwise and with each constant, and gradient dominance.
 
-    The constants are nearly attained by scalar plants with a weak input, so each run has some.
+    The constants are nearly attained by scalar plants with a weak input, so a batch of badly
+    scaled scalar plants goes with each case.
     """
-    for strategy in (cases(family, n=(1, 3)), cases(family, n=1, regimes="scaled")):
-        case = data.draw(strategy)
+    tested, expected = [data.draw(cases(family, n=(1, 3)))], {"descent"}
+    if family in ("lqr", "dlqr"):
+        rng = np.random.default_rng(data.draw(st.integers(0, 1000)))
+        tested.append(sample(family, "scaled", 1, 1, 200, rng))
+        expected |= {"dominance", "(12)"}
+    for case in tested:
         check = plant_of(kind, case).check(case.K)
-        assert "descent" in check.bounds
-        if family in ("lqr", "dlqr"):
-            assert {"dominance", "(12)"} <= check.bounds.keys()
+        assert expected <= check.bounds.keys()
         for name, bound in check.bounds.items():
-            assert bound.holds, name
+            assert np.all(bound.holds), name
             # The verdict allows for rounding; away from the optimum the bare numbers must agree.
-            assert bound.slack >= 1 - 1e-4 or check.gap < 1e-4 * check.cost, name
+            assert np.all((bound.slack >= 1 - 1e-4) | (check.gap < 1e-4 * check.cost)), name
 
 
 def identity_holds_exactly(family, kind, data):

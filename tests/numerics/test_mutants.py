@@ -1,7 +1,8 @@
 """Tests of the tests: each wrong formula must fail the properties that the true one passes.
 
-A mutant is a subclass of a problem class. It runs under the same strategies and settings as
-test_theorem_1.py, and only a failed assertion counts as catching it.
+A mutant is a subclass of a problem class. It meets the properties and strategies of
+test_theorem_1.py, and only a failed assertion counts as catching it. Most fall within ten examples;
+the limit is far higher so that another release of Hypothesis cannot lose one.
 """
 
 from dataclasses import replace
@@ -73,7 +74,7 @@ def continuous_lqr():
     formula("lqr", "transposition", constraints=with_constraint(lqr.problem, 0, transposed))
     constant("lqr", "dominance constant raised by 10%", "dominance", lambda c, _: 1.1 * c)
     constant("lqr", "Sigma dropped from C1", "(12)", lambda c, plant: c / plant.s**2)
-    constant("lqr", "Sigma squared in Remark 1", "paper", lambda c, plant: c / plant.s**2)
+    constant("lqr", "Sigma dropped from Remark 1", "paper", lambda c, plant: c / plant.s**2)
 
 
 def discrete_lqr():
@@ -140,7 +141,7 @@ for declare in (continuous_lqr, discrete_lqr, l2_gain, finite_horizon):
 
 @pytest.mark.parametrize(("family", "kind", "holds"), MUTANTS)
 def test_mutant_is_caught(family, kind, holds):
-    @settings(phases=[Phase.generate], report_multiple_bugs=False)
+    @settings(max_examples=500, phases=[Phase.generate], report_multiple_bugs=False)
     @given(st.data())
     def run(data):
         holds(family, kind, data)
