@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import sympy
+from flint import fmpq, fmpq_mat
 
+from theory import printing, watching
+from theory.explanation import verdicts
+from theory.explanation.document import Block, Displayed, Step
+from theory.explanation.statement import Statement
 from theory.formulas import Formula, formula_node
 from theory.kernel import build
 from theory.kernel.certificate import Entry
 from theory.kernel.exact import Instance
 from theory.kernel.substitution import resize
-from theory.kernel.syntax import Node, dimensions
+from theory.kernel.syntax import KernelError, Node, dimensions
 from theory.kernel.theorem import Theorem, confirm
 from theory.terms import Operand
 
@@ -36,19 +43,47 @@ def exhibited(formulas: Iterable[Node], instance: Instance) -> Theorem:
     return Theorem("witness", (), (statement,), tuple(values))
 
 
-def witness_values(theorem: Theorem) -> dict[str, Any]:
-    """The values in a `witness` step, by name, as SymPy matrices and rationals."""
+def witness_instance(theorem: Theorem) -> tuple[Instance, Node]:
+    """The values in a `witness` step, and the formula that holds at them."""
     values, formula = {}, theorem.conclusion
     for entries in theorem.data:
         variable, formula = formula.args
-        rationals = [sympy.Rational(*entry) for entry in entries]
-        matrix = sympy.Matrix(sum(variable.rows), sum(variable.cols), rationals)
-        values[variable.data[0]] = rationals[0] if variable.op == "scalar" else matrix
-    return values
+        rationals = [fmpq(*entry) for entry in entries]
+        values[variable] = fmpq_mat(sum(variable.rows), sum(variable.cols), rationals)
+    return Instance({}, values), formula
+
+
+def witness_values(theorem: Theorem) -> dict[str, Any]:
+    """What the last steps of a proof of "there are …" exhibit, by name.
+
+    A value is a SymPy matrix or rational; or the text of a term, if it has no one exact value.
+    """
+    values: dict[Node, Any] = {}
+    while theorem.rule == "exhibit":
+        formula, term = theorem.nodes
+        try:
+            values[formula.args[0]] = Instance({}, {}).value(term)
+        except (KernelError, KeyError):  # it has variables, or a symbolic size
+            values[formula.args[0]] = None
+        if not isinstance(values[formula.args[0]], fmpq_mat):
+            values[formula.args[0]] = printing.text(term)
+        theorem = theorem.premises[0]
+    if theorem.rule == "witness":
+        values |= witness_instance(theorem)[0].values
+    return {x.data[0]: _as_sympy(x, value) for x, value in values.items()}
+
+
+def _as_sympy(variable: Node, value: fmpq_mat | str) -> Any:
+    if isinstance(value, str):
+        return value
+    rationals = [sympy.Rational(int(x.p), int(x.q)) for x in value.entries()]
+    if variable.op == "scalar":
+        return rationals[0]
+    return sympy.Matrix(value.nrows(), value.ncols(), rationals)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+class Verdict(Displayed):
     """A claim, and the kernel's evidence about it. It is true in Python only if proved.
 
     `theorem` proves the goal from the hypotheses, or proves that they are contradictory.
@@ -78,6 +113,7 @@ class Verdict:
             found["axioms"] = tuple(sorted(sequent.axioms))
         for name, value in found.items():
             object.__setattr__(self, name, value)
+        watching.announce(self)
 
     def __bool__(self) -> bool:
         return self.status == "proved"
@@ -100,8 +136,43 @@ class Verdict:
             raise ValueError(f"only a proved claim can be cited, and {self.goal} is {self.status}")
         return Citation(self, dict(images or {}), named)
 
-    def __repr__(self) -> str:
-        return f"{self.status}: {self.goal}"
+    def save(self, path: str | Path, name: str = "claim") -> None:
+        """Write the proof or the counterexample as a certificate, for `schurly verify`."""
+        from theory.saving import save_certificate
+
+        save_certificate(path, {name: self})
+
+    @property
+    def outcome(self) -> str:
+        """The status, with contradictory hypotheses told apart from other unknowns."""
+        return "contradictory" if self.contradictory else self.status
+
+    @property
+    def summary(self) -> str:
+        return f"{self.outcome}: {self.goal}"
+
+    @cached_property
+    def statement(self) -> Statement:
+        return Statement([formula.node for formula in self.given], self.goal.node)
+
+    @cached_property
+    def proof(self) -> list[Step]:
+        """The hypotheses and the argument from them, to the goal or to a contradiction."""
+        from theory.explanation.proofs import numbered
+
+        if self.theorem is None or self.status == "refuted":
+            return []
+        return numbered(self.theorem, self.statement, {}, self.statement.given)
+
+    @cached_property
+    def repair(self) -> Verdict | None:
+        """A refuted claim, proved with natural extra hypotheses. It is sought when first read."""
+        from theory.explanation.repairs import repair
+
+        return repair(self, self.instance) if self.instance else None
+
+    def blocks(self, proof: bool = True) -> list[Block]:
+        return verdicts.blocks(self, proof)
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from theory import printing
+from theory.explanation.document import Block, Displayed, Field, Headline, Step, Steps, as_text
+from theory.explanation.proofs import checked, cite_as, numbered
+from theory.explanation.statement import Statement
+from theory.explanation.verdicts import assignments, axiom_field
 from theory.formulas import Formula
 from theory.kernel import build, certificate
 from theory.kernel.axioms import AXIOMS
 from theory.kernel.certificate import Entry
-from theory.kernel.syntax import Node
+from theory.kernel.syntax import KernelError, Node
 from theory.kernel.theorem import Theorem
 from theory.paper.catalogue import Listing
 from theory.verdict import Verdict, witness_values
@@ -23,9 +27,17 @@ INSTANCE = " (an instance of its hypotheses)"
 
 
 @cache
-def replayed(section: str) -> Mapping[str, Entry]:
+def _replay(section: str) -> tuple[Mapping[str, Entry], str]:
+    """A section's theorems by name; or none, and why its certificate failed."""
     path = CERTIFICATES / f"{section}.json"
-    return {entry.name: entry for entry in certificate.load(path)} if path.exists() else {}
+    try:
+        return {entry.name: entry for entry in certificate.load(path)}, ""
+    except (KernelError, OSError) as error:
+        return {}, f"{path.name} does not replay ({error})"
+
+
+def replayed(section: str) -> Mapping[str, Entry]:
+    return _replay(section)[0]
 
 
 def denied_claim(entry: Entry) -> tuple[tuple[Node, ...], Node] | None:
@@ -42,7 +54,7 @@ def denied_claim(entry: Entry) -> tuple[tuple[Node, ...], Node] | None:
 
 
 @dataclass(frozen=True, repr=False)
-class Row:
+class Row(Displayed):
     id: str
     where: str
     title: str
@@ -68,6 +80,11 @@ class Row:
             return "refuted" if denied_claim(self.entry) else "unknown"
         return "proved" if self.entry else "unknown"
 
+    @property
+    def fault(self) -> str:
+        """Why the row's certificate could not be replayed, if it could not."""
+        return _replay(self.listing.section)[1] if self.listing else ""
+
     @cached_property
     def statement(self) -> tuple[tuple[Node, ...], Node]:
         """The hypotheses and the conclusion; for a refuted row, those of the false claim."""
@@ -83,25 +100,26 @@ class Row:
         denied = denied_claim(self.entry) if self.status == "refuted" else None
         return denied or (self.entry.given, self.entry.theorem.conclusion)
 
+    @cached_property
+    def _statement(self) -> Statement:
+        return Statement(*self.statement)
+
     @property
-    def _formulas(self) -> list[Node]:
-        return [*self.statement[0], self.statement[1]]
+    def _is_stated(self) -> bool:
+        return self.statement[1] is not build.conjunction()
 
     @property
     def hypotheses(self) -> list[str]:
-        return [printing.text(node, beside=self._formulas) for node in self.statement[0]]
+        """Like the conclusion, these are spelled out in full."""
+        return [printing.text(node, self._statement.formulas) for node in self.statement[0]]
 
     @property
     def conclusion(self) -> str:
-        goal = self.statement[1]
-        return "" if goal is build.conjunction() else printing.text(goal, beside=self._formulas)
+        return printing.text(self.statement[1], self._statement.formulas) if self._is_stated else ""
 
     @property
     def statement_latex(self) -> str:
-        given, goal = self.statement
-        if goal is build.conjunction():
-            return ""
-        return printing.latex(build.implies(build.conjunction(*given), goal) if given else goal)
+        return self._statement.latex() if self._is_stated else ""
 
     @property
     def axioms(self) -> list[str]:
@@ -142,8 +160,7 @@ class Row:
     @property
     def witness(self) -> dict[str, Any] | None:
         """The exact values that settle a refuted or existential statement."""
-        theorem = self.theorem
-        return witness_values(theorem) if theorem and theorem.rule == "witness" else None
+        return (witness_values(self.theorem) or None) if self.theorem else None
 
     @property
     def instance(self) -> dict[str, Any] | None:
@@ -157,11 +174,44 @@ class Row:
         if self.status != "proved":
             raise ValueError(f"only a proved row can be cited, and {self.id} is {self.status}")
         given, goal = self.statement
+        assert self.theorem is not None
+        cite_as(self.id, goal, self.theorem.hypotheses)
         return Verdict(Formula(goal), tuple(map(Formula, given)), self.theorem)
 
-    @property
-    def proof(self) -> list[Any]:
-        return []
+    @cached_property
+    def proof(self) -> list[Step]:
+        """The hypotheses, then the argument; for a refuted row, the argument that it is false."""
+        if self.theorem is None or self.status == "unknown":
+            return []
+        if self.status == "refuted" and self.theorem.rule == "witness":
+            return checked(self.theorem)
+        given = self.entry.given if self.entry else ()
+        return numbered(self.theorem, self._statement, self.cited, given)
+
+    def blocks(self) -> list[Block]:
+        statement, given = self._statement, self.entry.given if self.entry else ()
+        found: list[Block] = [
+            Headline(self.status, [f"{self.id}, {self.title}"]),
+            Field("in", [[self.where]] * bool(self.listing)),
+            Field("note", [[self.note]] * bool(self.note)),
+        ]
+        if self._is_stated:
+            hypotheses, where, shapes = statement.fields(numbered=bool(given), shapes=True)
+            label = "claims" if self.status == "refuted" else "then" if given else "states"
+            found += [hypotheses, Field(label, statement.conclusions), where, shapes]
+        found += [
+            Field("kept", [[f"{hypothesis}: {why}"] for hypothesis, why in self.kept.items()]),
+            Field("witness", assignments(self.witness or {})),
+            Field("repair", [[self.repair]] if self.repair else []),
+            Field("uses", [[", ".join(self.dependencies)]] * bool(self.dependencies)),
+        ]
+        if self.theorem:
+            title = "Refutation" if self.status == "refuted" else "Proof"
+            found += [axiom_field(self.axioms), Steps(title, self.proof[len(given) :])]
+        return found
 
     def __repr__(self) -> str:
         return f"{self.id}: {self.status}"
+
+    def __str__(self) -> str:
+        return as_text(self.blocks())

@@ -1,0 +1,226 @@
+"""Short names for the large terms that a statement or a proof repeats."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, combinations, count
+
+from theory import printing
+from theory.explanation.document import Maths, equated, maths
+from theory.kernel import build
+from theory.kernel.substitution import SYMBOLS, renamed
+from theory.kernel.syntax import BINDERS, VARIABLES, Node, dimensions, subterms, term_shape
+
+LEAST_SIZE = 4  # in letters, by which a name must shorten its term
+LEAST_SAVING = 10
+SHORT_STATEMENT = 16  # one with fewer letters in all is left as it was typed
+MAX_NAMES = 40
+MAX_PARAMETERS = 3
+_LONGEST_RUN = 12
+_SOLUTIONS = ("lyap", "dlyap")
+
+
+class Name:
+    """`head` stands for `body`. It is F, or F(K) when a quantifier ranges over K."""
+
+    def __init__(self, head: Node, body: Node) -> None:
+        self.head, self.body = head, body
+        self._fixed = body.free - set(head.args)
+        self._done: dict[Node, Node] = {}
+
+    def put_in(self, node: Node) -> Node:
+        if node.weight < self.body.weight:
+            return node
+        if node not in self._done:
+            self._done[node] = self._put_in(node)
+        return self._done[node]
+
+    def _put_in(self, node: Node) -> Node:
+        head, body = self.head, self.body
+        images: dict[Node, Node] = {}
+        if self._matches(body, node, images):
+            return Node(head.op, [self.put_in(images[x]) for x in head.args], head.data)
+        captures = node.op in BINDERS and node.args[0] in self._fixed
+        args = [x if captures and k == 1 else self.put_in(x) for k, x in enumerate(node.args)]
+        if node.op == body.op == "mul":
+            k, run = 0, list(body.args)
+            while k < len(args):
+                if args[k : k + len(run)] == run:
+                    args[k : k + len(run)] = [head]
+                k += 1
+        return Node(node.op, args, node.data)
+
+    def _matches(self, pattern: Node, node: Node, images: dict[Node, Node]) -> bool:
+        if pattern in self.head.args:
+            return pattern.shape == node.shape and images.setdefault(pattern, node) is node
+        if pattern.free.isdisjoint(self.head.args):
+            return pattern is node
+        alike = (pattern.op, pattern.data, len(pattern.args)) == (
+            node.op,
+            node.data,
+            len(node.args),
+        )
+        pairs = zip(pattern.args, node.args, strict=False)
+        return alike and all(self._matches(part, other, images) for part, other in pairs)
+
+
+class Notation:
+    def __init__(self, formulas: Sequence[Node]) -> None:
+        self._names: list[Name] = []
+        self._aliases: dict[Node, Node] = {}
+        self._taken = _spellings(*formulas)
+        sizes = _sizes(formulas)
+        if sum(sizes[formula] for formula in formulas) >= SHORT_STATEMENT:
+            self._choose(formulas)
+
+    def extended(self, formulas: Sequence[Node]) -> Notation:
+        """This notation, with more names for the formulas of a proof."""
+        other = Notation([])
+        other._names, other._taken = list(self._names), self._taken | _spellings(*formulas)
+        used = {name.head.data[0] for name in self._names}
+        spellings: dict[str, str] = {}
+        for old in sorted(used & _spellings(*formulas)):  # symbols of the proof alone
+            stem = old.rstrip("'")
+            primed = [spellings[stem] + old[len(stem) :]] if stem in spellings else []
+            spellings[old] = other._unused(*primed, old)
+        done = other._aliases
+        for node in subterms(*formulas):
+            done[node] = Node(node.op, [done[arg] for arg in node.args], node.data)
+            if node.op in (*VARIABLES, *SYMBOLS) and node.data[0] in spellings:
+                data = (spellings[node.data[0]], *node.data[1:])
+                done[node] = Node(node.op, done[node].args, data)
+        other._choose(formulas)
+        return other
+
+    def short(self, node: Node) -> Node:
+        return _with_names(self._aliases.get(node, node), self._names)
+
+    def _body(self, name: Name) -> Node:
+        return _with_names(name.body, self._names[self._names.index(name) + 1 :])
+
+    def definition(self, name: Name) -> Maths:
+        return equated(maths(name.head), maths(self._body(name)))
+
+    def needed(self, *formulas: Node) -> list[Name]:
+        """The names that these formulas use, each after those that its definition uses."""
+        names = {name.head.data[0]: name for name in self._names}
+        found: dict[Name, None] = {}
+
+        def visit(shortened: Node) -> None:
+            for part in subterms(shortened):
+                name = names.get(part.data[0]) if part.op in (*VARIABLES, "function") else None
+                if name and name not in found:
+                    visit(self._body(name))
+                    found[name] = None
+
+        for formula in formulas:
+            visit(self.short(formula))
+        return list(found)
+
+    def _unused(self, *letters: str) -> str:
+        stem = letters[0].rstrip("'")
+        numbered = (f"{stem}{k}" for k in count(2))
+        spelling = next(x for x in chain(letters, numbered) if x not in self._taken)
+        self._taken.add(spelling)
+        return spelling
+
+    def _name(self, body: Node, parameters: Sequence[Node], letters: str) -> Name:
+        twins = [x for x in self._names if x.body is _unprimed(body) and not x.head.args]
+        spelling = self._unused(*(twin.head.data[0] + "'" for twin in twins), *letters)
+        if parameters:
+            head = build.function(spelling, term_shape(body), *parameters)
+        elif printing.is_scalar(body):
+            head = build.scalar(spelling)
+        else:
+            head = build.matrix(spelling, body.rows, body.cols)
+        self._names.append(Name(head, body))
+        return self._names[-1]
+
+    def _choose(self, formulas: Sequence[Node]) -> None:
+        texts = [self.short(formula) for formula in formulas]
+        bound = {node.args[0] for node in subterms(*texts) if node.op in BINDERS}
+        while len(self._names) < MAX_NAMES and (best := _best(texts, bound)):
+            term, letters = best
+            name = self._name(term, sorted(term.free & bound, key=_as_written), letters)
+            texts = [*map(name.put_in, texts), *term.args]
+
+
+def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
+    """The term to name next, and letters for it: loops, Lyapunov solutions, then long terms."""
+    nodes, sizes, uses = list(subterms(*texts)), _sizes(texts), Counter(texts)
+    sides: Counter[Node] = Counter()
+    for node in reversed(nodes):
+        for arg in node.args:  # a formula that is quoted again should look the same again
+            uses[arg] += uses[node] if node.shape else 1
+            sides[arg] += not node.shape
+    products = {node.args: node for node in nodes if node.op == "mul"}
+    for factors, product in products.items():
+        for first, last in combinations(range(len(factors[:_LONGEST_RUN]) + 1), 2):
+            if last - first < len(factors) and factors[first:last] in products:
+                uses[products[factors[first:last]]] += uses[product]
+    binding: set[Node] = set()
+    for node in nodes:
+        if node.op in BINDERS or not binding.isdisjoint(node.args):
+            binding.add(node)
+    repeated = [
+        x
+        for x in nodes
+        if x.shape and uses[x] > 1 and x not in binding and len(x.free & bound) <= MAX_PARAMETERS
+    ]
+    repeated.sort(key=lambda x: (_is_primed(x), len(x.free & bound)))
+    loops = {
+        F.args[0] if F.op == "transpose" else F
+        for node in nodes
+        if node.op in (*_SOLUTIONS, "hurwitz", "schur_stable")
+        for F in (node.args[:-1] if node.op in _SOLUTIONS else node.args)
+    }
+    for term in repeated:
+        if term in loops and term.op == "add":
+            return term, "F"
+        if term.op in _SOLUTIONS:
+            return term, "XY" if term.args[0].op == "transpose" else "PW"
+    gains = {x: sizes[x] - 1 - len(x.free & bound) for x in repeated}
+    savings = {
+        x: (uses[x] - sides[x] - 1) * gain
+        for x, gain in gains.items()
+        if gain >= LEAST_SIZE and x.op not in ("neg", "transpose", "inv", "function")
+    }
+    best = max(savings, key=savings.__getitem__, default=None)
+    if best is None or savings[best] < LEAST_SAVING:
+        return None
+    return best, "cs" if printing.is_scalar(best) else "MNT"
+
+
+def _with_names(node: Node, names: Iterable[Name]) -> Node:
+    for name in names:
+        node = name.put_in(node)
+    return node
+
+
+def _sizes(roots: Sequence[Node]) -> dict[Node, int]:
+    """How many letters it takes to write each part."""
+    sizes: dict[Node, int] = {}
+    for node in subterms(*roots):
+        own = not node.args or node.op in (*_SOLUTIONS, "inv", "tr", "function")
+        sizes[node] = own + sum([sizes[arg] for arg in node.args])
+    return sizes
+
+
+def _spellings(*roots: Node) -> set[str]:
+    named = (node for node in subterms(*roots) if node.op in (*VARIABLES, *SYMBOLS))
+    return {node.data[0] for node in named}.union(dimensions(*roots))
+
+
+def _as_written(variable: Node) -> tuple[int, str]:
+    return variable.data[0].count("'"), variable.data[0]
+
+
+def _is_primed(node: Node) -> bool:
+    return any(x.data[0].endswith("'") for x in node.free)
+
+
+def _unprimed(node: Node) -> Node:
+    if node.op in VARIABLES:
+        return renamed(node, node.data[0].rstrip("'"))
+    return Node(node.op, map(_unprimed, node.args), node.data) if _is_primed(node) else node

@@ -1,0 +1,107 @@
+"""A statement, with its repeated terms named and the shapes of its variables."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from theory import printing
+from theory.explanation.document import Field, Maths, Sentence, listed, maths
+from theory.explanation.notation import Notation
+from theory.kernel import build
+from theory.kernel.syntax import Node
+
+ROW_WIDTH = 64  # in characters of text, of one row of a displayed statement
+LONGEST_ROW = 90
+
+
+class Statement:
+    def __init__(self, given: Sequence[Node], goal: Node, abbreviate: bool = True) -> None:
+        self.given, self.goal = tuple(given), goal
+        self.formulas = (*given, goal)
+        self.notation = Notation(self.formulas if abbreviate else ())
+        self.defined = self.notation.needed(*self.formulas)
+
+    def show(self, node: Node) -> Maths:
+        return maths(self.notation.short(node), self._shortened)
+
+    @cached_property
+    def _shortened(self) -> list[Node]:
+        return [self.notation.short(formula) for formula in self.formulas]
+
+    @property
+    def conclusions(self) -> list[Sentence]:
+        """The goal; a conjunction, one part at a time."""
+        parts = self.goal.args if self.goal.op == "and" else (self.goal,)
+        return [[self.show(part)] for part in parts or (self.goal,)]
+
+    @property
+    def shapes(self) -> list[Sentence]:
+        """The free variables, grouped by shape."""
+        groups = defaultdict(list)
+        for x in sorted({x for f in self.formulas for x in f.free}, key=lambda x: x.data[0]):
+            groups[x.shape if x.op == "matrix" else None].append([self.show(x)])
+
+        def described(shape: printing.Shape | None) -> str | Maths:
+            if shape is None:
+                return "scalar"
+            sides = [
+                " + ".join(printing.latex_name(d) if isinstance(d, str) else str(d) for d in s)
+                for s in shape
+            ]
+            latex = r" \times ".join(f"({side})" if "+" in side else side for side in sides)
+            return Maths(printing.shape(shape), latex)
+
+        return [[*listed(names, ", "), ": ", described(shape)] for shape, names in groups.items()]
+
+    def fields(self, numbered: bool = False, shapes: bool = False) -> list[Field]:
+        """Everything but the goal. Hypotheses are `numbered` as a proof cites them."""
+        given = [[f"({k}) " * numbered, self.show(h)] for k, h in enumerate(self.given, 1)]
+        sizes = [bit for k, group in enumerate(self.shapes) for bit in ("; " * bool(k), *group)]
+        return [
+            Field("given", given),
+            Field("where", [[self.notation.definition(term)] for term in self.defined]),
+            Field("shapes", [sizes] if shapes and sizes else []),
+        ]
+
+    def latex(self) -> str:
+        """The whole statement for display math: on one line if short, else in labelled rows."""
+        conclusions = self.goal.args if self.goal.op == "and" else (self.goal,)
+        groups = {
+            "if": [self.show(h) for h in self.given],
+            "then" if self.given else "": [self._clause(x, len(conclusions)) for x in conclusions],
+            "where": [self.notation.definition(term) for term in self.defined],
+        }
+        clauses = [clause for group in groups.values() for clause in group]
+        if not self.defined and sum(len(clause.text) + 5 for clause in clauses) <= ROW_WIDTH + 5:
+            whole = build.implies(build.conjunction(*self.given), self.goal)
+            return self.show(whole if self.given else self.goal).latex
+        rows = [
+            (rf"\text{{{label}}}" if label and not k else "", row)
+            for label, group in groups.items()
+            for k, row in enumerate(_packed(group))
+        ]
+        if max(len(clause.text) for clause in clauses) > LONGEST_ROW:  # `aligned` cannot wrap
+            return r" \\[4pt] ".join(
+                rf"{label} \quad {row}" if label else row for label, row in rows
+            )
+        body = r" \\[2pt] ".join(rf"{label} \quad & {row}" for label, row in rows)
+        return rf"\begin{{aligned}} {body} \end{{aligned}}" if len(rows) > 1 else rows[0][1]
+
+    def _clause(self, formula: Node, among: int) -> Maths:
+        shown = self.show(formula)
+        if among > 1 and formula.op in ("implies", "forall", "exists"):
+            return Maths(f"({shown.text})", rf"\bigl({shown.latex}\bigr)")
+        return shown
+
+
+def _packed(clauses: Sequence[Maths]) -> list[str]:
+    rows: list[list[Maths]] = []
+    for clause in clauses:
+        if rows and sum(len(x.text) + 4 for x in rows[-1]) + len(clause.text) <= ROW_WIDTH:
+            rows[-1].append(clause)
+        else:
+            rows.append([clause])
+    joined = [r", \qquad ".join(clause.latex for clause in row) for row in rows]
+    return [row + "," * (k < len(rows)) for k, row in enumerate(joined, 1)]

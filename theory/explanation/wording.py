@@ -1,0 +1,102 @@
+"""How a proof refers to the laws, the axioms and the search's own lemmas."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from theory.kernel.syntax import Node, subterms
+from theory.kernel.theorem import Theorem
+from theory.search import basics, logdet
+from theory.search.prover import Prover
+
+
+class Wording(NamedTuple):
+    """`{P}` in the words is the term put for the variable P. A routine step gets no line."""
+
+    words: str
+    routine: bool = False
+
+
+_LAWS = {
+    "symmetric_intro": Wording("it equals its transpose", True),
+    "symmetric_elim": Wording("symmetry", True),
+    "invertible_intro": Wording("its inverse is {B}"),
+    "inverse": Wording("the definition of the inverse", True),
+    "inv_domain": Wording("its inverse is defined", True),
+    "logdet_domain": Wording("its log det is defined", True),
+    "logdet_defined": Wording("the matrix is definite", True),
+    "psd_symmetric": Wording("a semidefinite matrix is symmetric", True),
+    "pd_psd": Wording("a definite matrix is semidefinite", True),
+    "pd_eye": Wording("the identity is definite", True),
+    "not_pd_zero": Wording("zero is not positive"),
+    "psd_antisymmetric": Wording("it is semidefinite with both signs"),
+    "total_order": Wording("the reals are totally ordered"),
+}
+_CLAUSES = {
+    "equation": Wording("the Lyapunov equation"),
+    "unique": Wording("a stable Lyapunov equation has only one solution"),
+    "psd": Wording("a stable Lyapunov equation with a semidefinite source"),
+    "pd": Wording("a stable Lyapunov equation with a definite source"),
+    "domain": Wording("its Lyapunov solution is defined", True),
+    "adjoint": Wording("transposes are stable too", True),
+}
+_AXIOMS = {
+    ("definite", "invertible"): Wording("a definite matrix is invertible", True),
+    ("definite", "pd"): Wording("semidefinite and invertible"),
+    ("injective", "invertible"): Wording("it is square with a trivial kernel"),
+    ("trace-bound", "psd"): Wording("the trace bounds a semidefinite matrix"),
+    ("trace-zero", "zero"): Wording("its Frobenius norm is zero"),
+    ("square-root", "exists"): Wording("a semidefinite matrix has a square root"),
+    ("lyapunov-stability", "certificate"): Wording("{P} certifies {F} by Lyapunov's theorem"),
+    ("stein-stability", "certificate"): Wording("{P} certifies {F} by Lyapunov's theorem"),
+    ("mean-square-stability", "certificate"): Wording("{P} is a Lyapunov certificate"),
+    ("differentiation", "chain"): Wording("the chain rule"),
+    ("logdet-product", "congruence"): Wording("the determinant is multiplicative"),
+    ("logdet-product", "triangular"): Wording("the determinant of a block-triangular matrix"),
+    ("logdet-product", "scale"): Wording("the determinant of a multiple"),
+}
+SOLUTION_AXIOMS = ("lyapunov-solution", "stein-solution", "mean-square-stability")
+
+
+@cache
+def _standard() -> dict[Node, Wording]:
+    """By statement, so that the steps of a replayed certificate are recognised too."""
+    facts = {
+        basics.inverse_symmetric(): Wording("the inverse of a symmetric matrix", True),
+        basics.inverse_definite(): Wording("the inverse of a definite matrix"),
+        basics.diagonal_definite(): Wording("its diagonal blocks are definite"),
+        basics.trace_kernel(): Wording("a zero trace of semidefinite factors"),
+        basics.trace_positive(): Wording("the trace of a product of definite matrices"),
+        basics.summands_vanish(): Wording("semidefinite terms that add up to zero are zero"),
+        basics.cancel_definite(True): Wording("a definite factor cancels"),
+        basics.cancel_definite(False): Wording("a definite factor cancels"),
+        basics.dimension_at_least_one(): Wording("a dimension is at least 1"),
+    }
+    for op in basics.SOLUTION:
+        facts[basics.solution_symmetric(op, 1)] = Wording("the source is symmetric", True)
+        facts[basics.transpose_stable(op, 1)] = Wording("a transpose is stable too", True)
+    return {theorem.conclusion: wording for theorem, wording in facts.items()}
+
+
+def wording(schema: Theorem) -> Wording | None:
+    """The words for a general fact that needs no proof of its own, if this is one."""
+    if schema.rule == "law":
+        return _LAWS.get(schema.data[0], Wording(f"the law {schema.data[0]}"))
+    if schema.rule == "axiom":
+        name, clause = schema.data[0], schema.data[1].partition("/")[0]
+        common = _CLAUSES.get(clause) if name in SOLUTION_AXIOMS else None
+        return _AXIOMS.get((name, clause)) or common or Wording(f"axiom.{name}")
+    if schema.hypotheses or schema.conclusion.op not in ("implies", "psd"):
+        return None
+    last = schema.conclusion
+    while last.op == "implies":
+        last = last.args[1]
+    if last.op == "symmetric" and last.args[0].op == "dlyap" and len(last.args[0].args) > 2:
+        coupled = basics.solution_symmetric("schur_stable", len(last.args[0].args) - 1)
+        if coupled.conclusion is schema.conclusion:
+            return Wording("the source is symmetric", True)
+    if last.op == "and" and any(node.op == "logdet" for node in subterms(last)):
+        if logdet._pair_laws(Prover).conclusion is schema.conclusion:
+            return Wording("log det of an inverse, and its tangent at {P}")
+    return _standard().get(schema.conclusion)

@@ -1,0 +1,32 @@
+"""Verdicts to and from certificate files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from theory.formulas import Formula
+from theory.kernel import certificate
+from theory.verdict import Verdict
+from theory.writing import write_whole
+
+
+def save_certificate(path: str | Path, verdicts: Mapping[str, Verdict]) -> None:
+    """Write the evidence for each verdict under its name, for `schurly verify` to replay."""
+    if not verdicts:
+        raise ValueError("a certificate needs at least one verdict")
+    for name in verdicts:
+        if not (isinstance(name, str) and name.isprintable()):
+            raise ValueError(f"the name of a theorem is one line of text, not {name!r}")
+    text = certificate.dumps(verdict.entry(name) for name, verdict in verdicts.items())
+    if len(text) > certificate.MAX_BYTES:
+        raise ValueError("these proofs are too large for one certificate: save fewer at a time")
+    write_whole(Path(path), text)
+
+
+def load_certificate(path: str | Path) -> dict[str, Verdict]:
+    """Replay a certificate. Each verdict is a theorem of it, proved as the file states it."""
+    return {
+        name: Verdict(Formula(theorem.conclusion), tuple(map(Formula, given)), theorem)
+        for name, given, theorem in certificate.load(path)
+    }
