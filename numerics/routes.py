@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +19,12 @@ from numerics.inputs import Array
 MAX_CONVEX_STATES = 30
 MAX_CONVEX_STACKED_ENTRIES = 20_000
 MAX_DESCENT_ENTRIES = 20_000
+SECONDS_PER_METHOD = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Where a method ended. It has no K or cost if it gave no answer, and `note` says why."""
+    """Where a method ended. `note` says why if it stopped short, or gave no K and cost."""
 
     name: str
     K: Array | None
@@ -33,12 +36,15 @@ def descents(plant: Any, K: Array) -> list[descent.Trajectory]:
     """Each method that suits the plant, from K, on a budget that suits a report."""
     if K.size > MAX_DESCENT_ENTRIES:
         return []
-    runs = [descent.gradient_descent(plant, K, steps=200)]
+    methods: list[Callable[..., descent.Trajectory]] = [
+        partial(descent.gradient_descent, steps=200)
+    ]
     if is_infinite_horizon_lqr(plant):
-        runs += [descent.natural_gradient(plant, K), descent.gauss_newton(plant, K)]
+        methods += [descent.natural_gradient, descent.gauss_newton]
     if isinstance(plant, numerics.L2Gain):
-        runs.append(descent.nonsmooth_descent(plant, K))
-    return [*runs, descent.zeroth_order(plant, K, steps=50, samples=4)]
+        methods.append(descent.nonsmooth_descent)
+    methods.append(partial(descent.zeroth_order, steps=50, samples=4))
+    return [method(plant, K, seconds=SECONDS_PER_METHOD) for method in methods]
 
 
 def routes(plant: Any, runs: list[descent.Trajectory]) -> list[Route]:
@@ -65,4 +71,5 @@ def _policy(runs: list[descent.Trajectory]) -> Route:
         return Route("policy gradient", None, None, "not run at this size")
     lowest = min(run.cost for run in runs)
     run = min((run for run in runs if run.cost <= lowest * (1 + 1e-12)), key=lambda run: run.steps)
-    return Route(f"policy gradient ({run.method})", run.K, run.cost)
+    note = f"it stopped short, because {run.stopped}" if run.gaps[-1] > 1e-5 * run.cost else ""
+    return Route(f"policy gradient ({run.method})", run.K, run.cost, note)

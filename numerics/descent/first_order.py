@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import numerics
-from numerics.arguments import require_count, require_positive, require_single
+from numerics.arguments import require_positive, require_single
 from numerics.descent import trajectory
 from numerics.descent.search import armijo
 from numerics.descent.start import starting_point
@@ -28,14 +28,16 @@ def gradient_descent(
     steps: int = 500,
     step_size: float | None = None,
     sigma: float = SIGMA,
+    seconds: float | None = None,
 ) -> Trajectory:
     """K ← K − η∇J, halving η until the cost falls by at least σ·η·‖∇J‖².
 
     Each search starts from `step_size`, or by default from the Barzilai–Borwein estimate of the
     inverse curvature along the last step.
     """
-    recorder = Recorder(plant, "gradient descent", *starting_point(plant, K, "gradient_descent"))
-    stopped = _descend(recorder, lambda _, gradient: -gradient, steps, step_size, sigma)
+    start = starting_point(plant, K, "gradient_descent")
+    recorder = Recorder(plant, "gradient descent", start, steps, seconds)
+    stopped = _descend(recorder, lambda _, gradient: -gradient, step_size, sigma)
     return recorder.finish(stopped, sigma)
 
 
@@ -46,15 +48,17 @@ def natural_gradient(
     steps: int = 200,
     step_size: float | None = None,
     sigma: float = SIGMA,
+    seconds: float | None = None,
 ) -> Trajectory:
     """K ← K − η∇J·P⁻¹ for LQR. As ∇J = 2EP, the step is −2ηE and P is never inverted."""
     require_single(plant, "natural_gradient", numerics.ContinuousLQR, numerics.DiscreteLQR)
-    recorder = Recorder(plant, "natural gradient", *starting_point(plant, K, "natural_gradient"))
+    start = starting_point(plant, K, "natural_gradient")
+    recorder = Recorder(plant, "natural gradient", start, steps, seconds)
 
     def direction(K: Array, _: Array) -> Array:
         return -2 * _residual_and_curvature(plant, K)[0]
 
-    return recorder.finish(_descend(recorder, direction, steps, step_size, sigma))
+    return recorder.finish(_descend(recorder, direction, step_size, sigma))
 
 
 def gauss_newton(
@@ -64,19 +68,21 @@ def gauss_newton(
     steps: int = 100,
     step_size: float = 0.5,
     sigma: float = SIGMA,
+    seconds: float | None = None,
 ) -> Trajectory:
     """K ← K − ηH⁻¹∇J·P⁻¹ for LQR, with H = R, or R + B'XB in discrete time.
 
     The default η = 1/2 is policy iteration: Kleinman's method, or Hewer's in discrete time.
     """
     require_single(plant, "gauss_newton", numerics.ContinuousLQR, numerics.DiscreteLQR)
-    recorder = Recorder(plant, "Gauss–Newton", *starting_point(plant, K, "gauss_newton"))
+    start = starting_point(plant, K, "gauss_newton")
+    recorder = Recorder(plant, "Gauss–Newton", start, steps, seconds)
 
     def direction(K: Array, _: Array) -> Array:
         E, curvature = _residual_and_curvature(plant, K)
         return -2 * np.linalg.solve(curvature, E)
 
-    return recorder.finish(_descend(recorder, direction, steps, step_size, sigma))
+    return recorder.finish(_descend(recorder, direction, step_size, sigma))
 
 
 def _residual_and_curvature(plant: Any, K: Array) -> tuple[Array, Array]:
@@ -90,15 +96,14 @@ def _residual_and_curvature(plant: Any, K: Array) -> tuple[Array, Array]:
 
 
 def _descend(
-    recorder: Recorder, direction_at: Direction, steps: int, step_size: float | None, sigma: float
+    recorder: Recorder, direction_at: Direction, step_size: float | None, sigma: float
 ) -> str:
     """Add steps to the record, and say why they ended."""
-    require_count(steps=steps)
     require_positive(sigma=sigma, step_size=1 if step_size is None else step_size)
     if sigma >= 1:
         raise InputError(f"sigma must lie between 0 and 1, not {sigma}")
     plant, last_direction = recorder.plant, None
-    for _ in range(steps):
+    while not (spent := recorder.spent()):
         K, cost = recorder.gains[-1], recorder.costs[-1]
         try:
             gradient = plant.gradient(K)
@@ -108,21 +113,22 @@ def _descend(
         slope = float(np.vdot(gradient, direction))
         if not slope < 0 or cost == 0:
             return trajectory.STALLED if gradient.any() else trajectory.STATIONARY
-        size = step_size or _first_trial(recorder, last_direction, direction)
+        # With no step to learn from, try the one at which the tangent reaches zero.
+        size = step_size or _barzilai_borwein(recorder, last_direction, direction) or cost / -slope
         step = armijo(plant, K, cost, direction, slope, size, sigma)
         if step is None and step_size is None and recorder.sizes:
             # An estimate from the stiffest direction can be too short to show any fall.
-            step = armijo(plant, K, cost, direction, slope, np.inf, sigma)
+            step = armijo(plant, K, cost, direction, slope, cost / -slope, sigma)
         if step is None:
             return trajectory.STALLED
         recorder.add(*step)
         last_direction = direction
-    return trajectory.OUT_OF_STEPS
+    return spent
 
 
-def _first_trial(recorder: Recorder, last_direction: Array | None, direction: Array) -> float:
+def _barzilai_borwein(recorder: Recorder, last_direction: Array | None, direction: Array) -> float:
     if last_direction is None:
-        return np.inf
+        return 0.0
     turn = last_direction - direction
     curvature = float(np.vdot(last_direction, turn))
     # The shorter of the two Barzilai–Borwein steps, which Armijo's test seldom has to cut.

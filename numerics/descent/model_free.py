@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import math
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arguments import is_infinite_horizon_lqr, require_count, require_positive
-from numerics.descent import trajectory
+from numerics.arguments import require_count, require_positive
 from numerics.descent.first_order import SIGMA
 from numerics.descent.search import armijo
 from numerics.descent.start import cost_or_inf, free_entries, starting_point
 from numerics.descent.trajectory import Recorder, Trajectory
-from numerics.errors import Undecided
-from numerics.inputs import Array
 
 RELATIVE_RADIUS = 1e-3
 PATIENCE = 8  # estimates in a row that may fail, each from a smaller radius
@@ -32,6 +28,7 @@ def zeroth_order(
     radius: float | None = None,
     step_size: float | None = None,
     seed: int = 0,
+    seconds: float | None = None,
 ) -> Trajectory:
     """Descend along the mean of (J(K + εU) − J(K − εU))·U / 2ε over `samples` Gaussian U.
 
@@ -42,14 +39,14 @@ def zeroth_order(
     gain, cost = starting_point(plant, K, "zeroth_order")
     if radius is None:
         radius = RELATIVE_RADIUS * (float(abs(gain).max()) or 1.0)
-    require_count(steps=steps, samples=samples)
+    require_count(samples=samples)
     require_positive(radius=radius, step_size=1 if step_size is None else step_size)
-    recorder = Recorder(plant, "zeroth order", gain, cost)
+    recorder = Recorder(plant, "zeroth order", (gain, cost), steps, seconds)
     random, free = np.random.default_rng(seed), free_entries(plant)
     size, failures = math.inf, 0
-    while len(recorder.sizes) < steps:
+    while not (spent := recorder.spent()):
         probes = random.standard_normal((samples, *free.shape)) * free
-        costs = _costs(plant, gain + radius * np.concatenate([probes, -probes]))
+        costs = np.array([cost_or_inf(plant, gain + radius * U) for U in (*probes, *-probes)])
         step = None
         if np.isfinite(costs).all():
             slopes = (costs[:samples] - costs[samples:]) / (2 * radius)
@@ -64,11 +61,4 @@ def zeroth_order(
             continue
         recorder.add(*step)
         (gain, cost, size), failures = step, 0
-    return recorder.finish(trajectory.OUT_OF_STEPS)
-
-
-def _costs(plant: Any, gains: Array) -> Array:
-    if is_infinite_horizon_lqr(plant):
-        with suppress(Undecided):
-            return np.asarray(plant.cost(gains))
-    return np.array([cost_or_inf(plant, K) for K in gains])
+    return recorder.finish(spent)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
-from numerics.arguments import require_count
-from numerics.descent import trajectory
 from numerics.descent.search import Step, armijo
 from numerics.descent.start import cost_or_inf, free_entries, starting_point
 from numerics.descent.trajectory import Recorder, Trajectory
@@ -24,17 +23,25 @@ MAX_SAMPLES = 60
 PROGRESS = 1e-9  # a relative fall below this is not worth another round
 
 
+class _Spent(Exception):
+    """Ends BFGS from inside when the budget has run out."""
+
+
 def nonsmooth_descent(
-    plant: Any, K: ArrayLike | None = None, *, steps: int = 200, seed: int = 0
+    plant: Any,
+    K: ArrayLike | None = None,
+    *,
+    steps: int = 200,
+    seed: int = 0,
+    seconds: float | None = None,
 ) -> Trajectory:
     """BFGS with a weak Wolfe search, and a step of gradient sampling wherever that sticks.
 
     At a kink no single gradient need point uphill, so following one can stall far from the
     optimum. The shortest vector in the convex hull of nearby gradients does lead down.
     """
-    require_count(steps=steps)
-    gain, cost = starting_point(plant, K, "nonsmooth_descent")
-    recorder = Recorder(plant, "nonsmooth descent", gain, cost)
+    start = starting_point(plant, K, "nonsmooth_descent")
+    recorder = Recorder(plant, "nonsmooth descent", start, steps, seconds)
     random, free = np.random.default_rng(seed), free_entries(plant) != 0
 
     def unpacked(entries: Array) -> Array:
@@ -49,16 +56,17 @@ def nonsmooth_descent(
     def visit(entries: Array, cost: float, *_: object) -> None:
         K = unpacked(entries)
         recorder.add(K, cost, float(np.linalg.norm(K - recorder.gains[-1])))
+        if recorder.spent():
+            raise _Spent
 
-    while (left := steps - len(recorder.sizes)) > 0:
-        minimise(oracle, recorder.gains[-1][free], steps=left, visit=visit)
-        if len(recorder.sizes) == steps:
-            break
-        step = _sampling_step(plant, recorder.gains[-1], recorder.costs[-1], free, random)
-        if step is None:
-            return recorder.finish("no combination of nearby gradients lowers the cost")
-        visit(step.K[free], step.cost)
-    return recorder.finish(trajectory.OUT_OF_STEPS)
+    with suppress(_Spent):
+        while True:
+            minimise(oracle, recorder.gains[-1][free], steps=steps, visit=visit)
+            step = _sampling_step(plant, recorder.gains[-1], recorder.costs[-1], free, random)
+            if step is None:
+                return recorder.finish("no combination of nearby gradients lowers the cost")
+            visit(step.K[free], step.cost)
+    return recorder.finish(recorder.spent())
 
 
 def _cost_and_gradient(plant: Any, K: Array) -> tuple[float, Array]:

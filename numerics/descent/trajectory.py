@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import math
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from numerics.arguments import is_infinite_horizon_lqr
+from numerics.arguments import is_infinite_horizon_lqr, require_count, require_positive
+from numerics.errors import InputError, Undecided
+from numerics.evaluation import evaluate
 from numerics.inputs import Array
 
-OUT_OF_STEPS = "it took the steps allowed"
+CANCELLATION = 1e-5  # a gap below this share of the cost is not taken as a difference of costs
 STALLED = "no step lowers the cost by more than rounding"
 STATIONARY = "the gradient is zero"
 UNVERIFIED = "the next gradient could not be verified"
@@ -45,12 +50,15 @@ class Trajectory:
     @cached_property
     def gaps(self) -> Array:
         """J(K) − J* at each gain. The descent itself never looks at the optimum."""
-        differences = self.costs - self.plant.optimum().cost
-        if not is_infinite_horizon_lqr(self.plant):
-            return np.maximum(differences, 0)
-        # `check` has a formula for the gap that does not cancel near the optimum.
-        gaps = self.plant.check(self.gains, strict=False).gap
-        return np.maximum(np.where(np.isnan(gaps), differences, gaps), 0)
+        best = self.plant.optimum()
+        gaps = np.maximum(self.costs - best.cost, 0)
+        if is_infinite_horizon_lqr(self.plant) and best.attained:
+            for k in np.flatnonzero(gaps < CANCELLATION * self.costs):
+                # At K* the sharp identity has no slope, so its remainder is the gap itself.
+                values = {**self.plant.data, "K": best.K, "K'": self.gains[k]}
+                with suppress(InputError, Undecided):
+                    gaps[k] = max(evaluate(self.plant.declaration.remainder, values), 0)
+        return gaps
 
     @cached_property
     def guaranteed(self) -> Array | None:
@@ -60,9 +68,10 @@ class Trajectory:
         """
         if self.sigma is None or not is_infinite_horizon_lqr(self.plant):
             return None
-        if self.plant.check(self.gains[0], strict=False).missing:
+        try:
+            constants = self.plant.dominance_constant(self.costs[: max(self.steps, 1)])
+        except InputError:  # Q or Sigma is singular
             return None
-        constants = np.array([self.plant.dominance_constant(cost) for cost in self.costs[:-1]])
         return self.sigma * self.step_sizes * constants
 
     @property
@@ -91,10 +100,23 @@ class Trajectory:
 
 
 class Recorder:
-    def __init__(self, plant: Any, method: str, K: Array, cost: float) -> None:
-        self.plant, self.method = plant, method
-        self.gains, self.costs = [K], [cost]
+    """Collects the steps of a run, and keeps it to its budget."""
+
+    def __init__(
+        self, plant: Any, method: str, start: tuple[Array, float], steps: int, seconds: float | None
+    ) -> None:
+        require_count(steps=steps)
+        require_positive(seconds=1 if seconds is None else seconds)
+        self.plant, self.method, self.steps = plant, method, steps
+        self.deadline = time.monotonic() + (seconds or math.inf)
+        self.gains, self.costs = [start[0]], [start[1]]
         self.sizes: list[float] = []
+
+    def spent(self) -> str:
+        """Which budget has run out, if one has."""
+        if len(self.sizes) >= self.steps:
+            return "it took the steps allowed"
+        return "it took the time allowed" if time.monotonic() > self.deadline else ""
 
     def add(self, K: Array, cost: float, size: float) -> None:
         self.gains.append(K)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from numerics.arguments import require_single
 from numerics.errors import InputError
 from numerics.files.kinds import kind_of
 from numerics.files.variables import Variable, Variables
@@ -69,8 +70,7 @@ def read_json(contents: bytes) -> Variables:
 def to_json(plant: Any, K: Any = None, **extra: Any) -> dict[str, Any]:
     """One plant, with a gain and further keys if given, as the object that `save` writes."""
     kind = kind_of(plant)
-    if not kind.stacked and np.ndim(plant.A) != 2:
-        raise InputError("a file holds one plant, and this is a batch")
+    require_single(plant, "a file")
     document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "problem": kind.name}
     for name in (*kind.required, *kind.optional):
         document[name] = np.asarray(getattr(plant, name)).tolist()

@@ -66,7 +66,7 @@ class Names:
     def single(self, name: str) -> Any:
         """A variable that is one number, truth value or text."""
         value = self.get(name)
-        if isinstance(value, list) and len(value) == 1:
+        while isinstance(value, list) and len(value) == 1:
             value = value[0]
         if isinstance(value, np.ndarray) and value.size == 1:
             value = value.item()

@@ -49,6 +49,7 @@ class _Script:
         self.literals: dict[str, Statement] = {}
         self.computed: dict[str, Statement] = {}
         self._exposed: set[str] = set()  # literals that no statement has yet put in doubt
+        self._roots: set[str] = set()  # variables and structs that a literal has gone into
         depth, may_have_returned = 0, False
         for index, statement in enumerate(statements(source)):
             word = match[0] if (match := re.match(NAME, statement.code)) else ""
@@ -69,9 +70,12 @@ class _Script:
     def _read(self, statement: Statement, word: str, certain: bool) -> None:
         left = statement.left.strip()
         if left and certain and TARGET.fullmatch(left):
-            self.literals[left] = statement
-            self._exposed.add(left)
+            if statement.right in ("struct", "struct()") and not self._assigned([left]):
+                return
             if _literal_form(statement.right):
+                self.literals[left] = statement
+                self._exposed.add(left)
+                self._roots.add(left.partition(".")[0])
                 return
         for target in self._changed(statement, word):
             self.computed.setdefault(target, statement)
@@ -92,8 +96,7 @@ class _Script:
             yield from list(self._exposed)  # another script, which shares these variables
 
     def _assigned(self, names: list[str]) -> list[str]:
-        structs = {target.partition(".")[0] for target in self._exposed}
-        return [name for name in names if name in structs]
+        return [name for name in names if name in self._roots]
 
     def _is_known(self, word: str) -> bool:
         keyword = word in OPENERS or word in BRANCHES or word == "return"
@@ -105,8 +108,7 @@ class _Script:
         statement = self.computed.get(target) or self.computed.get(target.partition(".")[0])
         if statement is None:
             return _literal(target, self.literals[target])
-        written_out = target in self.literals and _literal_form(self.literals[target].right)
-        raise _not_literal(target, statement, InputError if written_out else Computed)
+        raise _not_literal(target, statement, InputError if target in self.literals else Computed)
 
 
 def _targets(left: str, word: str) -> list[str]:

@@ -90,7 +90,9 @@ def _routes(found: list[Route], result: Study) -> Iterator[object]:
         for route in found
     ]
     yield parts.table(["Route", "Cost", "Relative difference"], rows)
-    yield from (parts.paragraph(f"The {r.name} route: {r.note}.") for r in found if r.note)
+    yield from (
+        parts.paragraph(f"{r.name[0].upper()}{r.name[1:]}: {r.note}.") for r in found if r.note
+    )
     if not best.attained:
         yield parts.paragraph("No gain attains the least cost. This one comes close to it.")
     if best.K.shape[1] <= parts.MATRIX_LIMIT:

@@ -79,7 +79,7 @@ def as_text(name: str, found: PlantFile, result: Study) -> str:
 def _matrix(K: np.ndarray) -> str:
     if K.size > LARGEST_PRINTED_GAIN:
         return f"{K.shape[0]} × {K.shape[1]}; --json prints it"
-    return np.array2string(K + 0.0, 98, formatter={"float_kind": "{:.7g}".format})
+    return "\n".join(_aligned([[f"{entry + 0.0:.7g}" for entry in row] for row in K]))
 
 
 def _table(result: Study) -> list[str]:
@@ -89,12 +89,15 @@ def _table(result: Study) -> list[str]:
         cells = ["-"] * (3 + len(names))
         if (check := trial.check) is not None:
             slacks = [f"{check.bounds[n].slack:.3g}" if n in check.bounds else "-" for n in names]
-            cells = [f"{check.cost:.7g}", f"{check.gap:.3g}", f"{check.residual:.1e}", *slacks]
+            cells = [f"{check.cost:.7g}", f"{check.gap:.3g}", f"{abs(check.residual):.1e}", *slacks]
         rows.append([trial.label, *cells, trial.verdict])
+    width = max(len(row[0]) for row in rows)
+    return _aligned([[label.ljust(width), *cells] for label, *cells in rows])
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    ]
+    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
 
 
 def as_json(found: PlantFile, result: Study) -> dict[str, Any]:
