@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from theory import watching
 from theory.formulas import Formula, formula_node
 from theory.hints import Hint
 from theory.kernel.syntax import SCALAR, VARIABLES, ShapeError, check_names
@@ -62,6 +63,7 @@ class Problem:
         for variable, image in {self.policy: self.to_policy, **self.lift}.items():
             fitted(image, variable, "match")
         self._check_scopes()
+        watching.announce(self)
 
     def _check_scopes(self) -> None:
         """Data, policy and convex variables each keep to their side, or the theorem says nothing."""
