@@ -24,8 +24,10 @@ from theory.formulas import (
     symmetric,
 )
 from theory.kernel.syntax import KernelError, LimitError, ShapeError
+from theory.parameterisation import Parameterisation
 from theory.problem import Problem
 from theory.proof import Fact, Proof, StepFailed
+from theory.saving import load_certificate, save_certificate
 from theory.terms import (
     Term,
     block,
@@ -53,6 +55,7 @@ __all__ = [
     "Formula",
     "KernelError",
     "LimitError",
+    "Parameterisation",
     "Problem",
     "Proof",
     "ShapeError",
@@ -79,6 +82,7 @@ __all__ = [
     "inv",
     "invertible",
     "l2_gain",
+    "load_certificate",
     "logdet",
     "lyap",
     "matrix",
@@ -91,6 +95,7 @@ __all__ = [
     "primed",
     "prove",
     "psd",
+    "save_certificate",
     "scalar",
     "schur_stable",
     "second_derivative",

@@ -109,7 +109,7 @@ def prove(
                 absurd = None if target is FALSE else consistency.contradiction(2)
                 return Verdict(goal, formulas, absurd or outcome)
             left = outcome.goal
-            if refuter.run(seconds=(time.monotonic() - paused) * (0.5 if turn < 2 else 1)):
+            if refuter.run(seconds=(time.monotonic() - paused) * (1 if 2 <= turn < 4 else 0.4)):
                 break
             if absurd := consistency.contradiction(turn // 2):
                 return Verdict(goal, formulas, absurd)

@@ -10,6 +10,8 @@ from theory import abstract
 from theory.abstract import Setting, at_most, inner, squared_norm
 from theory.calculus import gradient as derive
 from theory.deciding import prove
+from theory.explanation import problems
+from theory.explanation.document import Block, Displayed
 from theory.formulas import Formula, all_of, defined, equal, exists, implies, nonneg
 from theory.kernel import build
 from theory.kernel.differential import differential
@@ -33,7 +35,7 @@ OBLIGATIONS = {
 }
 
 
-class Parameterisation:
+class Parameterisation(Displayed):
     """The obligations of a `Problem`, each decided once, when it is first needed."""
 
     def __init__(self, problem: Problem, seconds: float = 10) -> None:
@@ -215,6 +217,9 @@ class Parameterisation:
 
     def report(self) -> dict[str, Verdict]:
         return {name: self[name] for name in self.names}
+
+    def blocks(self) -> list[Block]:
+        return [*problems.overview(self), *problems.details(self)]
 
     def _decide(self, name: str) -> Verdict:
         goal, given = self.claim(name)

@@ -102,6 +102,13 @@ def assumption_3_implies_2() -> Verdict:
 
 
 section.theorem(
+    "lemma.cauchy-schwarz",
+    "V",
+    "Descent bounds the gradient from below",
+    "If the slope along V is at most minus the gap, then gap ≤ ‖G‖ ‖V‖.",
+)(abstract.cauchy_schwarz)
+
+section.theorem(
     "theorem-2.chord",
     "V, Figure 1",
     "The cost stays under the chord",

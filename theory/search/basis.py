@@ -247,6 +247,7 @@ class Basis:
                             pairs[generator, element, element] = None
                             for pair in self._canonical(generator, element):
                                 priority = 2 * turn + (one != other and one.row == other.row)
+                                priority += len(generator.weight.theorems) > 1
                                 self.priority[pair] = min(self.priority.get(pair, 99), priority)
             yield
             targets, limit = [], self.alphabet.clock.work + allowance // self.level.rounds

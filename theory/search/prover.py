@@ -170,10 +170,11 @@ class Prover(Context):
             if self.first_time("sign", node, effort):
                 signs.of_partial_term(self, node, effort)
 
-    def _learn(self, effort: int, order: bool = True) -> None:
+    def _learn(self, effort: int, order: bool = True, logarithms: bool = True) -> None:
         """Derive what the partial terms in play say about each other."""
         self.learn_signs(min(effort, 1))
-        logdet.learn(self, effort, order)
+        if logarithms:
+            logdet.learn(self, effort, order)
         if self.first_time("compare", min(effort, 2), len(self.introduced)):
             lyapunov.compare_solutions(self, min(effort - 1, 1))
 
@@ -290,8 +291,9 @@ class Prover(Context):
         (term,) = goal.args
         if not effort and (theorem := self.by_squares(goal, 0)):
             return theorem
-        self._learn(effort)
-        signs.of_traces(self, term)
+        self._learn(effort, logarithms=term.shape == SCALAR)
+        if effort or term.shape == SCALAR or any(node.op == "tr" for node in subterms(term)):
+            signs.of_traces(self, term)
         if (
             effort
             and term.shape != SCALAR
@@ -299,8 +301,9 @@ class Prover(Context):
         ):
             self.ideal.add(apply(law("symmetric_elim"), symmetric))
         theorem = self.by_signs(goal, effort) or lyapunov.by_comparison(
-            self, goal, max(effort - 1, 0)
+            self, goal, effort - (effort > 1)
         )
+        theorem = theorem or self._by_schur_complement(goal, effort)
         if theorem or not effort:
             return theorem
         if term.shape == SCALAR:
@@ -313,6 +316,22 @@ class Prover(Context):
             ),
             None,
         )
+
+    def _by_schur_complement(self, goal: Node, effort: int) -> Theorem | None:
+        """N − X M⁻¹ Xᵀ ⪰ 0 from [[N, X], [Xᵀ, M]] ⪰ 0, which has one inverse fewer."""
+        (term,) = goal.args
+        for part in term.args if term.op == "add" and goal.op == "psd" else ():
+            factors = part.args[0].args if part.op == "neg" and part.args[0].op == "mul" else ()
+            for k, middle in list(enumerate(factors))[1:-1]:
+                if middle.op == "inv" and middle.args[0].op == "add":
+                    X, Y = build.mul(*factors[:k]), build.mul(*factors[k + 1 :])
+                    whole = build.block([[build.sub(term, part), X], [Y, middle.args[0]]])
+                    if theorem := self.by_squares(build.psd(whole), min(effort, 1)):
+                        outer = build.block(
+                            [[build.eye(term.rows)], [build.neg(build.mul(middle, Y))]]
+                        )
+                        return self.convert(self.use(law("psd_congruence"), theorem, X=outer), goal)
+        return None
 
     def _by_denial(self, goal: Node, effort: int) -> Theorem | None:
         """A scalar inequality, because the opposite one is absurd."""
