@@ -11,6 +11,15 @@ from theory.verdict import Verdict
 from theory.writing import write_whole
 
 
+def require_replaceable(path: Path) -> None:
+    """Plants are JSON too, and a slip of the hand should not replace one."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(200)
+        if start.strip() and certificate.FORMAT.encode() not in start:
+            raise FileExistsError(f"{path} exists and is not a certificate: choose another name")
+
+
 def save_certificate(path: str | Path, verdicts: Mapping[str, Verdict]) -> None:
     """Write the evidence for each verdict under its name, for `schurly verify` to replay."""
     if not verdicts:
@@ -18,6 +27,7 @@ def save_certificate(path: str | Path, verdicts: Mapping[str, Verdict]) -> None:
     for name in verdicts:
         if not (isinstance(name, str) and name.isprintable()):
             raise ValueError(f"the name of a theorem is one line of text, not {name!r}")
+    require_replaceable(Path(path))
     text = certificate.dumps(verdict.entry(name) for name, verdict in verdicts.items())
     if len(text) > certificate.MAX_BYTES:
         raise ValueError("these proofs are too large for one certificate: save fewer at a time")

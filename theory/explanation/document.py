@@ -126,6 +126,7 @@ class Headline(NamedTuple):
 class Field(NamedTuple):
     label: str
     items: Sequence[Sentence]
+    is_table: bool = False  # whether its lines are set in columns by spaces
 
 
 class Steps(NamedTuple):
@@ -141,10 +142,10 @@ def as_text(blocks: Iterable[Block]) -> str:
     for block in blocks:
         match block:
             case Headline(status, sentence):
-                lines.append(f"{status}: {plain(sentence)}")
-            case Field(label, items):
-                rows = [row for item in items for row in _wrapped(item)]
-                lines += [f"  {'' if k else label:<8}{row}" for k, row in enumerate(rows)]
+                lines += [""] * bool(lines) + [f"{status}: {plain(sentence)}"]
+            case Field(label, items, is_table):
+                rows = [row for x in items for row in ([plain(x)] if is_table else _wrapped(x))]
+                lines += [f"  {'' if k else label:<9}{row}" for k, row in enumerate(rows)]
             case Steps(title, steps) if steps:
                 lines.append(title)
                 lines += [line for step in steps for line in _step_text(step)]
@@ -180,6 +181,8 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         match block:
             case Headline(status, sentence):
                 paragraphs.append(f"**{status.capitalize()}:** {_markdown(sentence)}")
+            case Field(_, items, True):
+                paragraphs.append("```text\n" + "\n".join(map(plain, items)) + "\n```")
             case Field(label, items) if items:
                 body = ("; &ensp;" if len(items) < 3 else "<br>&emsp;").join(map(_markdown, items))
                 paragraphs.append(

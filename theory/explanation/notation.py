@@ -184,11 +184,13 @@ def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
     savings = {
         x: (uses[x] - sides[x] - 1) * gain
         for x, gain in gains.items()
-        if gain >= LEAST_SIZE and x.op not in ("neg", "transpose", "inv", "function")
+        if gain >= LEAST_SIZE and x.op not in ("neg", "transpose", "function")
+        if x.op != "inv" or uses[x] == uses[x.args[0]]
     }
     best = max(savings, key=savings.__getitem__, default=None)
     if best is None or savings[best] < LEAST_SAVING:
         return None
+    best = _unprimed(best) if _unprimed(best) in gains else best
     return best, "cs" if printing.is_scalar(best) else "MNT"
 
 

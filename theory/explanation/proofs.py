@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from theory.explanation.argument import Bit, Line, lines
+from theory.explanation.argument import lines
 from theory.explanation.document import Maths, Step, listed, maths, references
 from theory.explanation.failure import failure
+from theory.explanation.lines import Bit, Line
 from theory.explanation.statement import Statement
 from theory.kernel import build
 from theory.kernel.syntax import SCALAR, Node
@@ -70,7 +71,7 @@ def numbered(
         if line.squares:
             formula = formula.then(*_SIGNS[line.formula.op, line.squares.shape == SCALAR])
         why = [worded(bit) for bit in line.reason]
-        under = sorted(numbers[x] for x in line.support if x.kind == "supposition" and x in numbers)
+        under = sorted(numbers[x] for x in line.support if x.kind == "supposition")
         written.append(Step(numbers[line], formula, why, tuple(under)))
     return written
 

@@ -37,6 +37,10 @@ class Statement:
         return [[self.show(part)] for part in parts or (self.goal,)]
 
     @property
+    def definitions(self) -> list[Sentence]:
+        return [[self.notation.definition(name)] for name in self.defined]
+
+    @property
     def shapes(self) -> list[Sentence]:
         """The free variables, grouped by shape."""
         groups = defaultdict(list)
@@ -61,7 +65,7 @@ class Statement:
         sizes = [bit for k, group in enumerate(self.shapes) for bit in ("; " * bool(k), *group)]
         return [
             Field("given", given),
-            Field("where", [[self.notation.definition(term)] for term in self.defined]),
+            Field("where", self.definitions),
             Field("shapes", [sizes] if shapes and sizes else []),
         ]
 

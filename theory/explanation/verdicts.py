@@ -47,7 +47,7 @@ def axiom_field(axioms: tuple[str, ...] | list[str]) -> Field:
 
 def blocks(verdict: Verdict, proof: bool = True) -> list[Block]:
     statement = verdict.statement
-    with_steps = proof and bool(verdict.proof)
+    with_steps = (proof or verdict.contradictory) and bool(verdict.proof)
     found: list[Block] = [Headline(verdict.outcome, [statement.show(statement.goal)])]
     found += statement.fields(numbered=with_steps)
     if verdict.status == "refuted":

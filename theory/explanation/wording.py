@@ -5,10 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from theory.kernel.syntax import Node, subterms
+from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
-from theory.search import basics, logdet
-from theory.search.prover import Prover
+from theory.search import basics
 
 
 class Wording(NamedTuple):
@@ -96,7 +95,4 @@ def wording(schema: Theorem) -> Wording | None:
         coupled = basics.solution_symmetric("schur_stable", len(last.args[0].args) - 1)
         if coupled.conclusion is schema.conclusion:
             return Wording("the source is symmetric", True)
-    if last.op == "and" and any(node.op == "logdet" for node in subterms(last)):
-        if logdet._pair_laws(Prover).conclusion is schema.conclusion:
-            return Wording("log det of an inverse, and its tangent at {P}")
     return _standard().get(schema.conclusion)

@@ -1,0 +1,1 @@
+"""Running a user's file of claims and declarations, and reporting on it."""

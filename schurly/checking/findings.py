@@ -1,0 +1,129 @@
+"""What `schurly check` has to say about one claim or one declared problem."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from schurly.checking.running import Place
+from theory import Verdict, printing
+from theory.explanation import problems
+from theory.explanation.document import Block, Field, json_values
+from theory.parameterisation import OBLIGATIONS, Parameterisation
+
+SAMPLES = 5
+
+
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    formulas = verdict.statement.formulas
+    *hypotheses, conclusion = (printing.text(formula, formulas) for formula in formulas)
+    added = verdict.repair.given[len(verdict.given) :] if verdict.repair else None
+    return {
+        "status": verdict.status,
+        "contradictory": verdict.contradictory,
+        "hypotheses": hypotheses,
+        "conclusion": conclusion,
+        "axioms": verdict.axioms,
+        "proof": [step.as_json() for step in verdict.proof],
+        "counterexample": json_values(verdict.counterexample),
+        "proved_if_also": added and list(map(str, added)),
+        "left": None if verdict.left is None else str(verdict.left),
+        "tried": verdict.tried or None,
+    }
+
+
+@dataclass(frozen=True)
+class Claim:
+    place: Place
+    verdict: Verdict
+
+    @property
+    def outcome(self) -> str:
+        return self.verdict.outcome
+
+    @property
+    def evidence(self) -> dict[str, Verdict]:
+        return {f"line {self.place}": self.verdict}
+
+    def blocks(self, proofs: bool) -> list[Block]:
+        return self.verdict.blocks(proofs)
+
+    def as_json(self) -> dict[str, Any]:
+        return verdict_json(self.verdict)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The declaration on generated numbers. This is a test: it proves nothing."""
+
+    passed: int
+    failure: str | None = None
+    obstacle: str | None = None
+
+    def __str__(self) -> str:
+        if self.failure:
+            return f"violated on generated data. {self.failure}"
+        if not self.passed:
+            return f"not tested on numbers: {self.obstacle}"
+        return f"the assumptions and descent also hold on {self.passed} generated instances"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    place: Place
+    checked: Parameterisation
+
+    @cached_property
+    def trial(self) -> Trial:
+        from numerics.declared import sample
+        from numerics.errors import InputError, Undecided
+
+        passed, obstacle = 0, None
+        for seed in range(SAMPLES):
+            try:
+                case = sample(self.checked.problem, seed=seed)
+                if failures := case.failures():
+                    return Trial(passed, f"{'; '.join(failures)}. At {case!r}")
+                passed += 1
+            except (InputError, Undecided) as error:
+                obstacle = str(error)
+        return Trial(passed, obstacle=obstacle)
+
+    @property
+    def outcome(self) -> str:
+        outcome = problems.outcome(self.checked)
+        return "violated" if outcome != "refuted" and self.trial.failure else outcome
+
+    @property
+    def evidence(self) -> dict[str, Verdict]:
+        report, name = self.checked.report(), self.checked.problem.name
+        return {f"line {self.place}: {name!r}, {key}": found for key, found in report.items()}
+
+    @property
+    def numbers(self) -> Field:
+        """A refuted assumption has its exact witness, to which floats add nothing."""
+        return Field("numbers", [] if self.outcome == "refuted" else [[str(self.trial)]])
+
+    def blocks(self, proofs: bool) -> list[Block]:
+        overview = problems.overview(self.checked)
+        return [*overview, self.numbers, *problems.details(self.checked, proofs)]
+
+    def as_json(self) -> dict[str, Any]:
+        checked = self.checked
+        trial = None if self.outcome == "refuted" else self.trial
+        return {
+            "name": checked.problem.name,
+            "status": "unknown" if self.outcome == "contradictory" else self.outcome,
+            "gradient": None
+            if (found := problems.proved_gradient(checked)) is None
+            else str(found),
+            "obligations": [
+                {"name": name, "meaning": OBLIGATIONS[name], **verdict_json(verdict)}
+                for name, verdict in checked.report().items()
+            ],
+            "numbers": trial and vars(trial),
+        }
+
+
+Finding = Claim | Declaration

@@ -1,0 +1,90 @@
+"""The lines of an argument, and what is known where each is written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Literal, NamedTuple
+
+from theory.explanation.patterns import (
+    Application,
+)
+from theory.kernel.substitution import SYMBOLS, canonical
+from theory.kernel.syntax import Node
+from theory.kernel.theorem import Theorem
+
+
+@dataclass(eq=False)
+class Line:
+    formula: Node
+    reason: list[Bit]
+    kind: Literal["hypothesis", "supposition", "choice", "step"] = "step"
+    support: frozenset[Line] = frozenset()  # the lines of the other kinds that it holds under
+    squares: Node | None = None  # for M ⪰ 0: the sum that M was shown to equal
+    serial: int = field(default_factory=count().__next__)
+
+
+Grounds = tuple[Line, ...]
+
+
+Bit = str | Node | Grounds
+
+
+class Move(NamedTuple):
+    reason: list[Bit]
+    routine: bool = False
+    squares: Node | None = None
+
+
+@dataclass
+class Scope:
+    """What stands for each hypothesis at one point of the proof, and what that rests on."""
+
+    known: dict[Node, tuple[Grounds, frozenset[Line]]] = field(default_factory=dict)
+    seen: dict[Theorem, Grounds] = field(default_factory=dict)
+
+    def given(self, formula: Node, grounds: Grounds, support: frozenset[Line]) -> Scope:
+        return Scope({**self.known, canonical(formula): (grounds, support)})
+
+    def assuming(self, formula: Node, line: Line) -> Scope:
+        line.support |= {line}
+        return self.given(formula, (line,), line.support)
+
+    def without(self, variable: Node) -> Scope:
+        return Scope({h: known for h, known in self.known.items() if variable not in h.free})
+
+    def fixed(self, use: Application) -> Scope:
+        """For the proof of a lemma: the hypotheses that its use leaves as they are."""
+        assert use.instantiation is not None
+        if use.instantiation.data or any(key.op in SYMBOLS for key in use.images):
+            return Scope()
+        known = self.known.items()
+        return Scope({h: x for h, x in known if h.free.isdisjoint(use.images) and _is_global(x[1])})
+
+    def grants(self, formula: Node) -> bool:
+        """Whether the formula is known from the theorem's own hypotheses."""
+        known = self.known.get(canonical(formula))
+        return known is not None and _is_global(known[1])
+
+    @property
+    def open(self) -> frozenset[Line]:
+        """The assumptions that a line written here may rest on."""
+        return frozenset().union(*[support for _, support in self.known.values()])
+
+    def support(self, theorem: Theorem) -> frozenset[Line]:
+        found = [self.known.get(canonical(h)) for h in theorem.hypotheses]
+        return frozenset().union(*[known[1] for known in found if known])
+
+
+def _is_global(support: frozenset[Line]) -> bool:
+    return all(line.kind == "hypothesis" for line in support)
+
+
+def cited(grounds: Iterable[Line], before: str = "") -> list[Bit]:
+    lines = tuple(dict.fromkeys(grounds))
+    return [before, lines] if lines else []
+
+
+def lines_in(reason: Iterable[Bit]) -> Grounds:
+    return tuple(dict.fromkeys(x for bit in reason if isinstance(bit, tuple) for x in bit))

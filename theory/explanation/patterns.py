@@ -1,0 +1,146 @@
+"""Recognising what a run of kernel steps does."""
+
+from __future__ import annotations
+
+import sys
+from typing import NamedTuple
+
+from theory.explanation.wording import SOLUTION_AXIOMS
+from theory.kernel import build
+from theory.kernel.substitution import resize, same
+from theory.kernel.syntax import KernelError, Node
+from theory.kernel.theorem import Theorem
+
+
+class Application(NamedTuple):
+    """A general fact, the terms put for its variables, and the proofs of its premises."""
+
+    schema: Theorem
+    instantiation: Theorem | None
+    terms: list[Node]
+    premises: list[Theorem]
+
+    @property
+    def images(self) -> dict[Node, Node]:
+        nodes = self.instantiation.nodes if self.instantiation else ()
+        return dict(zip(nodes[::2], nodes[1::2], strict=True))
+
+    def term(self, name: str) -> Node:
+        variable = next(x for x in self.schema.conclusion.free if x.data[0] == name)
+        variable = resize(variable, dict(self.instantiation.data) if self.instantiation else {})
+        return self.images.get(variable, variable)
+
+    @property
+    def name(self) -> str | None:
+        """Of the law or the axiom."""
+        return self.schema.data[0] if self.schema.rule in ("law", "axiom") else None
+
+
+def application(theorem: Theorem) -> Application:
+    instantiation = None
+    terms: list[Node] = []
+    premises: list[Theorem] = []
+    while theorem.rule in ("modus_ponens", "specialise", "instantiate") and not instantiation:
+        if theorem.rule == "modus_ponens":
+            premises[:0] = theorem.premises[1:]
+        elif theorem.rule == "specialise":
+            terms[:0] = theorem.nodes
+        else:
+            instantiation = theorem
+        theorem = theorem.premises[0]
+    return Application(theorem, instantiation, terms, premises)
+
+
+def _clause(theorem: Theorem) -> str | None:
+    """Which clause of an axiom on Lyapunov solutions this applies in full, if any."""
+    use = application(theorem)
+    if use.name not in SOLUTION_AXIOMS or theorem.conclusion.op == "implies":
+        return None
+    return str(use.schema.data[1].partition("/")[0])
+
+
+def same_solution(algebra: Theorem) -> list[Theorem]:
+    """The premises, if a = b because both are the solution of one Lyapunov equation."""
+    unique = [premise for premise in algebra.premises if _clause(premise) == "unique"]
+    sides, solutions = ({premise.conclusion.args[k] for premise in unique} for k in (0, 1))
+    if len(unique) != 2 or len(solutions) != 1 or sides != set(algebra.conclusion.args):
+        return []
+    return [premise for step in unique for premise in application(step).premises]
+
+
+def signed_solution(rewrite: Theorem) -> list[Theorem]:
+    """If M has a sign as a Lyapunov solution: its equation, the stability, the source's sign."""
+    equation, signed = rewrite.premises
+    unique = [premise for premise in equation.premises if _clause(premise) == "unique"]
+    if equation.rule != "algebra" or len(unique) != 1 or _clause(signed) not in ("psd", "pd"):
+        return []
+    if unique[0].conclusion.args != (rewrite.conclusion.args[0], signed.conclusion.args[0]):
+        return []
+    return [application(unique[0]).premises[1], *application(signed).premises]
+
+
+def needs_equations(algebra: Theorem) -> bool:
+    """The search often reduces both sides of an identity by equations that then cancel."""
+    goal, combination = algebra.nodes
+    try:
+        Theorem(
+            "algebra", algebra.premises, (goal, build.zeros(combination.rows, combination.cols))
+        )
+    except KernelError:
+        return True
+    return False
+
+
+def states_symmetry(formula: Node) -> bool:
+    if formula.op != "equal":
+        return formula.op == "symmetric"
+    left, right = formula.args
+    return left is build.transpose(right) or right is build.transpose(left)
+
+
+def is_definedness(formula: Node) -> bool:
+    return formula.op == "equal" and formula.args[0] is formula.args[1]
+
+
+def undischarged(theorem: Theorem, most: int = sys.maxsize) -> tuple[Theorem, list[Node]]:
+    hypotheses: list[Node] = []
+    while theorem.rule == "discharge" and len(hypotheses) < most:
+        hypotheses.append(theorem.nodes[0])
+        theorem = theorem.premises[0]
+    return theorem, hypotheses
+
+
+def unrenamed(theorem: Theorem) -> Theorem:
+    """The theorem before a step that only renames its bound variables."""
+    renames = theorem.rule == "modus_ponens" and same(
+        theorem.premises[1].conclusion, theorem.conclusion
+    )
+    return theorem.premises[1] if renames else theorem
+
+
+def with_layers(theorem: Theorem) -> list[Theorem]:
+    layers = [theorem]
+    while layers[-1].rule == "discharge":
+        layers.append(layers[-1].premises[0])
+    return layers
+
+
+def case_split(theorem: Theorem) -> list[tuple[Node, Theorem]] | None:
+    """The two cases and their proofs, if this is the contradiction that joins a case split."""
+    denial = build.negation(theorem.conclusion)
+
+    def denied(step: Theorem) -> Theorem | None:
+        applies = step.rule == "modus_ponens" and step.premises[0].conclusion is denial
+        return step.premises[1] if applies else None
+
+    again = denied(theorem.premises[0])
+    if not again or [x.rule for x in (again, *again.premises)] != [
+        "modus_ponens",
+        *["discharge"] * 2,
+    ]:
+        return None
+    if_not, not_case = again.premises
+    if_so = denied(not_case.premises[0])
+    if not if_so or denial in if_so.hypotheses | if_not.hypotheses:
+        return None
+    return [(not_case.nodes[0], if_so), (if_not.nodes[0], if_not.premises[0])]

@@ -1,1 +1,0 @@
-"""The lemma library."""
