@@ -46,6 +46,22 @@ def gain_bound() -> Verdict:
     return proof.qed(proof.cite(lemma, [hurwitz(F), definite, moved, *changed, invertible(T)]))
 
 
+def norm_bound(A: Term, B: Term, C: Term, D: Term, level: Term) -> Formula:
+    """The inequality of the bounded real lemma for a norm, not its square."""
+    noise, output = level * eye(B.cols), level * eye(C.rows)
+    return psd(-block([[A + A.T, B, C.T], [B.T, -noise, D.T], [C, D, -output]]))
+
+
+@cache
+def scaled_gain_bound() -> Verdict:
+    lmi = norm_bound(As, Bs, Cs, Ds, gamma)
+    proof = Proof([hurwitz(F), invertible(T), pd(Xs), pd(gamma), *changed, lmi])
+    change = block([[eye(n), 0, 0], [0, eye(m) / gamma, 0], [0, 0, eye(q)]])
+    proof.have(psd(gamma * (change * lmi.args[0] * change)), [lmi, pd(gamma)])
+    scaled = {x: gamma * x for x in (S, Xs, As, Cs, gamma)}
+    return proof.qed(proof.cite(gain_bound().at(scaled)))
+
+
 @cache
 def gain_lift() -> Verdict:
     """A certificate Q of the closed loop meets the inequality in the coordinates Q S = Tᵀ."""
@@ -84,6 +100,13 @@ def scaled_h2_bound() -> Verdict:
     covariance = proof.have(psd(Z - C * certificate * C.T), [along, *facts])
     goal = nonneg(gamma * tr(Z) - tr(C * gramian * C.T))
     return proof.qed(proof.have(goal, [above, covariance, pd(gamma)]))
+
+
+@cache
+def h2_norm_bound() -> Verdict:
+    proof = Proof([*scaled_h2_bound().given, small := nonneg(gamma - tr(Z))])
+    goal = nonneg(gamma**2 - tr(C * gramian * C.T))
+    return proof.qed(proof.have(goal, [proof.cite(scaled_h2_bound()), small, pd(gamma)]))
 
 
 @cache

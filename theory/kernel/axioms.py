@@ -103,17 +103,13 @@ def _chain_rule() -> Node:
     )
 
 
-def _limit() -> dict[str, Node]:
+def _limit() -> Node:
     a, b, value = scalar("a"), scalar("b"), function("g", SCALAR, t)
     slope = derivative(t, value, zero, one)
     bound = add(function("g", SCALAR, zero), scale(t, a), scale(t, scale(t, b)))
-
-    def from_bound(*where: Node) -> Node:
-        below = forall(t, implies(pd(t), pd(sub(one, t)), *where, psd(sub(bound, value))))
-        return implies(defined(slope), below, psd(sub(a, slope)))
-
     # Where the derivative exists, g has a value at every small t, and only those matter.
-    return {"slope": from_bound(), "where-defined": from_bound(defined(value))}
+    below = forall(t, implies(pd(t), pd(sub(one, t)), defined(value), psd(sub(bound, value))))
+    return implies(defined(slope), below, psd(sub(a, slope)))
 
 
 def _nilpotent() -> Node:
@@ -329,8 +325,9 @@ AXIOMS: dict[str, Axiom] = {
         {"chain": _chain_rule()},
     ),
     "limit": Axiom(
-        "If g(t) ≤ g(0) + a t + b t² for 0 < t < 1, the right derivative of g at 0 is at most a.",
-        _limit(),
+        "If g(t) ≤ g(0) + a t + b t² wherever g has a value in 0 < t < 1, and g has a right "
+        "derivative at 0, that derivative is at most a.",
+        {"where-defined": _limit()},
     ),
     "nilpotent": Axiom(
         "A strictly block-triangular matrix has no eigenvalue but 0. Here Π(t) keeps the blocks "

@@ -104,11 +104,13 @@ def _matching() -> Verdict:
     return proof.qed(proof.exhibit(exists(shared[2:], matched), corner + X * A * Y, *others))
 
 
-def mapped(proof: Proof) -> Fact:
+@cache
+def mapping() -> Verdict:
     """The closed loop of the controller that a point maps to is affine in the point."""
+    proof = Proof([invertible(U), pd(coupling)])
     regular = proof.cite(invertibility(), [invertible(U), pd(coupling)])
     solves = proof.cite(lemmas.solves().at(left=left, right=right, core=core), [regular])
-    return proof.cite(_affine().at(K=controller), [invertible(U), solves])
+    return proof.qed(proof.cite(_affine().at(K=controller), [invertible(U), solves]))
 
 
 def _lifted(proof: Proof) -> list[Fact]:
@@ -132,7 +134,7 @@ def _exhibit(proof: Proof, problem: Problem, last: Term, facts: list[Fact]) -> N
 
 def _gain_bound(proof: Proof) -> None:
     image = gain.subs(K, controller)
-    facts = [mapped(proof), proof.cite(stability(image))]
+    facts = [proof.cite(mapping()), proof.cite(stability(image))]
     proof.cite(
         lemmas.gain_bound().at(**system_of(image), **coordinates, Ds=Ds),
         [*facts, *h_infinity.constraints],
@@ -157,7 +159,7 @@ def _gain_derivative(proof: Proof) -> None:
 
 
 def _h2_bound(proof: Proof) -> None:
-    mapped(proof)
+    proof.cite(mapping())
     proof.cite(lemmas.h2_stability().at(**loop(controller)))
     proof.cite(lemmas.h2_bound().at(**loop(controller), **coordinates))
 

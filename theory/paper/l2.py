@@ -1,0 +1,444 @@
+"""Section IV-B: the L2 gain, its program (18) and the repairs that it needs."""
+
+from fractions import Fraction
+from functools import cache
+
+from theory import frequency
+from theory.abstract import at_most, inner
+from theory.axioms import axiom
+from theory.formulas import (
+    Formula,
+    all_of,
+    equal,
+    exists,
+    forall,
+    hurwitz,
+    implies,
+    invertible,
+    nonneg,
+    pd,
+    positive,
+    psd,
+)
+from theory.paper.catalogue import Section
+from theory.paper.worked import Example, from_exact_lift, no_descent, stationarity
+from theory.parameterisation import Parameterisation
+from theory.problems.l2 import Bw, C, D, F, gain, gamma, lmi, m, problem
+from theory.problems.lqr import A, B, K, L, P, n, p
+from theory.proof import Fact, Proof
+from theory.terms import Term, block, dims, eye, inv, lyap, matrix, primed, scalar, tr
+from theory.verdict import Citation, Verdict
+
+section = Section("l2")
+checks = Parameterisation(problem)
+setting = checks.setting
+printed = psd(-lmi)
+image = problem.to_policy
+stable_image = hurwitz(F.subs(K, image))
+G, H, epsilon = matrix("G", p, n), matrix("H", p, n), scalar("epsilon")
+half = Fraction(1, 2)
+strict = pd(-lmi.args[0])
+nearly_met = exists(K, hurwitz(F) & at_most(gain, gamma + epsilon))
+
+ON_THE_POLICY = {
+    str(hurwitz(F)): "It defines the feasible gains: without it the cost has no value.",
+    str(positive(gain)): "At zero cost there may be no exact lift (l2.minimum.as-printed). Such a "
+    "gain is optimal anyway, and l2.stationary covers it.",
+}
+ON_THE_TARGET = dict(
+    zip(
+        map(str, checks.constraints(setting.target)),
+        (
+            "Without it γ′ can lie below the cost of every gain (l2.as-printed).",
+            "It is part of the repaired set. The matrix inequality alone gives γ′ ≥ 0.",
+            "Without it γ′ is any positive number, and no descent is possible at a minimiser.",
+        ),
+        strict=True,
+    )
+)
+
+
+def _loop(policy: Term = K) -> dict[str, Term]:
+    """The closed loop, by its names in the lemmas."""
+    return {"F": A + B * policy, "B": Bw, "C": C + D * policy}
+
+
+section.definition(
+    "l2.problem",
+    "(17)",
+    "The L2 gain under state feedback",
+    "The plant is ẋ = A x + B u + Bw w, y = C x + D u, with u = K x. The cost is the squared L2 "
+    "gain from w to y. An optimal K stabilises the plant, and no stabilising gain costs less.",
+    *problem.feasible,
+    implies(checks.feasible(primed(K)), at_most(gain, setting.J(primed(K)))),
+)
+section.definition(
+    "l2.program",
+    "(18)",
+    "The convex program, repaired",
+    "Minimise γ under these constraints. The paper prints the last one alone.",
+    *problem.constraints,
+)
+
+# ẋ = x + u + w and y = (x, u). Every K < −1 stabilises it, at the cost (1 + K²)/(1 + K)².
+unstable_plant = {A: 1, B: 1, Bw: 1, C: block([[1], [0]]), D: block([[0], [1]])}
+
+
+def _static_bound(proof: Proof, at: Example, level: Term, using: list[Fact]) -> list[Fact]:
+    """On that plant, a cost of at most `level` gives K < −1 and 1 + K² ≤ level (1 + K)²."""
+    loop = {name: at(part) for name, part in _loop().items()}
+    lemma = frequency.static_gain().at(**loop, X=1, W=-loop["F"], gamma=level)
+    return [proof.cite(lemma, using), proof.have(positive(-loop["F"]), [hurwitz(loop["F"])])]
+
+
+@section.erratum(
+    "l2.as-printed",
+    "(18)",
+    "Stabilising gains come as near as desired to any γ that (18) allows",
+    "(18) leaves out P ≻ 0. For ẋ = x + u + w, y = (x, u) it allows P = L = −1/2 and γ = 1/2. "
+    "That gives the destabilising K = 1, while every stabilising gain costs more than 1.",
+    repair="l2.optimal-value",
+)
+def as_printed() -> Verdict:
+    at = Example({**unstable_plant, primed(K): -2, L: -half, P: -half, gamma: half, epsilon: half})
+
+    def script(proof: Proof) -> list[Fact]:
+        found = proof.obtain(proof.given[0], at.sized(K))
+        return _static_bound(proof, at, at(gamma + epsilon), [found])
+
+    given = [*checks.feasible(primed(K)), invertible(P), printed, positive(epsilon)]
+    return at.refutes(given, nearly_met, script)
+
+
+@section.theorem(
+    "l2.optimal-value",
+    "(18), repaired",
+    "With P ≻ 0, stabilising gains come as near as desired to any feasible γ",
+    "The plant must have some stabilising gain K′. With l2.assumption-2, the program and the "
+    "problem in K have the same infimum.",
+)
+def optimal_value() -> Verdict:
+    other = _loop(primed(K))
+    proof = Proof([hurwitz(other["F"]), *problem.constraints, positive(epsilon)])
+    target = proof.obtain(proof.cite(_strict_point().at(K=primed(K))), *setting.target)
+    share = epsilon / (epsilon + primed(gamma))
+    scalars = [positive(epsilon), positive(gamma), positive(primed(gamma))]
+    inside = proof.have(all_of(*setting.inside).subs(setting.t, share), scalars)
+    near = proof.cite(_near_point().at({setting.t: share}), [*proof.given, target, inside])
+    policy, level = (f(*setting.between).subs(setting.t, share) for f in (setting.Phi, setting.f))
+    cheap = proof.have(at_most(level, gamma + epsilon), scalars)
+    bounded = proof.have(at_most(setting.J(policy), gamma + epsilon), [near.parts[1], cheap])
+    return proof.qed(proof.exhibit(nearly_met, policy, using=[near, bounded]))
+
+
+@cache
+def _strict_point() -> Verdict:
+    proof = Proof([hurwitz(F)])
+    gramian = lyap(F, Bw * Bw.T + eye(n))
+    goal = exists(P, pd(P) & equal(F * P + P * F.T + Bw * Bw.T + eye(n), 0))
+    found = proof.obtain(proof.exhibit(goal, gramian), P)
+    output = (C + D * K) * P
+    level = 1 + tr(output * output.T)
+    large = proof.cite(axiom("trace-bound").at(P=output * output.T), [])
+    goal = exists(setting.point, all_of(*problem.constraints, strict))
+    return proof.qed(proof.exhibit(goal, K * P, P, level, using=[found, large]))
+
+
+@cache
+def _near_point() -> Verdict:
+    """Past its start, the segment toward a strictly feasible point has only stable loops."""
+    toward = dict(zip(setting.point, setting.target, strict=True))
+    along = dict(zip(setting.point, setting.between, strict=True))
+    ends = [*problem.constraints, *checks.constraints(setting.target)]
+    proof = Proof([*ends, strict.subs(toward), *setting.inside])
+    feasible = proof.cite(checks["convex-set"])
+    weak = proof.have(psd(strict.args[0]), [printed])
+    facts = [weak, strict.subs(toward), *setting.inside]
+    decays = proof.have(strict.subs(along), facts)
+    return proof.qed(proof.cite(_strictly_feasible().at(along), [feasible, decays]))
+
+
+@cache
+def _strictly_feasible() -> Verdict:
+    proof = Proof([pd(P), printed, strict])
+    stable = proof.have(stable_image, [pd(P), strict])
+    bound = proof.cite(frequency.gain_at_most().at(**_loop(image)))
+    return proof.qed(stable.formula & bound.formula)
+
+
+@section.theorem(
+    "l2.assumption-1",
+    "IV-B; Assumption 1",
+    "The repaired set and its cost are convex",
+    "The set is (18) with P ≻ 0 and γ > 0. Stability is asked of K, as in (9), and not of the "
+    "set: see l2.stable-part.",
+)
+def assumption_1() -> Verdict:
+    return checks.assumption_1
+
+
+@section.theorem(
+    "l2.assumption-2",
+    "IV-B; Assumption 2",
+    "Where J(K) > 0, it is the least γ among the points that map to K",
+    "No point costs less than a stabilising gain that it maps to, and one costs exactly J(K). "
+    "Both halves are the bounded real lemma.",
+    kept=ON_THE_POLICY,
+)
+def assumption_2() -> Verdict:
+    return checks.assumption_2
+
+
+@section.theorem(
+    "l2.theorem-1",
+    "IV-B; Theorem 1",
+    "Descent toward any point of the repaired set",
+    "From the abstract theorem, along V = (L′ − K P′) P⁻¹, where P belongs to an exact lift of K. "
+    "The derivative is one-sided, so this holds at tied peaks too.",
+    kept=ON_THE_POLICY | ON_THE_TARGET,
+)
+def theorem_1() -> Verdict:
+    return from_exact_lift(checks)
+
+
+@section.theorem(
+    "l2.stationary",
+    "IV-B",
+    "Every stationary point is a global minimum",
+    "Stationary means that the cost falls in no direction. No minimiser need exist beforehand, "
+    "and the cost may be zero.",
+    kept={
+        str(hurwitz(F)): ON_THE_POLICY[str(hurwitz(F))],
+        str(hurwitz(F.subs(K, primed(K)))): "Without it J(K′) has no value.",
+    },
+)
+def stationary() -> Verdict:
+    other = setting.J(primed(K))
+    proof = Proof([hurwitz(F), stationarity(checks), *checks.feasible(primed(K))])
+    signs = [
+        proof.cite(axiom("bounded-real", "nonneg").at(**frequency.system_of(x)), proof.given[::2])
+        for x in (gain, other)
+    ]
+    worse = proof.suppose(~at_most(gain, other))
+    gap = worse.have(positive(gain - other), [*worse.given, *signs])
+    level = (gain + other) / 2
+    facts = [gap, *signs, proof.given[0], proof.given[2]]
+    lemma = frequency.gain_certificate().at(**_loop(primed(K)), gamma=level)
+    worse.obtain(worse.cite(lemma, facts), primed(P))
+    target = {primed(L): primed(K) * primed(P), primed(gamma): level}
+    return proof.qed(no_descent(worse, checks, theorem_1().at(target), gap))
+
+
+@section.erratum(
+    "l2.minimiser.as-printed",
+    "IV-B",
+    "A plant that can be stabilised has an optimal gain",
+    "For ẋ = x + u + w, y = (x, u) the cost falls toward 1 as K → −∞, and 2K + 1 always beats K. "
+    "The theorem loses nothing if K is compared with any feasible point in place of K*.",
+    repair="l2.theorem-1",
+)
+def minimiser_as_printed() -> Verdict:
+    start = matrix("K_0", p, n)
+    at = Example({**unstable_plant, start: -2})
+    optimal = forall(
+        primed(K), implies(checks.feasible(primed(K)), at_most(gain, setting.J(primed(K))))
+    )
+
+    def script(proof: Proof) -> list[Fact]:
+        k = at.sized(K)
+        stable, best = proof.obtain(proof.given[0], k).parts
+        negative = proof.have(positive(-1 - k), [stable])
+        better, certificate = 2 * k + 1, -inv(2 + 2 * k)
+        level = (1 + better * better) * certificate * certificate
+        loop = {name: at(part).subs(k, better) for name, part in _loop().items()}
+        lemma = frequency.gain_at_most().at(**loop, P=certificate, gamma=level)
+        upper = proof.cite(lemma, [negative])
+        lower = proof.apply(best, better, using=[negative])
+        return _static_bound(proof, at, level, [stable, negative, upper, lower])
+
+    return at.refutes(checks.feasible(start), exists(K, hurwitz(F) & optimal), script)
+
+
+@cache
+def _zero_level() -> Verdict:
+    proof = Proof([invertible(P), printed, equal(image, K), nonneg(-gamma)])
+    output = C * P + D * L
+    silent = proof.have(equal(output, 0), [printed, nonneg(-gamma)])
+    return proof.qed(proof.have(equal(C + D * K, 0), [silent, invertible(P), equal(image, K)]))
+
+
+@section.erratum(
+    "l2.minimum.as-printed",
+    "IV-B; Assumption 2",
+    "The minimum in Assumption 2 is attained at every stabilising gain",
+    "This fails only at zero cost. With A = diag(−1, −2), Bw = e₁, C = e₂ᵀ and K = 0 the "
+    "disturbance never reaches the output, yet γ = 0 would need C P = 0.",
+    repair="l2.assumption-2",
+)
+def minimum_as_printed() -> Verdict:
+    e1, e2 = block([[1], [0]]), block([[0], [1]])
+    at = Example({A: block([[-1, 0], [0, -2]]), B: e1, Bw: e1, C: e2.T, D: 0, K: 0 * e1.T})
+    attained = all_of(invertible(P), printed, equal(image, K), equal(gamma, gain))
+
+    def script(proof: Proof) -> list[Fact]:
+        found = proof.obtain(proof.given[0], *map(at.sized, setting.point))
+        costly = proof.suppose(positive(gamma))
+        loop = {name: at(part) for name, part in _loop().items()}
+        lemma = frequency.gain_at_most().at(**loop, P=block([[1, 0], [0, gamma]]), gamma=gamma / 2)
+        cheaper = costly.cite(lemma, costly.given)
+        free = costly.absurd([cheaper, found.parts[-1], *costly.given])
+        level = proof.have(nonneg(-gamma), [free])
+        return [proof.cite(_zero_level().at(at.values), [found, level])]
+
+    return at.refutes(problem.feasible, exists(setting.point, attained), script)
+
+
+# With these data and P = I, γ = 1, a gain is feasible if its symmetric part is diag(−1, 0).
+_I = block([[1, 0], [0, 1]])
+edge = {A: 0 * _I, B: _I, Bw: block([[1], [0]]), C: block([[1, 0]]), D: block([[0, 0]])}
+
+
+@section.erratum(
+    "l2.stability.as-printed",
+    "IV-B; Assumption 2",
+    "Every feasible point with P ≻ 0 gives a stabilising gain",
+    "A mode that the disturbance does not reach may sit on the imaginary axis. This is an edge "
+    "case, and Theorem 1 does not depend on it.",
+    repair="l2.stability",
+)
+def stability_as_printed() -> Verdict:
+    at = Example({**edge, L: block([[-1, 0], [0, 0]]), P: _I, gamma: 1})
+    return at.evaluated(*problem.constraints, ~stable_image)
+
+
+@section.theorem(
+    "l2.stability",
+    "IV-B; Assumption 2",
+    "If the disturbance reaches every state, every feasible point gives a stabilising gain",
+    "Otherwise the gain must be tested. See also l2.optimal-value.",
+)
+def stability() -> Verdict:
+    proof = Proof([pd(Bw * Bw.T), pd(P), printed])
+    return proof.qed(proof.have(stable_image, [*proof.given[:2], psd(strict.args[0])]))
+
+
+@section.theorem(
+    "l2.stable-part",
+    "(18), repaired",
+    "The points that give stabilising gains are not a convex set",
+    "Two such points have a midpoint whose loop has an eigenvalue at 0. So stability cannot be "
+    "added to the constraints. Theorem 1 uses only the start of a segment, where the loop is "
+    "still stable.",
+)
+def stable_part() -> Verdict:
+    spin = block([[-1, 1], [-1, 0]])
+    at = Example({**edge, L: spin, primed(L): spin.T, P: _I, gamma: 1})
+    ends = [f.subs(L, end) for end in (L, primed(L)) for f in (printed, stable_image)]
+    midpoint = stable_image.subs(L, (L + primed(L)) / 2)
+    return at.evaluated(pd(P), positive(gamma), *ends, ~midpoint)
+
+
+def _signals(columns: Term | int) -> list[Term]:
+    """Ω, W, X and Λ: the frequency, input, state and costate of a sinusoid."""
+    rows = {"Omega": columns, "W": m, "X": n, "Lambda": n}
+    return [matrix(name, count, columns) for name, count in rows.items()]
+
+
+def _peak(Omega: Term, W: Term, X: Term, costate: Term) -> list[Formula]:
+    Y = (C + D * K) * X
+    return [
+        equal(Omega.T, -Omega),
+        equal(F * X + Bw * W, X * Omega),
+        equal(inner(W, W), 1),
+        equal(inner(Y, Y), gain),
+        equal(F.T * costate + (C + D * K).T * Y, costate * Omega.T),
+    ]
+
+
+def _peak_gradient(X: Term, costate: Term) -> Term:
+    return 2 * (B.T * costate + D.T * (C + D * K) * X) * X.T
+
+
+def _danskin(clause: str, **signals: Term) -> Citation:
+    return frequency.danskin(clause, gain, K, H, **signals)
+
+
+@section.theorem(
+    "l2.subgradient",
+    "(12) for the L2 gain",
+    "Every peak gives a subgradient",
+    "A peak is an input w = W exp(Ωt) e of unit size, with Ω skew, whose steady state "
+    "x = X exp(Ωt) e attains the gain. Λ is its costate.",
+)
+def subgradient() -> Verdict:
+    _, _, X, costate = signals = _signals(*dims("k"))
+    proof = Proof([hurwitz(F), *_peak(*signals)])
+    bound = proof.cite(_danskin("every-peak"))
+    return proof.qed(
+        proof.have(at_most(inner(_peak_gradient(X, costate), H), setting.slope(H)), [bound])
+    )
+
+
+@section.erratum(
+    "l2.gradient.as-printed",
+    "(12) for the L2 gain",
+    "The L2 gain has a gradient at every stabilising K",
+    "With A = −I, B = Bw = C = I, D = 0 and K = 0, two inputs tie for the peak. The cost rises "
+    "both along diag(1, −1) and against it. The paper's footnote 3 points to the repair: use the "
+    "directional derivative, as l2.theorem-1 does.",
+    repair="l2.gradient",
+)
+def gradient_as_printed() -> Verdict:
+    at = Example({A: -_I, B: _I, Bw: _I, C: _I, D: 0 * _I, K: 0 * _I})
+    inputs, tilt = (block([[1], [0]]), block([[0], [1]])), block([[1, 0], [0, -1]])
+
+    def script(proof: Proof) -> list[Fact]:
+        linear, cost = proof.obtain(proof.given[0], at.sized(G)), at(gain)
+        loop = {name: at(part) for name, part in _loop().items()}
+        upper = proof.cite(frequency.gain_at_most().at(**loop, P=_I, gamma=1), [])
+        lemma = frequency.static_gain().at(**loop, X=inputs[0], W=inputs[0], gamma=(cost + 1) / 2)
+        sign = proof.cite(axiom("bounded-real", "nonneg").at(**frequency.system_of(cost)), [])
+        value = proof.have(equal(cost, 1), [upper, proof.cite(lemma, [upper, sign])])
+        facts = []
+        for e, V in zip(inputs, (tilt, -tilt), strict=True):
+            lemma = subgradient().at(at.values, Omega=0, W=e, X=e, Lambda=e, H=V)
+            facts += [proof.cite(lemma, [value]), proof.apply(linear, V, using=[])]
+        return facts
+
+    claim = exists(G, forall(H, equal(setting.slope(H), inner(G, H))))
+    return at.refutes(problem.feasible, claim, script)
+
+
+@section.theorem(
+    "l2.gradient",
+    "(12) for the L2 gain",
+    "At a unique peak, the gradient is 2 (Bᵀ Λ + Dᵀ (C + D K) X) Xᵀ",
+    "The two columns of W, X and Λ are the real and imaginary parts of the worst input, its state "
+    "and its costate, and Ω = [[0, ω], [−ω, 0]]. Unique means that any other peak differs by an "
+    "orthogonal R: a shift of phase, or the sign of ω.",
+    kept={
+        str(hurwitz(F)): ON_THE_POLICY[str(hurwitz(F))],
+        str(positive(gain)): "At zero cost every frequency is a peak, so none is unique.",
+    },
+)
+def gradient() -> Verdict:
+    Omega, W, X, costate = signals = _signals(2)
+    others, R = [primed(x) for x in signals], matrix("R", 2, 2)
+    turned = all_of(
+        equal(R * R.T, eye(2)), equal(others[0], R.T * Omega * R), equal(others[1], W * R)
+    )
+    unique = forall(others[:3], implies(_peak(*others)[:4], exists(R, turned)))
+    peak = _peak(*signals)
+    proof = Proof([hurwitz(F), positive(gain), *peak, unique])
+    found = proof.obtain(proof.cite(_danskin("some-peak"), proof.given[:2]), *others).parts
+    phase = proof.obtain(proof.apply(unique, *others[:3], using=found[:4]), R)
+    lemma, facts = frequency.no_free_oscillation(), [hurwitz(F), phase, peak[0]]
+    state = proof.cite(
+        lemma.at(F=F, X=others[2] - X * R, Omega=others[0]), [*facts, peak[1], found[1]]
+    )
+    adjoint = proof.cite(
+        lemma.at(F=F.T, X=others[3] - costate * R, Omega=others[0].T),
+        [*facts, state, peak[4], found[4]],
+    )
+    goal = equal(setting.slope(H), inner(_peak_gradient(X, costate), H))
+    return proof.qed(proof.have(goal, [found[5], state, adjoint, phase]))
