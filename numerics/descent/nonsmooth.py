@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import nnls
 
 from numerics.descent.search import Step, armijo
 from numerics.descent.start import cost_or_inf, free_entries, starting_point
@@ -31,7 +30,7 @@ def nonsmooth_descent(
     plant: Any,
     K: ArrayLike | None = None,
     *,
-    steps: int = 200,
+    steps: int = 500,
     seed: int = 0,
     seconds: float | None = None,
 ) -> Trajectory:
@@ -98,6 +97,8 @@ def _sampling_step(
 
 def shortest_in_hull(points: Array) -> Array:
     """The point of least norm in the convex hull of `points[0]`, `points[1]`, ..."""
+    from scipy.optimize import nnls  # slow to import, and seldom needed
+
     columns = points.reshape(len(points), -1).T / abs(points).max()
     # The minimiser of |Gw|² + (Σw − 1)² over w ≥ 0 is a multiple of the weights wanted.
     system = np.vstack([columns, np.ones(len(points))])

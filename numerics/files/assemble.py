@@ -58,6 +58,8 @@ def _problem(names: Names, notes: list[str]) -> tuple[Kind, float | None]:
         kind = _inferred(names, bool(discrete))
         if discrete is None and not kind.stacked:
             notes.append("Continuous time is assumed, as the file has no problem, Ts or dt.")
+        elif kind is DISCRETE:
+            notes.append(f"A and B are taken to be discrete already, as the file has {evidence}.")
     else:
         known = {folded(name): kind for name, kind in KINDS.items()}
         if folded(str(stated)) not in known:

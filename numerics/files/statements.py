@@ -19,6 +19,8 @@ TOKEN = re.compile(
       | (?:[^%\#'"()\[\]{};,=~!<>.]|\.(?!\.\.))++ | .""",
     re.VERBOSE,
 )
+# Inside brackets, separators end no statement, so a whole row of numbers is one token.
+BRACKETED = re.compile(r"[0-9eE+\-,;\s]++(?:\.?[0-9eE+\-,;\s]++)*+")
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ class _Builder:
 def statements(source: str) -> Iterator[Statement]:
     current, depth = _Builder(), 0
     for number, line in _lines_outside_block_comments(source):
-        continued = False
-        for token in TOKEN.finditer(line):
-            kind = token.lastgroup
+        continued, position = False, 0
+        while token := (depth and BRACKETED.match(line, position)) or TOKEN.match(line, position):
+            kind, position = token.lastgroup, token.end()
             continued = kind == "continuation"
             if kind == "comment" or continued:
                 break
