@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import numbers
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import blas, lapack
 
 from numerics.errors import InputError
 
@@ -16,6 +20,8 @@ EPSILON = 2.0**-52
 MAX_STATES = 2000
 ASYMMETRY = 1e-10  # relative to the diagonal: rounding stays below this, a typing error does not
 ROUNDING = 8 * EPSILON  # per row: how far below zero rounding can push a zero eigenvalue
+CLEARLY_POSITIVE = 1e-10  # a margin on the diagonal that rounding in Cholesky's method cannot fake
+LEAST_SCREENED_BATCH, MOST_SCREENED_ROWS = 1000, 8
 
 
 def first(mask: Any) -> tuple[int, ...]:
@@ -38,11 +44,15 @@ def real_array(name: str, value: Any) -> Array:
         array = value.copy()
     else:
         array = _converted(name, value)
-    if not np.isfinite(array).all():
+    if not _plainly_finite(array) and not np.isfinite(array).all():
         index = first(~np.isfinite(array))
         found = "NaN" if np.isnan(array[index]) else "infinite"
         raise InputError(f"{indexed(name, index)} is {found}: every entry must be finite")
     return array
+
+
+def _plainly_finite(array: Array) -> bool:
+    return 0 < array.size < 1000 and math.isfinite(blas.ddot(flat := array.ravel(), flat))
 
 
 def _converted(name: str, value: Any) -> Array:
@@ -87,6 +97,8 @@ def as_matrix(
     """
     array = real_array(name, value)
     given = array.shape
+    if given == (rows, cols):
+        return array
     if array.ndim < 2:
         is_row = rows == 1 or (rows is None and cols == array.size)
         array = array.reshape((1, -1) if is_row else (-1, 1))
@@ -121,14 +133,39 @@ def as_weight(
     name: str, value: Any, size: int, *, definite: bool = False, batch: bool = False
 ) -> Array:
     """A symmetric positive semidefinite (or `definite`) matrix, made exactly symmetric."""
+    if batch and _suits_screening(value, size):
+        with suppress(InputError):  # the error is raised below, with its index in the whole batch
+            return _screened(name, value, definite)
     weight = symmetrised(name, as_matrix(name, value, size, size, batch=batch))
     require_positive(name, weight, definite=definite)
     return weight
 
 
+def _suits_screening(value: Any, size: int) -> bool:
+    return (
+        type(value) is np.ndarray
+        and value.size >= LEAST_SCREENED_BATCH * size * size
+        and (value.dtype, value.shape[-2:]) == (np.float64, (size, size))
+        and size <= MOST_SCREENED_ROWS
+    )
+
+
+def _screened(name: str, weights: Array, definite: bool) -> Array:
+    """Compiled code passes the plain cases, and the others are looked at as usual."""
+    from numerics.compiled.weights import SCREEN
+
+    stack = weights.reshape(-1, *weights.shape[-2:])
+    found = SCREEN.run({"weight": stack}, len(stack))
+    if not found["doubt"].max() <= 1:
+        unclear = ~(found["doubt"] <= 1)
+        found["weight"][unclear] = others = symmetrised(name, real_array(name, stack[unclear]))
+        require_positive(name, others, definite=definite)
+    return found["weight"].reshape(weights.shape)
+
+
 def symmetrised(name: str, M: Array) -> Array:
     """The symmetric part of a matrix that is symmetric up to rounding."""
-    if (M == M.mT).all():
+    if M.tobytes() == M.mT.tobytes() if M.size < 1000 else (M == M.mT).all():
         return M
     root = np.sqrt(np.abs(M.diagonal(0, -2, -1)))
     allowed = ASYMMETRY * root[..., :, None] * root[..., None, :]
@@ -155,13 +192,33 @@ def _least_scaled_eigenvalue(M: Array) -> Array:
     return np.where(beside_zero, -1.0, least)
 
 
+@cache
+def _thinner_diagonal(size: int) -> Array:
+    return 1 - CLEARLY_POSITIVE * np.eye(size)
+
+
+def _all_clearly_definite(M: Array) -> bool:
+    thinner = M * _thinner_diagonal(M.shape[-1])
+    if M.ndim == 2:
+        factor, failed = lapack.dpotrf(thinner)
+        return not failed and factor[-1, -1] > 0
+    try:
+        return bool((np.linalg.cholesky(thinner)[..., -1, -1] > 0).all())
+    except np.linalg.LinAlgError:
+        return False
+
+
 def is_definite(M: Array) -> NDArray[np.bool_]:
     """Whether each symmetric matrix is positive definite by more than rounding."""
+    if _all_clearly_definite(M):
+        return np.ones(M.shape[:-2], bool)
     return _least_scaled_eigenvalue(M) > EPSILON * M.shape[-1]
 
 
 def require_positive(name: str, M: Array, *, definite: bool = False) -> None:
     """Refuse a symmetric matrix that is not positive semidefinite, or not `definite`."""
+    if _all_clearly_definite(M):
+        return
     size = M.shape[-1]
     scaled = _least_scaled_eigenvalue(M)
     bad = scaled <= EPSILON * size if definite else scaled < -ROUNDING * size
@@ -170,11 +227,13 @@ def require_positive(name: str, M: Array, *, definite: bool = False) -> None:
     eigenvalues = np.linalg.eigvalsh(M)
     if not definite:
         # A product such as T'QT leaves noise in a zero row, at the scale of the largest entry.
-        bad = bad & (eigenvalues[..., 0] < -ROUNDING * size * eigenvalues[..., -1])
+        # A negative entry that is alone in its row is no such noise.
+        alone = ((M.diagonal(0, -2, -1) < 0) & (np.count_nonzero(M, axis=-1) == 1)).any(-1)
+        bad = bad & (alone | (eigenvalues[..., 0] < -ROUNDING * size * eigenvalues[..., -1]))
     if bad.any():
         index = first(bad)
         least = eigenvalues[index][0]
-        singular = least >= -ROUNDING * size * eigenvalues[index][-1]
+        singular = definite and least >= -ROUNDING * size * eigenvalues[index][-1]
         cause = "is singular" if singular else f"has the negative eigenvalue {least:.6g}"
         wanted = "definite" if definite else "semidefinite"
         raise InputError(f"{indexed(name, index)} must be positive {wanted}, but it {cause}")

@@ -87,6 +87,8 @@ class Matrix:
 class Tracer(TracedArithmetic):
     """Lays matrices out in a workspace of equal slots, each `side` × `side`."""
 
+    corrections = 1
+
     def __init__(self, e: Emitter, sizes: Mapping[str, Index], side: Index, workspace: Any) -> None:
         super().__init__(sizes)
         self.e, self.unit, self.workspace = e, e.unit, workspace

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -67,12 +67,21 @@ def _largest(M: Any) -> Any:
 Constant = Callable[[Extremes, Any], Any]  # of the plant, and of the level a
 
 
-def _from_floor(floor: Constant) -> dict[str, Constant]:
-    """The constants that follow from P ⪰ floor·I."""
-    return {
-        "dominance": lambda e, a: 4 * e.q * e.r * floor(e, a) ** 2 / a,
-        "(12)": lambda e, a: 2 * floor(e, a) * (e.q * e.r) ** 0.5 / a,
-    }
+def _dominance(floor: Constant, e: Extremes, a: Any) -> Any:
+    """The c that follows from P ⪰ floor·I."""
+    return 4 * e.q * (e.r / a) * floor(e, a) ** 2
+
+
+def _inequality_12(floor: Constant, e: Extremes, a: Any) -> Any:
+    return 2 * floor(e, a) * e.q**0.5 * e.r**0.5 / a
+
+
+def _continuous_floor(e: Extremes, a: Any) -> Any:
+    return e.s**2 / (4 * a * e.kappa_squared)
+
+
+def _discrete_floor(e: Extremes, a: Any) -> Any:
+    return e.s
 
 
 def _remark_1(e: Extremes, a: Any) -> Any:
@@ -83,8 +92,15 @@ def _remark_1(e: Extremes, a: Any) -> Any:
     return 2 / (first + second + abs(first - second))
 
 
-CONTINUOUS = _from_floor(lambda e, a: e.s**2 / (4 * a * e.kappa_squared)) | {"paper": _remark_1}
-DISCRETE = _from_floor(lambda e, a: e.s)
+CONTINUOUS: dict[str, Constant] = {
+    "dominance": partial(_dominance, _continuous_floor),
+    "(12)": partial(_inequality_12, _continuous_floor),
+    "paper": _remark_1,
+}
+DISCRETE: dict[str, Constant] = {
+    "dominance": partial(_dominance, _discrete_floor),
+    "(12)": partial(_inequality_12, _discrete_floor),
+}
 
 
 def singular_weights(data: Mapping[str, Array]) -> dict[str, Any]:
@@ -132,7 +148,9 @@ def evaluate(
         for name, inverse in extremes.inverses.items():
             inexact |= (data[name] * inverse).diagonal(0, -2, -1).max(-1) > 1e6
         for name in ("descent", *constants):
-            skipped = singular["Sigma"] | (singular["Q"] & (name != "descent"))
+            skipped = singular["Sigma"] | singular["Q"]
+            if name == "descent":  # it needs only V, which exists if the Gramian is invertible
+                skipped = singular["Sigma"] & np.isnan(norms[1])
             if skipped.all() and skipped.size:
                 continue
             sides = _sides(name, constants, extremes, np.asarray(check.cost), check.gap, norms)
@@ -141,7 +159,11 @@ def evaluate(
                 for x in sides
             )
             holds = np.array((larger >= smaller * (1 - 10 * ACCURACY)) | skipped)
-            doubtful = ~holds | (inexact & (name != "descent")) | np.isinf(larger + smaller)
+            doubtful = (
+                ~holds
+                | (inexact & (name != "descent"))
+                | (~np.isfinite(larger + np.log(smaller)) & (check.gap > 0))
+            )
             for index in map(tuple, np.argwhere(doubtful & ~skipped & ~np.array(check.undecided))):
                 system = {
                     k: np.broadcast_to(M, batch + M.shape[-2:])[index] for k, M in data.items()
@@ -165,6 +187,11 @@ def _confirm(
         larger, smaller, constant = _sides(name, constants, e, found["cost"], found["gap"], norms)
         if not (larger - smaller).rad() <= 1e-10 * (abs(larger) + abs(smaller)) + 1e-300:
             raise NeedsPrecision(f"the bound {STATEMENTS[name]} cannot be decided")
-        return not larger < smaller, float(larger), float(smaller), float(constant or np.nan)
+        return (
+            not larger < smaller,
+            float(larger),
+            float(smaller),
+            float(np.nan if constant is None else constant),
+        )
 
     return balls.with_rising_precision(attempt)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,37 +16,52 @@ from numerics.inputs import EPSILON, Array
 from numerics.lqr import guarded, precise
 from numerics.lqr.formulas import VARIABLES, Formulas
 from numerics.lqr.guarded import ACCURACY, MATRIX_RESULTS, RESULTS, Effort, Results
-from numerics.solvers import stability
+from numerics.solvers import dense, extended, stability
 from numerics.solvers.script import Script, Symbol
 
 LEAST_COMPILED_BATCH = 16
 MOST_COMPILED_STATES = 48
 SMALL = 6  # up to here, double-double is too cheap to be worth a second try in float64
 RETRIED_AT_ONCE = 8192
+LEAST_EXTENDED_STATES = 14  # below this, balls are as quick as double-double in NumPy
 
 Data = Mapping[str, Array]
 
 
 @cache
-def _traced(job: str, formulas: Formulas, names: tuple[str, ...], effort: Effort) -> Any:
-    script = Script(thorough=effort == Effort.REFINED)
+def _traced(job: str, formulas: Formulas, effort: Effort, library: ModuleType) -> Any:
+    script = Script(library, thorough=effort == Effort.REFINED)
+    names = [name for name in VARIABLES if name != "K" or job != "optimum"]
     values = {VARIABLES[name]: Symbol(script, name) for name in names}
-    script.sizes = dict(zip("np", (values[VARIABLES["B"]].shape[i] for i in (0, 1)), strict=True))
+    script.sizes = {"n": values[VARIABLES["B"]].shape[0], "p": values[VARIABLES["B"]].shape[1]}
     results = guarded.JOBS[job](guarded.Plant(script, formulas, values, effort))
     return script.function(list(values.values()), results)
 
 
-def in_floats(job: str, formulas: Formulas, data: Data) -> Results | None:
-    """One system's results in float64, if their error bound allows."""
-    with np.errstate(all="ignore"):
-        for effort in Effort:
-            try:
-                results = _traced(job, formulas, tuple(data), effort)(**data)
-            except ZeroDivisionError:
-                continue
-            if 0 <= results["doubt"] <= ACCURACY:
-                return results
-    return None
+def _if_sure(function: Any, data: Mapping[str, Any]) -> Results | None:
+    try:
+        with np.errstate(all="ignore"):
+            results = function(**data)
+    except (ArithmeticError, ValueError):  # Python's floats raise where NumPy's give NaN
+        return None
+    return results if 0 <= results["doubt"] <= ACCURACY else None
+
+
+def run_one(job: str, formulas: Formulas, data: Data) -> Results:
+    n = len(data["A"])
+    first = Effort.LEAST if n <= MOST_COMPILED_STATES else Effort.ENVELOPES
+    if results := _if_sure(_traced(job, formulas, first, dense), data):
+        return results
+    if "K" in data and plainly_unstable(data, formulas.discrete):
+        return _unstable(job, formulas, data)
+    for effort in list(Effort)[first + 1 :]:
+        if results := _if_sure(_traced(job, formulas, effort, dense), data):
+            return results
+    if n >= LEAST_EXTENDED_STATES:
+        wide = {name: extended.Wide(M) for name, M in data.items()}
+        if results := _if_sure(_traced(job, formulas, Effort.REFINED, extended), wide):
+            return {name: getattr(M, "head", M) for name, M in results.items()}
+    return _in_balls(job, formulas, data)
 
 
 def plainly_unstable(data: Data, discrete: bool) -> Any:
@@ -57,35 +73,37 @@ def plainly_unstable(data: Data, discrete: bool) -> Any:
 
 def _in_balls(job: str, formulas: Formulas, data: Data) -> Results:
     try:
-        if "K" in data and plainly_unstable(data, formulas.discrete):
-            raise precise.Unstable
         return precise.solve(job, formulas, data)
     except precise.Unstable:
-        if job == "cost":
-            return {"cost": math.inf}
-        raise _not_stabilising(formulas, data) from None
+        return _unstable(job, formulas, data)
+
+
+def _unstable(job: str, formulas: Formulas, data: Data) -> Results:
+    if job == "cost":
+        return {"cost": math.inf}
+    raise _not_stabilising(formulas, data) from None
 
 
 def _not_stabilising(formulas: Formulas, data: Data) -> InputError:
     plant = {name: M for name, M in data.items() if name != "K"}
-    pole = stability.worst_pole(data["A"] + data["B"] @ data["K"], formulas.discrete)
-    message = f"K does not stabilise the plant: A + BK has the pole {stability.pole_text(pole)}"
-    if run_one("cost", formulas, {**plant, "K": -data["K"]})["cost"] < math.inf:
-        return InputError(
-            f"{message}. But -K does: Schurly uses u = +Kx, where python-control and MATLAB "
-            "use u = -Kx, so pass -K"
-        )
+    with np.errstate(all="ignore"):
+        F = data["A"] + data["B"] @ data["K"]
+    message = "K does not stabilise the plant"
+    if np.isfinite(F).all():
+        pole = stability.worst_pole(F, formulas.discrete)
+        message += f": A + BK has the pole {stability.pole_text(pole)}"
     try:
+        if run_one("cost", formulas, {**plant, "K": -data["K"]})["cost"] < math.inf:
+            return InputError(
+                f"{message}. But -K does: Schurly uses u = +Kx, where python-control and MATLAB "
+                "use u = -Kx, so pass -K"
+            )
         run_one("optimum", formulas, plant)
     except InputError as deeper_cause:
         return deeper_cause
     except Undecided:
         pass
     return InputError(message)
-
-
-def run_one(job: str, formulas: Formulas, data: Data) -> Results:
-    return in_floats(job, formulas, data) or _in_balls(job, formulas, data)
 
 
 def run(job: str, formulas: Formulas, data: Data, strict: bool = True) -> Results:
@@ -98,8 +116,7 @@ def run(job: str, formulas: Formulas, data: Data, strict: bool = True) -> Result
         return run_one(job, formulas, data)
     count, (n, p) = math.prod(batch), data["B"].shape[-2:]
     stacks = {name: _stack(M, batch) for name, M in data.items()}
-    compiled = count >= LEAST_COMPILED_BATCH and n + p <= 2 * MOST_COMPILED_STATES
-    if compiled:
+    if count >= LEAST_COMPILED_BATCH and max(n, p) <= MOST_COMPILED_STATES:
         results, left = _compiled(job, formulas, stacks, count)
     else:
         results = {
@@ -112,7 +129,7 @@ def run(job: str, formulas: Formulas, data: Data, strict: bool = True) -> Result
     for i in left:
         system = {name: M[i % len(M)] for name, M in stacks.items()}
         try:
-            found = (_in_balls if compiled else run_one)(job, formulas, system)
+            found = run_one(job, formulas, system)
         except (InputError, Undecided) as error:
             if strict:
                 where = inputs.indexed("system", tuple(map(int, np.unravel_index(i, batch))))
@@ -139,24 +156,27 @@ def _compiled(job: str, formulas: Formulas, stacks: Data, count: int) -> tuple[R
     def members(indices: Any) -> Data:
         return {name: M if len(M) == 1 else M[indices] for name, M in stacks.items()}
 
+    def parts(indices: Any) -> list[Any]:
+        return [indices[i : i + RETRIED_AT_ONCE] for i in range(0, len(indices), RETRIED_AT_ONCE)]
+
     def doubtful(found: Results) -> Any:
         doubt = found.pop("doubt")
         return np.flatnonzero(~((doubt >= 0) & (doubt <= ACCURACY)))
 
     results = kernel(job, formulas, Effort.LEAST).run(stacks, count)
     left = doubtful(results)
+    if job == "cost":
+        for part in parts(left):
+            unstable = plainly_unstable(members(part), formulas.discrete)
+            results["cost"][part] = np.where(unstable, math.inf, math.nan)
+        left = left[np.isnan(results["cost"][left])]
     retries = [(Effort.ENVELOPES, False)] if stacks["A"].shape[-1] > SMALL else []
     for effort, wide in (*retries, (Effort.ENVELOPES, True), (Effort.REFINED, True)):
         still = [left[:0]]
-        for start in range(0, len(left), RETRIED_AT_ONCE):
-            part = left[start : start + RETRIED_AT_ONCE]
+        for part in parts(left):
             again = kernel(job, formulas, effort).run(members(part), len(part), wide)
             still.append(part[doubtful(again)])
             for name, M in again.items():
                 results[name][part] = M
         left = np.concatenate(still)
-    if job == "cost" and len(left):
-        unstable = np.broadcast_to(plainly_unstable(members(left), formulas.discrete), left.shape)
-        results["cost"][left[unstable]] = math.inf
-        left = left[~unstable]
     return results, left

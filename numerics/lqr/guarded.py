@@ -20,7 +20,7 @@ ACCURACY = 1e-8
 UNDERFLOW = 1e-120  # below this size a norm cannot be trusted
 NEWTON_STEPS = 3
 
-Tracer = Any  # an `Arithmetic` with the functions of `solvers.dense`, and its rounding `unit`
+Tracer = Any  # an `Arithmetic` with the functions of `solvers.dense`, `unit` and `corrections`
 Results = dict[str, Any]
 Values = Mapping[Node, Any]
 
@@ -59,9 +59,9 @@ class Plant:
 
     def lyapunov(self, F: Any, forward: list[Any], backward: list[Any]) -> Sequence[Any]:
         solutions = self.ops.lyapunov(F, forward, backward, self.formulas.discrete)
-        if self.effort < Effort.REFINED:
-            return solutions
-        return self.corrected(F, forward, backward, solutions)
+        for _ in range(self.ops.corrections if self.effort >= Effort.REFINED else 0):
+            solutions = self.corrected(F, forward, backward, solutions)
+        return solutions
 
     def corrected(
         self, F: Any, forward: list[Any], backward: list[Any], solutions: Sequence[Any]

@@ -21,6 +21,7 @@ from numerics.solvers.balls import Ball, Midpoints, NeedsPrecision
 
 MAX_NEWTON_STEPS = 40
 NEAR_INFIMUM = 1e-9
+VANISHING = 1e-10  # relative to the cost when every state is weighted
 
 
 class Unstable(Exception):
@@ -34,6 +35,8 @@ def solve(job: str, formulas: Formulas, data: Mapping[str, Array]) -> Results:
     def attempt() -> Results:
         enclosures = getattr(system, job)()
         results = {name: _rounded(name, enclosures[name]) for name in RESULTS[job]}
+        if results.get("direction", 0) is None:
+            results["direction"] = np.full_like(data["K"], np.nan)
         return results | {"violated": enclosures.get("violated", False)}
 
     results = balls.with_rising_precision(attempt)
@@ -45,6 +48,8 @@ def solve(job: str, formulas: Formulas, data: Mapping[str, Array]) -> Results:
 
 
 def _rounded(name: str, value: Any) -> Any:
+    if value is None:
+        return None
     is_matrix = isinstance(value, Ball)
     radius, size = (value.radius(), value.norm()) if is_matrix else (value.rad(), abs(value))
     if not (radius <= EPSILON * size or radius < arb(2) ** -1075):
@@ -53,6 +58,10 @@ def _rounded(name: str, value: Any) -> Any:
     if not np.isfinite(rounded).all():
         raise Undecided(f"the {name.replace('_', ' ')} is too large for floating point")
     return rounded + 0.0
+
+
+def _size(weight: Array) -> arb:
+    return arb(float(np.abs(weight).max()) or 1.0)
 
 
 def _unreachable(mode: complex, qualifier: str = "") -> NotStabilisable:
@@ -122,12 +131,13 @@ class System:
         there, error_K, error_cost = self._best()
         results = {"cost": here[f.cost], "gradient": here[f.gradient]}
         gap = here[f.cost] - there[f.cost] + arb(0, error_cost)
-        floor = 0 if self.attained else -NEAR_INFIMUM * self._reference_cost(there)
+        floor = 0 if self.attained else -self._allowance(there[f.cost])
         results |= {"best_gain": there[K].widened(error_K), "gap": gap}
         results["best_cost"] = there[f.cost] + arb(0, error_cost)
-        if not inputs.is_definite(self.data["Sigma"]):
+        has_direction = inputs.is_definite(self.data["Sigma"]) or here[f.gramian].is_definite()
+        if not has_direction:
             # V needs P⁻¹. The identity holds for every Σ, and K* is the same for all.
-            size = self.exact[SIGMA].norm().upper() or arb(1)
+            size = _size(self.data["Sigma"])
             nearby = {SIGMA: self.exact[SIGMA] + (size / 2**40) * balls.identity(self.n)}
             here, there = self.at(here[K], nearby), self.at(there[K], nearby)
 
@@ -142,7 +152,7 @@ class System:
         if not (violated or residual.rad() <= tolerance or residual.rad() < arb(2) ** -1075):
             raise NeedsPrecision("the identity cannot be decided")
         return results | {
-            "direction": direction,
+            "direction": direction if has_direction else None,
             "slope": slope,
             "residual": residual.mid(),
             "tolerance": tolerance.upper(),
@@ -205,7 +215,7 @@ class System:
         """Doubling, with a weight that sees every mode, and then Newton's method."""
         f, ops, exact = self.formulas, Midpoints(), self.exact
         G = (exact[B] @ ops.inverse(exact[R]) @ exact[B].T).mid()
-        seen = weight + (self._weight_scale * balls.unit().root(3)) * balls.identity(self.n)
+        seen = weight + (_size(self.data["Q"]) * balls.unit().root(3)) * balls.identity(self.n)
         X = doubling.riccati(ops, exact[A], G, seen.mid(), self.discrete)
         gain, last_step = greedy_gain(ops, f, exact, X).mid(), arb.pos_inf()
         for _ in range(MAX_NEWTON_STEPS):
@@ -218,17 +228,13 @@ class System:
             last_step = step
         return gain
 
-    @cached_property
-    def _weight_scale(self) -> arb:
-        return self.exact[Q].norm().upper() or arb(1)
-
     def _with_extra_weight(self, fraction: arb) -> Evaluation:
-        extra = (fraction * self._weight_scale) * balls.identity(self.n)
+        extra = (fraction * _size(self.data["Q"])) * balls.identity(self.n)
         return self.at(self._riccati_gain(self.exact[Q] + extra))
 
-    def _reference_cost(self, there: Evaluation) -> arb:
-        """What nearness to the infimum is measured against, even if the infimum is zero."""
-        return there[self.formulas.cost] + self._first_cost * NEAR_INFIMUM
+    def _allowance(self, cost: arb) -> arb:
+        """How far above the infimum this cost may be. A vanishing one counts as zero."""
+        return cost if cost < VANISHING * self._first_cost else NEAR_INFIMUM * cost
 
     @cached_property
     def _first_cost(self) -> arb:
@@ -240,6 +246,6 @@ class System:
         for bits in range(16, flint.ctx.prec // 3, 8):
             there = self._with_extra_weight(arb(2) ** -bits)
             fall, cost = cost - there[self.formulas.cost], there[self.formulas.cost]
-            if 4 * fall <= NEAR_INFIMUM * self._reference_cost(there):
+            if min(4 * fall.upper(), cost.lower()) <= self._allowance(cost).upper():
                 return there
         raise NeedsPrecision("the infimum of the cost cannot be approached")

@@ -89,7 +89,8 @@ class Ball:
             raise NeedsPrecision("a matrix cannot be told from a singular one") from None
 
     def rounded(self) -> Array:
-        return np.array([float(x) for x in self.entries.entries()]).reshape(self.shape)
+        entries = [0.0 if x.contains(0) else float(x) for x in self.entries.entries()]
+        return np.array(entries).reshape(self.shape)
 
     def is_definite(self) -> bool:
         """True only if every symmetric matrix in the ball is positive definite."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -12,7 +13,10 @@ from scipy.linalg import blas, lapack
 from numerics.inputs import EPSILON, Array
 from numerics.solvers import doubling
 
+UNIT = EPSILON
+CORRECTIONS = 1
 MAX_DOUBLINGS = 60
+TINY = 12  # below this it is quickest to solve for each entry of a Lyapunov solution
 SMALL = 20  # up to here a Schur form beats doubling, and the Frobenius norm is sharp enough
 
 
@@ -24,7 +28,7 @@ def identity(size: int) -> Array:
 
 
 def inverse(M: Array) -> Array:
-    *_, result, failed = lapack.dgesv(M, identity(len(M)))
+    _, _, result, failed = lapack.dgesv(M, identity(len(M)))
     return result * np.nan if failed else result
 
 
@@ -33,7 +37,7 @@ def symmetric(left: Array, right: Array, plus: Array | None = None) -> Array:
 
 
 def dot(M: Array, N: Array) -> float:
-    return float(np.vdot(M, N))
+    return blas.ddot(M.ravel(), N.ravel())
 
 
 def trace(M: Array) -> float:
@@ -55,7 +59,7 @@ def frobenius(M: Array) -> float:
 
 def norm(M: Array) -> float:
     """The spectral norm: bounded by the Frobenius norm if M is small, else by power iteration."""
-    size = frobenius(M)
+    size = blas.dnrm2(M.ravel("K"))
     if M.size <= SMALL * SMALL or not 1e-100 < size < 1e100:
         return size
     vector = _probe(M.shape[1])
@@ -125,6 +129,41 @@ def schur_lyapunov(
     return solutions
 
 
+@cache
+def _triangle(n: int, discrete: bool) -> tuple[Any, ...]:
+    """How the equations for the upper triangle of a symmetric P are made from the entries of F."""
+    rows, cols = np.triu_indices(n)
+    count = len(rows)
+    unknown = np.empty((n, n), int)
+    unknown[rows, cols] = unknown[cols, rows] = np.arange(count)
+    equation, i, j = (x[:, None, None] for x in (np.arange(count), rows, cols))
+    k, l = np.arange(n)[:, None], np.arange(n)
+    if discrete:  # F[i, k] · P[k, l] · F[j, l]
+        places, *sources = np.broadcast_arrays(unknown * count + equation, i * n + k, j * n + l)
+    else:  # F[i, l] · P[l, j] + F[j, l] · P[i, l]
+        places = np.hstack([unknown[l, j], unknown[i, l]]) * count + equation
+        sources = [np.hstack([i * n + l, j * n + l])]
+    copies = np.where(rows == cols, 1.0, 2.0)
+    return rows * n + cols, unknown, copies, places.ravel(), [x.ravel() for x in sources]
+
+
+def _direct_lyapunov(
+    F: Array, forward: Sequence[Array], backward: Sequence[Array], discrete: bool
+) -> list[Array]:
+    """One linear system for the entries of P. Its adjoint serves for Fᵀ."""
+    upper, unknown, copies, places, sources = _triangle(len(F), discrete)
+    terms = F.take(sources[0]) * F.take(sources[1]) if discrete else F.take(sources[0])
+    count = len(upper)
+    operator = np.bincount(places, -terms, count * count).reshape(count, count)
+    if discrete:
+        operator += identity(count)
+    factors, pivots, _ = lapack.dgetrf(operator.T, True)
+    solutions = [lapack.dgetrs(factors, pivots, W.take(upper))[0] for W in forward]
+    for W in backward:
+        solutions.append(lapack.dgetrs(factors, pivots, W.take(upper) * copies, 1)[0] / copies)
+    return [entries.take(unknown) for entries in solutions]
+
+
 def _schur_riccati(A: Array, G: Array, Q: Array, discrete: bool) -> Array:
     """Laub's method: X spans the stable invariant subspace of the Hamiltonian."""
     n = len(A)
@@ -145,6 +184,8 @@ def lyapunov(
     F: Array, forward: Sequence[Array], backward: Sequence[Array], discrete: bool, thorough: bool
 ) -> list[Array]:
     """The symmetric solutions, by the quickest method or the most reliable one."""
+    if len(F) < TINY and not thorough:
+        return _direct_lyapunov(F, forward, backward, discrete)
     if thorough or len(F) <= SMALL:
         solutions: Sequence[Array] = schur_lyapunov(F, forward, backward, discrete)
     else:
@@ -154,7 +195,7 @@ def lyapunov(
 
 def riccati(A: Array, G: Array, Q: Array, discrete: bool, thorough: bool) -> Array:
     """The stabilising solution, as in `doubling.riccati`."""
-    if thorough or len(A) <= SMALL // 2:
+    if thorough or len(A) <= TINY:
         X = _schur_riccati(A, G, Q, discrete)
     else:
         X = doubling.riccati(_Doubling(), A, G, Q, discrete)

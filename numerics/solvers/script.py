@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any
 
-from numerics.inputs import EPSILON
 from numerics.interpreter import TracedArithmetic
-from numerics.solvers import dense
 
 
 def _operator(template: str) -> Callable[..., Symbol]:
@@ -34,20 +33,19 @@ class Symbol:
 
 
 class Script(TracedArithmetic):
-    """Records calls to `solvers.dense`. A repeated expression is computed once."""
+    """Records calls to a library, `dense` or `extended`. A repeated expression is computed once."""
 
-    unit = EPSILON
-
-    def __init__(self, thorough: bool) -> None:
+    def __init__(self, library: ModuleType, thorough: bool) -> None:
         super().__init__({})
-        self.thorough = thorough
+        self.library, self.thorough = library, thorough
+        self.unit, self.corrections = library.UNIT, library.CORRECTIONS
         self.lines: dict[str, Symbol] = {}
 
     def emit(self, expression: str) -> Symbol:
         return self.lines.setdefault(expression, Symbol(self, f"t{len(self.lines)}"))
 
     def __getattr__(self, name: str) -> Callable[..., Symbol]:
-        getattr(dense, name)
+        getattr(self.library, name)
         return lambda *arguments: self.emit(f"{name}({', '.join(map(repr, arguments))})")
 
     def lyapunov(
@@ -68,6 +66,6 @@ class Script(TracedArithmetic):
                 body.append(f"{symbol} = {expression}")
                 needed.update(re.findall(r"\bt\d+", expression))
         source = "\n    ".join([f"def traced({', '.join(map(repr, parameters))}):", *body[::-1]])
-        namespace = dict(vars(dense))
+        namespace = dict(vars(self.library))
         exec(compile(source, "<traced formulas>", "exec"), namespace)
         return namespace["traced"]

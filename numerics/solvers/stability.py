@@ -90,13 +90,12 @@ def _routh(coefficients: list[Any]) -> bool:
 def _unreachable_part(A: Array, B: Array) -> fmpq_mat | None:
     """The dynamics that the input cannot reach, in exact arithmetic."""
     exact, n = rational(A), len(A)
-    span, rank = rational(B.T).rref()
-    while 0 < rank < n:
-        rows = span.tolist()[:rank]
-        span, grown = fmpq_mat(rows + (fmpq_mat(rows) * exact.transpose()).tolist()).rref()
-        if grown == rank:
-            break
-        rank = grown
+    block = rational(B.T)
+    rows = block.tolist()
+    for _ in range(n - block.rank()):
+        block *= exact.transpose()
+        rows += block.tolist()
+    span, rank = fmpq_mat(rows).rref()
     if rank == n:
         return None
     kernel, nullity = span.numer_denom()[0].nullspace()

@@ -1,0 +1,1 @@
+"""Schurly against its peers, on the same work in the same run."""
