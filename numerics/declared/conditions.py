@@ -21,6 +21,8 @@ from theory.kernel.syntax import BINDERS, Node, subterms
 TOLERANCE = 1e-9
 MARGIN = 0.05  # how far inside a strict condition `repaired` ends up
 Values = Mapping[Node, Array]
+Blur = Mapping[Node, float]  # a size that each entry of a variable is taken to have, at least
+SHARP: Blur = {}
 
 
 def conjuncts(formulas: Iterable[Formula | Node]) -> Iterator[Node]:
@@ -34,11 +36,17 @@ def is_numeric(formula: Node) -> bool:
     return not any(x.op in (*BINDERS, "function", "predicate") for x in subterms(formula))
 
 
-def magnitude(term: Node, values: Values) -> Array:
+def blurred(values: Values, variables: Iterable[Node], share: float, apart: bool = False) -> Blur:
+    """An entry that should be zero holds noise from its matrix or, unless `apart`, from them all."""
+    sizes = {x: share * float(abs(values[x]).max()) for x in variables}
+    return sizes if apart else dict.fromkeys(sizes, max(sizes.values()))
+
+
+def magnitude(term: Node, values: Values, blur: Blur = SHARP) -> Array:
     """The entries of a term if nothing cancelled: the scale of its rounding errors."""
     if term.op not in ("add", "neg", "transpose", "mul", "scale", "block"):
-        return abs(values[term])
-    parts = [magnitude(arg, values) for arg in term.args]
+        return abs(values[term]) + blur.get(term, 0.0)
+    parts = [magnitude(arg, values, blur) for arg in term.args]
     match term.op:
         case "transpose":
             return parts[0].T
@@ -48,30 +56,32 @@ def magnitude(term: Node, values: Values) -> Array:
     return reduce({"mul": operator.matmul, "scale": operator.mul}.get(term.op, operator.add), parts)
 
 
-def violation(formula: Node, values: Values) -> float:
+def violation(formula: Node, values: Values, blur: Blur = SHARP) -> float:
     """0 where the formula holds. Otherwise its relative error, or 1 if there is no such measure."""
     try:
-        return _violation(formula, values)
+        return _violation(formula, values, blur)
     except InputError:  # a term is undefined
         return 1.0
 
 
 def holds(formula: Node, values: Values) -> bool:
-    return violation(formula, values) <= TOLERANCE
+    return violation(formula, values, blurred(values, formula.free, 1e-5, apart=True)) <= TOLERANCE
 
 
 def _relative(error: Array, scale: Array) -> float:
     return float(abs(error).max() / (scale.max() or 1))
 
 
-def _violation(formula: Node, values: Values) -> float:
+def _violation(formula: Node, values: Values, blur: Blur) -> float:
     match formula.op:
         case "false":
             return 1.0
         case "and":
-            return max((violation(part, values) for part in formula.args), default=0.0)
+            return max((violation(part, values, blur) for part in formula.args), default=0.0)
         case "implies":
-            return violation(formula.args[1], values) if holds(formula.args[0], values) else 0.0
+            return (
+                violation(formula.args[1], values, blur) if holds(formula.args[0], values) else 0.0
+            )
     matrices = [values[arg] for arg in formula.args]
     M = matrices[0]
     if not all(np.isfinite(operand).all() for operand in matrices):
@@ -82,7 +92,7 @@ def _violation(formula: Node, values: Values) -> float:
     if formula.op == "invertible":
         rows = M / np.maximum(abs(M).max(axis=1, keepdims=True), 1e-300)
         return float(np.linalg.matrix_rank(rows / np.maximum(abs(rows).max(0), 1e-300)) < len(M))
-    scale = sum(magnitude(arg, values) for arg in formula.args) + 0 * M
+    scale = sum(magnitude(arg, values, blur) for arg in formula.args) + 0 * M
     if formula.op == "equal":
         return _relative(M - matrices[1], scale)
     asymmetry, M = _relative(M - M.T, scale), (M + M.T) / 2

@@ -10,14 +10,14 @@ import cvxpy as cp
 import numpy as np
 
 from numerics.convex.program import SIDE_CONDITIONS, build_program, solve_program
-from numerics.declared.conditions import conjuncts
+from numerics.declared.conditions import conjuncts, is_numeric
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.results import Optimum
 from theory import printing
 from theory.formulas import Formula
 from theory.kernel import build
-from theory.kernel.syntax import Node, free_variables, term_shape
+from theory.kernel.syntax import Node, term_shape
 from theory.problem import Problem
 from theory.terms import scalar
 
@@ -44,7 +44,7 @@ def _inset(constraints: Sequence[Node]) -> Iterator[Formula]:
 
 
 def _program(declared: Problem, extra: Sequence[Node] = ()) -> Problem:
-    constraints = list(_inset([*conjuncts(declared.constraints), *extra]))
+    constraints = list(_inset([*filter(is_numeric, conjuncts(declared.constraints)), *extra]))
     cost = weight * declared.convex_cost
     return replace(declared, given=[], constraints=constraints, convex_cost=cost)
 
@@ -111,23 +111,14 @@ def solved_lift(plant: Declared, K: Array) -> dict[str, Array]:
         declared.to_policy.node,
         build.matrix("_policy", *term_shape(declared.policy.node)),
     )
-    unknowns = {x.node for x in declared.variables}
     factors = list(image.args) if image.op == "mul" else [image]
     while len(factors) > 1 and factors[-1].op == "inv":
         target = build.mul(target, factors.pop().args[0])
     while len(factors) > 1 and factors[0].op == "inv":
         target = build.mul(factors.pop(0).args[0], target)
     ties = [build.equal(build.mul(*factors), target)]
-    known = plant.at(K)
-    formulas = {f"_lift_{x.name}": (x, term) for x, term in declared.lift.items()}
-    formulas = {k: v for k, v in formulas.items() if unknowns.isdisjoint(free_variables(v[1].node))}
-    values = {name: known[term.node] for name, (_, term) in formulas.items()}
-    ties += [
-        build.equal(x.node, build.matrix(name, *term_shape(x.node)))
-        for name, (x, _) in formulas.items()
-    ]
     try:
-        for point in points(plant, abs(plant.cost(K)), ties, _policy=K, **values):
+        for point in points(plant, abs(plant.cost(K)), ties, _policy=K):
             if plant.is_lift(K, point):
                 return point
     except InputError:

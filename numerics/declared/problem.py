@@ -14,7 +14,7 @@ import scipy.linalg
 from numerics import inputs
 from numerics.declared import search
 from numerics.declared.adjoint import jacobian, pull_back
-from numerics.declared.conditions import conjuncts, equations, holds, is_numeric, violation
+from numerics.declared.conditions import blurred, conjuncts, equations, holds, is_numeric, violation
 from numerics.declared.data import bound_data, require_declaration
 from numerics.declared.theorem import DeclaredCheck, Finding, Segment
 from numerics.errors import InputError, Undecided
@@ -40,8 +40,6 @@ class Declared(SinglePlant):
     policy for descent to begin at.
     """
 
-    segment_reach = 0.5  # how far from the lift of K the map to the policy is tested
-
     def __init__(
         self,
         declaration: Problem,
@@ -59,14 +57,14 @@ class Declared(SinglePlant):
         self.patterns = {name: self._mask(name, mask) for name, mask in (patterns or {}).items()}
         policy = declaration.policy
         self.pattern = self.patterns.get(policy.name, np.ones(self._shape(policy.node), bool))
-        conditions = list(conjuncts(declaration.feasible))
-        self.feasibility = list(filter(is_numeric, conditions))
-        abstract = [formula for formula in conditions if not is_numeric(formula)]
-        if abstract and policy.name not in self.patterns:
-            raise InputError(
-                f"numbers cannot test {printing.text(abstract[0])}: say which entries may be "
-                f"nonzero, with patterns={{{policy.name!r}: mask}}"
-            )
+        self.feasibility = list(filter(is_numeric, conjuncts(declaration.feasible)))
+        for formula in conjuncts([*declaration.feasible, *declaration.constraints]):
+            names = sorted({x.data[0] for x in formula.free} & self._unknowns.keys())
+            if not is_numeric(formula) and names and self.patterns.keys().isdisjoint(names):
+                raise InputError(
+                    f"numbers cannot test {printing.text(formula)}: say which entries may be "
+                    f"nonzero, with patterns={{{names[0]!r}: mask}}"
+                )
         given = conjuncts(declaration.given)
         self.unchecked = tuple(printing.text(f) for f in given if not is_numeric(f))
         self._start = None if start is None else self._feasible(start, "start")
@@ -89,6 +87,10 @@ class Declared(SinglePlant):
         declared = self.declaration
         return {x.name: x.node for x in (declared.policy, declared.other, *declared.variables)}
 
+    @cached_property
+    def _variables(self) -> dict[str, Node]:
+        return {x.data[0]: x for x in self._values} | self._unknowns
+
     def _mask(self, name: str, mask: Any) -> Any:
         if name not in self._unknowns:
             raise InputError(f"patterns names {name}, which is not the policy or a convex variable")
@@ -97,7 +99,7 @@ class Declared(SinglePlant):
 
     def at(self, K: Array | None, others: Mapping[str, Array] | None = None) -> Evaluation:
         """The value of each term at this policy, and at these values of other variables."""
-        known = {self._unknowns[name]: M for name, M in (others or {}).items()}
+        known = {self._variables[name]: M for name, M in (others or {}).items()}
         if K is not None:
             known[self.declaration.policy.node] = K
         return Evaluation(self._values.arithmetic, {**self._values, **known})
@@ -129,11 +131,15 @@ class Declared(SinglePlant):
         rows = self._equations[0]
         return step - (rows.T @ (rows @ step.ravel())).reshape(step.shape)
 
+    def nearest(self, K: Array) -> Array:
+        """The nearest policy that has the pattern and meets those equations."""
+        if self._equations is None:
+            return self.project(K)
+        return self.project(K) + (self._equations[0].T @ self._equations[1]).reshape(K.shape)
+
     def onto_subspace(self, K: Array) -> Array:
         """K without the solver's small errors in those equations. Large ones are left to show."""
-        nearest = self.project(K)
-        if self._equations is not None:
-            nearest = nearest + (self._equations[0].T @ self._equations[1]).reshape(K.shape)
+        nearest = self.nearest(K)
         return nearest if abs(nearest - K).max() <= 1e-6 * (1 + abs(K).max()) else K
 
     def broken_condition(self, values: Evaluation) -> str | None:
@@ -236,18 +242,18 @@ class Declared(SinglePlant):
         return copy.deepcopy(convex)
 
     @property
-    def _has_lift(self) -> bool:
-        return set(self.declaration.lift) >= set(self.declaration.variables)
+    def has_lift(self) -> bool:
+        return bool(self.declaration.lift)
 
     @property
     def lift_accuracy(self) -> float:
         """A solver's error of 1e-8 in the cost is one of 1e-4 in the lift."""
-        return 1e-8 if self._has_lift else 2e-3
+        return 1e-8 if self.has_lift else 2e-3
 
     def lift(self, K: Any) -> dict[str, Array]:
         """A point of the convex program that maps to K at the same cost, by variable name."""
         K = self._feasible(K)
-        if not self._has_lift:
+        if not self.has_lift:
             from numerics.declared.convex import solved_lift
 
             return solved_lift(self, K)
@@ -256,14 +262,19 @@ class Declared(SinglePlant):
 
     def far_lift(self, best: Optimum) -> Mapping[str, Array]:
         """The lift of the policy that K is compared with."""
-        if not self._has_lift and best.variables and self.is_lift(best.K, best.variables, 1e-4):
+        if not self.has_lift and best.variables and self.is_lift(best.K, best.variables, 1e-4):
             return best.variables
         return self.lift(best.K)
 
     def is_point(self, values: Evaluation) -> bool:
         """Whether a solver's answer meets the program's constraints, as well as a solver can."""
+        return all(error <= 1e-6 for error in self.violations(values).values())
+
+    def violations(self, values: Evaluation) -> dict[Node, float]:
+        """The relative error of a point in each constraint that numbers can test."""
+        blur = blurred(values, [x.node for x in self.declaration.variables], 1e-3)
         constraints = filter(is_numeric, conjuncts(self.declaration.constraints))
-        return all(violation(formula, values) <= 1e-6 for formula in constraints)
+        return {formula: violation(formula, values, blur) for formula in constraints}
 
     def is_lift(self, K: Array, point: Mapping[str, Array], excess: float = 1e-6) -> bool:
         """Whether a solver's point maps to K, and costs what K does."""
@@ -280,7 +291,7 @@ class Declared(SinglePlant):
         K = self._feasible(K)
         found = [route for route in self._routes if isinstance(route, Optimum)]
         best = min(found, key=lambda optimum: optimum.cost, default=None)
-        if best and not self._has_lift and not _exceeds(found[-1], best, AGREEMENT):
+        if best and not self.has_lift and not _exceeds(found[-1], best, AGREEMENT):
             best = found[-1]  # the solver's own point serves as the lift
         elif best is None or self.cost(K) < best.cost:
             best = search.descend(self, K)
@@ -294,10 +305,17 @@ class Declared(SinglePlant):
         return self._compare(self._feasible(K), Optimum(other, self.cost(other)))
 
     def _compare(self, K: Array, best: Optimum) -> DeclaredCheck:
+        lacking = self.irregularity(K)
+        if lacking and _exceeds(Optimum(K, self.cost(K)), best, self._negligible):
+            raise Undecided(f"the theorem says nothing at this policy: {lacking}")
+        if lacking:
+            return self._no_descent(K, best, lacking)
         segment = Segment(self, K, best)
         failures = [finding for finding in segment.findings if finding.fails]
         if failures:
             self._confirm(failures, segment)
+        elif segment.is_blurred:
+            raise Undecided("the lifts are too ill-conditioned to give the direction of descent")
         return DeclaredCheck(
             K=K,
             cost=segment.cost,
@@ -312,6 +330,33 @@ class Declared(SinglePlant):
             failures=tuple(dict.fromkeys(finding.failure for finding in failures)),
             find_missing=lambda: tuple(f"not tested: {text}" for text in self.unchecked),
             find_bounds=lambda check: {"descent": descent_bound(check)},
+        )
+
+    @property
+    def _negligible(self) -> float:
+        return min(self.lift_accuracy, 1e-5)
+
+    def irregularity(self, K: Array) -> str | None:
+        """Which of the declaration's `regular` conditions fails at K, of those numbers can test."""
+        conditions, values = filter(is_numeric, conjuncts(self.declaration.regular)), self.at(K)
+        broken = (f"it breaks {printing.text(f)}" for f in conditions if not holds(f, values))
+        return next(broken, None)
+
+    def _no_descent(self, K: Array, best: Optimum, lacking: str) -> DeclaredCheck:
+        """K may have no lift, but is no worse than the other policy, so V = 0 will do."""
+        cost = self.cost(K)
+        return DeclaredCheck(
+            K=K,
+            cost=cost,
+            gradient=self.gradient(K),
+            gap=cost - best.cost,
+            holds=True,
+            optimum=best,
+            direction=np.zeros_like(K),
+            slope=0.0,
+            residual=max(cost - best.cost, 0.0),
+            tolerance=self._negligible * (abs(best.cost) + 1e-4),
+            find_missing=lambda: (f"the policy is not regular: {lacking}",),
         )
 
     def _confirm(self, failures: list[Finding], segment: Segment) -> None:

@@ -53,6 +53,8 @@ class Sample:
             cost = plant.cost(plant.onto_subspace(values[declared.to_policy.node]))
         except InputError:
             cost = np.inf
+        if cost == np.inf and not declared.always_feasible:
+            return ()
         if cost <= promised + 1e-3 * (abs(promised) + scale) + 1e-6:
             return ()
         policy = f"costs {cost:.6g}" if cost < np.inf else "is not feasible"

@@ -13,12 +13,13 @@ from numerics.inputs import Array
 from numerics.minimise import minimise
 from numerics.results import Optimum
 from theory.kernel import build
-from theory.kernel.syntax import Node
+from theory.kernel.syntax import Node, subterms
 
 if TYPE_CHECKING:
     from numerics.declared.problem import Declared
 
 STEPS = 1500
+PEAK_STEPS = 250  # for a cost with a peak over frequency, which is far dearer to evaluate
 BARRIERS = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10)
 
 
@@ -41,17 +42,23 @@ def descend(plant: Declared, start: Array) -> Optimum:
         if f.op in ("psd", "pd") and holds(build.pd(f.args[0]), plant.at(start))
     ]
     unit = abs(plant.cost(start)) or 1.0
+    steps = PEAK_STEPS if any(x.op == "constant" for x in subterms(cost)) else STEPS
     path: list[tuple[float, float]] = []
 
+    def policy_of(entries: Array) -> Array:
+        K = np.zeros_like(start)
+        K[plant.pattern] = entries
+        return plant.nearest(K)
+
     def oracle(entries: Array) -> tuple[float, Array]:
-        values = plant.at(entries.reshape(start.shape))
+        values = plant.at(policy_of(entries))
         seeds = [(cost, np.ones((1, 1))), *((wall, np.full((1, 1), -barrier)) for wall in walls)]
         try:
             if plant.broken_condition(values) is None:
                 total = sum((weight * values[term]).item() for term, weight in seeds)
                 slope = plant.project(pull_back(values, seeds, [policy])[0])
                 if np.isfinite(total) and np.isfinite(slope).all():
-                    return total, slope.ravel()
+                    return total, slope[plant.pattern]
         except (InputError, Undecided):
             pass
         return np.inf, entries
@@ -59,12 +66,12 @@ def descend(plant: Declared, start: Array) -> Optimum:
     def record(entries: Array, value: float, _: Array) -> None:
         path.append((value, float(np.linalg.norm(entries))))
 
-    entries = start.ravel()
+    entries = start[plant.pattern]
     for weight in BARRIERS if walls else [0.0]:
         barrier, path[:] = weight * unit, []
         with np.errstate(all="ignore"):
-            entries, least = minimise(oracle, entries, steps=STEPS, stall=1e-7, visit=record)
+            entries, least = minimise(oracle, entries, steps=steps, stall=1e-7, visit=record)
     # If the last digits of the cost took a much larger policy, the infimum is at infinity.
     late = [size for value, size in path if value <= least + 1e-4 * abs(least) + 1e-12 * unit]
-    K = entries.reshape(start.shape)
+    K = policy_of(entries)
     return Optimum(K, plant.cost(K), attained=not late or late[-1] <= 10 * (1 + late[0]))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from numerics.declared.adjoint import flattened, jacobian, pull_back
-from numerics.declared.conditions import conjuncts, is_numeric, magnitude, violation
+from numerics.declared.conditions import magnitude
 from numerics.errors import InputError
 from numerics.inputs import Array
 from numerics.interpreter import Evaluation
@@ -50,9 +50,15 @@ class Segment:
         self.accuracy = plant.lift_accuracy
         self.cost, self.other_cost = plant.cost(K), plant.cost(other)
         self.gradient = plant.gradient(K)
-        self.start, self.end = plant.lift(K), plant.far_lift(best)
+        self.start = plant.lift(K)
+        far = plant.far_lift(best)
+        self.end = self.start | {x.name: far[x.name] for x in self.declared.variables}
         self.scale = abs(self.cost) + abs(self.other_cost)
         self.V, self.slope = np.full_like(K, np.nan), np.nan
+        # A computed lift of K′ may have room to spare. Descent holds towards any point of the set.
+        self.level = self.other_cost
+        if not self.declared.lift:
+            self.level = self._point(1)[self.declared.convex_cost.node].item()
         self.main = Finding("the descent direction is undefined", np.inf, 0.0)
         self.findings = list(self._assumptions())
         try:
@@ -60,20 +66,27 @@ class Segment:
         except InputError as undefined:
             self.findings.append(Finding(str(undefined), np.inf, 0.0))
 
+    @property
+    def is_blurred(self) -> bool:
+        """Whether the error estimate is so wide that the inequality could not have failed."""
+        gap = self.cost - self.other_cost
+        is_wide = self.main.tolerance > 1e-2 * (self.scale + abs(self.slope))
+        return is_wide and gap > self.accuracy * self.scale
+
     def _point(self, t: float) -> Evaluation:
         mixed = {name: (1 - t) * M + t * self.end[name] for name, M in self.start.items()}
         return self.plant.at(None, mixed)
 
     def _outside(self, values: Evaluation, failure: str) -> Iterator[Finding]:
-        for formula in filter(is_numeric, conjuncts(self.declared.constraints)):
-            error = violation(formula, values)
+        for formula, error in self.plant.violations(values).items():
             yield Finding(f"{failure} breaks {printing.text(formula)}", error, self.accuracy)
 
     def _assumptions(self) -> Iterator[Finding]:
         f, image = self.declared.convex_cost.node, self.declared.to_policy.node
         start, middle, end = map(self._point, (0, 0.5, 1))
         yield from self._outside(start, "Assumption 3 fails: the lift of K")
-        yield from self._outside(end, "Assumption 3 fails: the lift of K′")
+        if self.declared.lift:  # a computed one may lie on the boundary, which is enough
+            yield from self._outside(end, "Assumption 3 fails: the lift of K′")
         yield from self._outside(middle, "Assumption 1 fails: the midpoint of two lifts")
         try:
             leeway = self.accuracy * (self.scale + 1e-4 * magnitude(f, middle).item())
@@ -82,16 +95,16 @@ class Segment:
                 _distance(start[image], self.K),
                 self.accuracy * float(np.linalg.norm(magnitude(image, start) + abs(self.other))),
             )
-            for values, cost in ((start, self.cost), (end, self.other_cost)):
+            for values, cost in ((start, self.cost), (end, self.level)):
                 error = abs(values[f].item() - cost)
                 yield Finding(
                     "Assumption 3 fails: a lift and its policy differ in cost", error, leeway
                 )
             bulge = (middle[f] - (start[f] + end[f]) / 2).item()
             yield Finding("Assumption 1 fails: the convex cost lies above a chord", bulge, leeway)
-            # Theorem 2 asks this only near the start, where a map with poles is still defined.
-            near = self._point(self.plant.segment_reach)
-            excess = self.plant.cost(near[image]) - near[f].item()
+            excess = self.plant.cost(self.plant.onto_subspace(middle[image])) - middle[f].item()
+            if excess == np.inf and not self.declared.always_feasible:
+                excess = 0.0
         except InputError as undefined:
             yield Finding(f"Assumption 2 fails: {undefined}", np.inf, 0.0)
         else:
@@ -109,9 +122,9 @@ class Segment:
         self.slope = float(np.vdot(G, V))
         # Rounding in the lifts, rather than their difference, sets the error of V.
         ends = flattened([abs(self.start[x.name]) for x in declared.variables]) + abs(step)
-        blur = 1e-10 * (abs(tangents) @ ends).reshape(G.shape)
+        blur = 1e-12 * (abs(tangents) @ ends).reshape(G.shape)
         tolerance = self.accuracy * (self.scale + abs(self.slope)) + float(np.vdot(abs(G), blur))
-        descent = self.slope + self.cost - self.other_cost
+        descent = self.slope + self.cost - self.level
         self.main = Finding("the descent inequality fails", max(descent, 0.0), tolerance)
         yield self.main
         both = plant.at(self.K, {declared.other.name: self.other})

@@ -68,8 +68,7 @@ def solve(declaration: Problem, original: Matrices, best: Infimum) -> Optimum:
     is_zero = best.lower_bound <= best.cost / 2
     output = 1.0 if is_zero else math.sqrt(best.cost / units.cost)
     plant = plant._replace(C=plant.C / output, D=plant.D / output)
-    convex = [c for c in declaration.constraints if c.node.op != "hurwitz"]
-    program = replace(declaration, constraints=[*convex, psd(P - floor)])
+    program = replace(declaration, constraints=[*declaration.constraints, psd(P - floor)])
     leeway = AIM * units.cost * is_zero
     found = Optimum(best.K, math.inf)
     for T in _bases(plant, best.K / units.K):

@@ -35,7 +35,7 @@ class Infimum(Optimum):
     lower_bound: float
 
 
-def _boundary(passes: Callable[[float], bool], low: float, high: float, width: float) -> float:
+def boundary(passes: Callable[[float], bool], low: float, high: float, width: float) -> float:
     """Bisect, on a log scale, between a value that fails and one that passes."""
     while abs(math.log(high / low)) > width:
         middle = math.sqrt(low) * math.sqrt(high)
@@ -96,24 +96,24 @@ class Game:
 
         low, high = reached * 1e-30, 2 * reached
         if not self.least_charge:
-            guess = _boundary(self._seems_reachable, low, high, BRACKET / 10)
+            guess = boundary(self._seems_reachable, low, high, BRACKET / 10)
             for width in (BRACKET / 3, 1e-7, 1e-3):
                 near = guess * (1 - width), guess * (1 + width)
                 if not reachable(near[0]) and reachable(near[1]):
-                    return _boundary(reachable, *near, BRACKET) * (1 - BRACKET)
+                    return boundary(reachable, *near, BRACKET) * (1 - BRACKET)
         if reachable(low):
             return 0.0
-        return _boundary(reachable, low, high, BRACKET) * (1 - BRACKET)
+        return boundary(reachable, low, high, BRACKET) * (1 - BRACKET)
 
     def moderate_gain(self, level: float) -> Array | None:
         """A gain for this level, under as large a charge as the level leaves room for."""
         if not self.least_charge:
             return self.gain(level, 0)
-        charge = _boundary(lambda c: self.gain(level, c) is not None, 2, self.least_charge, 0.5)
+        charge = boundary(lambda c: self.gain(level, c) is not None, 2, self.least_charge, 0.5)
         return self.gain(level, max(charge / 2, self.least_charge))
 
 
-def _extremity(plant: Matrices, K: Array) -> float:
+def extremity(plant: Matrices, K: Array) -> float:
     """Grows without bound as the gain does, or as a pole nears the imaginary axis."""
     margin = -np.linalg.eigvals(plant.A + plant.B @ K).real.max()
     return float((1 + np.linalg.norm(K)) * (1 + 1 / margin)) if margin > 0 else math.inf
@@ -158,13 +158,13 @@ def infimum(original: Matrices) -> Infimum:
         )
     # A minimiser exists if the gain stops growing as the level comes down to the infimum.
     looser = verified(lower + 1000 * excess)
-    if looser is not None and _extremity(plant, K) < 2 * _extremity(plant, looser):
+    if looser is not None and extremity(plant, K) < 2 * extremity(plant, looser):
         closer = verified(lower + excess / 200)
         return result(K if closer is None else closer, True)
     if game.least_charge:  # the central gain of a singular problem may be larger than it need be
         local = _descended(plant, start, lower + excess / 200)
-        modest = _extremity(plant, local) < min(
-            _extremity(plant, K) / 10, 100 * _extremity(plant, start)
+        modest = extremity(plant, local) < min(
+            extremity(plant, K) / 10, 100 * extremity(plant, start)
         )
         if modest and plant.cost(local) <= lower + excess / 200:
             return result(local, True)

@@ -1,0 +1,113 @@
+"""LQR for a plant that jumps between modes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from numerics import inputs
+from numerics.declared.problem import Declared
+from numerics.errors import InputError
+from numerics.inputs import Array
+from numerics.results import Optimum
+from theory.problems import markov
+
+MAX_JOINT_STATES = 32  # modes × states: the second moments are solved for entry by entry
+SWEEPS = 2**14
+
+
+def _per_mode(name: str, value: Any, read: Any, count: int) -> Array:
+    stack = inputs.real_array(name, value)
+    if stack.shape[:1] != (count,):
+        raise InputError(
+            f"{name} has the wrong shape: it must hold one matrix for each of the {count} modes, "
+            f"but it is {inputs.shape_text(stack.shape)}"
+        )
+    return np.stack([read(f"{name}[{i}]", M) for i, M in enumerate(stack)])
+
+
+def _require_distribution(name: str, probabilities: Array) -> None:
+    if probabilities.min() < 0:
+        raise InputError(f"{name} has the negative probability {probabilities.min():.6g}")
+    if abs(probabilities.sum() - 1) > 1e-9:
+        raise InputError(f"{name} must sum to 1, but it sums to {probabilities.sum():.12g}")
+
+
+class MarkovJumpLQR(Declared):
+    """x⁺ = A[i] x + B[i] u with u = K[i] x in mode i, which jumps to j with `transitions[i, j]`.
+
+    `initial` is the distribution of the first mode, uniform by default. A gain is the K[i] stacked
+    by rows, or a list of them; it is feasible if the loop is mean-square stable.
+    """
+
+    def __init__(
+        self,
+        A: Any,
+        B: Any,
+        Q: Any,
+        R: Any,
+        transitions: Any,
+        initial: Any = None,
+        Sigma: Any = None,
+    ) -> None:
+        self.transitions = inputs.as_square("transitions", transitions)
+        modes = len(self.transitions)
+        if not 2 <= modes <= markov.MAX_MODES:
+            raise InputError(f"there must be from 2 to {markov.MAX_MODES} modes, not {modes}")
+        for i, row in enumerate(self.transitions):
+            _require_distribution(f"row {i} of transitions", row)
+        initial = np.full(modes, 1 / modes) if initial is None else initial
+        self.initial = inputs.as_matrix("initial", initial, 1, modes)[0]
+        _require_distribution("initial", self.initial)
+        if not self.initial.all():
+            raise InputError("every mode needs a positive initial probability")
+        self.A = _per_mode("A", A, inputs.as_square, modes)
+        n = self.A.shape[1]
+        if modes * n > MAX_JOINT_STATES:
+            raise InputError(f"{modes} modes of {n} states: the limit is {MAX_JOINT_STATES} in all")
+        self.B = _per_mode("B", B, partial(inputs.as_matrix, rows=n), modes)
+        data = {"Q": Q, "R": R, "Sigma": np.eye(n) if Sigma is None else Sigma}
+        for i in range(modes):
+            data |= {
+                f"A_{i + 1}": self.A[i],
+                f"B_{i + 1}": self.B[i],
+                f"pi_{i + 1}": self.initial[i],
+            }
+            data |= {f"r_{i + 1}_{j + 1}": rho**0.5 for j, rho in enumerate(self.transitions[i])}
+        super().__init__(markov.problem(modes), data, n=n, p=self.B.shape[2])
+
+    def _gain(self, K: Any) -> Array:
+        K = inputs.real_array("K", K)
+        return super()._gain(K.reshape(-1, K.shape[2]) if K.shape == self.B.mT.shape else K)
+
+    def _greedy(self, values: Array) -> tuple[Array, Array]:
+        """The best gains against these costs-to-go, and the costs-to-go one step earlier."""
+        ahead, Q, R = np.tensordot(self.transitions, values, 1), self.data["Q"], self.data["R"]
+        K = -np.linalg.solve(R + self.B.mT @ ahead @ self.B, self.B.mT @ ahead @ self.A)
+        F = self.A + self.B @ K
+        return np.vstack(K), Q + K.mT @ R @ K + F.mT @ ahead @ F
+
+    def _attempts(self) -> Iterator[Optimum]:
+        """The coupled Riccati equations: value iteration until stable, then policy iteration."""
+        values = np.zeros_like(self.A)
+        for sweep in range(1, SWEEPS + 1):
+            K, values = self._greedy(values)
+            if abs(values).max() > 1e30 * abs(self.data["Q"]).max():
+                break
+            if sweep.bit_count() == 1 and self.cost(K) < np.inf:
+                yield self._improved(K)
+                break
+        yield from super()._attempts()
+
+    def _improved(self, K: Array) -> Optimum:
+        system, cost = markov.JumpSystem(len(self.A)), self.cost(K)
+        terms = system.values(system.F, system.weights)
+        for _ in range(100):
+            at = self.at(K)
+            K, previous = self._greedy(np.stack([at[term.node] for term in terms]))[0], cost
+            if (cost := self.cost(K)) >= previous * (1 - 1e-14):
+                break
+        return Optimum(K, cost)
