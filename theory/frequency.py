@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
 from theory.axioms import axiom
 from theory.formulas import Formula, equal, exists, hurwitz, nonneg, pd, positive, psd
@@ -27,13 +27,15 @@ def strictly_proper(FP: Term, B: Term, CP: Term, level: Term) -> Formula:
     return psd(-block([[FP + FP.T + B * B.T, CP.T], [CP, -level * eye(CP.rows)]]))
 
 
-def danskin(clause: str, value: Term, policy: Term, V: Term, **named: Term) -> Citation:
+def danskin(clause: str, value: Term, policy: Term, V: Term) -> Citation:
     """A clause of Danskin's theorem, for a gain or an index that depends on the policy."""
     system = system_of(value)
-    outputs = {} if clause == "passivity" else {"q": system["D"].rows}
-    parts = {name: lambda K, part=part: part.subs(policy, K) for name, part in system.items()}
+    names, outputs = ("FBGH", {}) if clause == "passivity" else ("FBCD", {"q": system["D"].rows})
+    parts = {
+        name: partial(part.subs, policy) for name, part in zip(names, system.values(), strict=True)
+    }
     sizes = {"n": system["B"].rows, "m": system["B"].cols, **outputs}
-    return axiom("danskin", clause).at(K=policy, V=V, **sizes, **parts, **named)
+    return axiom("danskin", clause).at(K=policy, V=V, **sizes, **parts)
 
 
 def system_of(value: Term) -> dict[str, Term]:

@@ -23,6 +23,7 @@ from theory.kernel.build import (
     function,
     hurwitz,
     implies,
+    inv,
     invertible,
     logdet,
     lyap,
@@ -167,6 +168,22 @@ def _expectations() -> dict[str, Node]:
     }
 
 
+def _invariant_subspace() -> Node:
+    def member(M: Node) -> Node:
+        return Node("predicate", (M,), ("S",))
+
+    W, B = matrix("W", n, m), matrix("B", m, m)
+    closed = implies(member(X), member(W), member(add(X, scale(t, W))))
+    return implies(
+        forall(X, forall(W, forall(t, closed))),
+        invertible(A),
+        invertible(B),
+        forall(X, implies(member(X), member(mul(A, X, B)))),
+        member(X),
+        member(mul(inv(A), X, inv(B))),
+    )
+
+
 def _twice(M: Node) -> Node:
     return scale(number(2), M)
 
@@ -214,9 +231,9 @@ def _positive_real() -> dict[str, Node]:
 def _danskin() -> dict[str, Node]:
     K, V = matrix("K", ("p",), ("r",)), matrix("V", ("p",), ("r",))
 
-    def system(outputs: Size) -> list[Node]:
+    def system(names: str, outputs: Size) -> list[Node]:
         shapes = (n, n), (n, m), (outputs, n), (outputs, m)
-        return [function(name, shape, K) for name, shape in zip("FBCD", shapes, strict=True)]
+        return [function(name, shape, K) for name, shape in zip(names, shapes, strict=True)]
 
     def rate(term: Node) -> Node:
         return derivative(K, term, K, V)
@@ -227,13 +244,13 @@ def _danskin() -> dict[str, Node]:
     def inner(left: Node, right: Node) -> Node:
         return tr(mul(transpose(left), right))
 
-    F, B, C, D = parts = system(q)
+    F, B, C, D = parts = system("FBCD", q)
     gain = constant("l2_gain", *parts)
 
-    def peak(k: Size) -> tuple[list[Node], list[Node], Node]:
+    def peak(k: Size, mark: str) -> tuple[list[Node], list[Node], Node]:
         """The signals of a peak, their equations, and the rate of change of its response."""
-        Omega, W = matrix("Omega", k, k), matrix("W", m, k)
-        X, costate = matrix("X", n, k), matrix("Lambda", n, k)
+        Omega, W = matrix("Omega" + mark, k, k), matrix("W" + mark, m, k)
+        X, costate = matrix("X" + mark, n, k), matrix("Lambda" + mark, n, k)
         Y = add(mul(C, X), mul(D, W))
         adjoint = add(mul(transpose(F), costate), mul(transpose(C), Y))
         equations = [
@@ -247,19 +264,19 @@ def _danskin() -> dict[str, Node]:
         through_output = inner(Y, add(mul(rate(C), X), mul(rate(D), W)))
         return [Omega, W, X, costate], equations, _twice(add(through_state, through_output))
 
-    _, equations, slope = peak(("k",))
+    _, equations, slope = peak(("k",), "")
     lower = if_smooth(parts, *equations, psd(sub(rate(gain), slope)))
-    signals, equations, slope = peak((2,))
+    signals, equations, slope = peak((2,), "'")
     attained = conjunction(*equations, equal(rate(gain), slope))
     for signal in reversed(signals):
         attained = exists(signal, attained)
     above_infinity = pd(sub(scale(gain, eye(q)), mul(D, transpose(D))))
-    shortage = neg(constant("passivity", *system(m)))
+    square = system("FBGH", m)
     return {
         "gain": if_smooth(parts, defined(rate(gain))),
         "every-peak": lower,
         "some-peak": if_smooth(parts, above_infinity, attained),
-        "passivity": if_smooth(system(m), defined(rate(shortage))),
+        "passivity": if_smooth(square, defined(rate(neg(constant("passivity", *square))))),
     }
 
 
@@ -370,5 +387,10 @@ AXIOMS: dict[str, Axiom] = {
         "derivatives, each the largest among the peaks. A peak is an input w = W exp(Ωt) e of unit "
         "size, with Ω skew, whose steady state x = X exp(Ωt) e attains l2_gain; Λ is its costate.",
         _danskin(),
+    ),
+    "invariant-subspace": Axiom(
+        "A subspace that an invertible linear map takes into itself is also invariant under the "
+        "inverse map.",
+        {"inverse": _invariant_subspace()},
     ),
 }

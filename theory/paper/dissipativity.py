@@ -4,15 +4,24 @@ from fractions import Fraction
 
 from theory.abstract import at_most
 from theory.axioms import axiom
-from theory.formulas import exists, hurwitz, implies, invertible, positive, psd
+from theory.formulas import all_of, equal, exists, hurwitz, implies, invertible, pd, positive, psd
 from theory.frequency import system_of
 from theory.paper.catalogue import Section
-from theory.paper.worked import Example, from_exact_lift, no_descent, stationarity
+from theory.paper.worked import (
+    Example,
+    decays,
+    epsilon,
+    from_exact_lift,
+    from_the_inside,
+    nearly_met,
+    no_descent,
+    stationarity,
+)
 from theory.parameterisation import Parameterisation
-from theory.problems.dissipativity import Bw, C, D, Dw, F, eta, index, lmi, m, problem
-from theory.problems.lqr import A, B, K, L, P, p
+from theory.problems.dissipativity import Bw, C, D, Dw, F, coupling, eta, index, lmi, m, problem
+from theory.problems.lqr import A, B, K, L, P, n, p
 from theory.proof import Fact, Proof
-from theory.terms import block, inv, primed
+from theory.terms import block, eye, inv, lyap, primed, tr
 from theory.verdict import Verdict
 
 section = Section("dissipativity")
@@ -85,28 +94,53 @@ def as_printed() -> Verdict:
 @section.erratum(
     "dissipativity.sign.as-printed",
     "Long version, (21)",
-    "Without a sign on P, the value of the program is an index that some gain has",
-    "As in (18), P ≻ 0 is left out. With A = B = Bw = Dw = 1, C = −1 and D = 0, the point "
-    "P = −1, L = 0 allows η = 1, while every stabilising gain has an index below 1.",
-    repair="dissipativity.assumption-2",
+    "With no sign on P, stabilising gains come as near as desired to any feasible η",
+    "As in the paper's (18), P ≻ 0 is left out. With A = B = Bw = D = Dw = 1 and C = 0, the point "
+    "P = −1, L = 1 allows η = 1, while every stabilising gain has a negative index.",
+    repair="dissipativity.optimal-value",
 )
 def sign_as_printed() -> Verdict:
-    at = Example({A: 1, B: 1, Bw: 1, C: -1, D: 0, Dw: 1, L: 0, P: -1, eta: 1})
+    plant = {A: 1, B: 1, Bw: 1, C: 0, D: 1, Dw: 1, primed(K): -2}
+    at = Example({**plant, L: 1, P: -1, eta: 1, epsilon: Fraction(1, 2)})
 
     def script(proof: Proof) -> list[Fact]:
         found = proof.obtain(proof.given[0], at.sized(K))
         pole, storage = at(F), at.sized(primed(P))
         negative = proof.have(positive(-pole), found.parts[:1])
-        lemma = axiom("positive-real", "necessary").at(
-            **system_of(at(index)), eta=1 + inv(pole) / 2
-        )
-        definite, bound = proof.obtain(proof.cite(lemma, [found, negative]), storage).parts
+        level = at(eta - epsilon)
+        lemma = axiom("positive-real", "necessary").at(**system_of(at(index)), eta=level)
+        definite, bound = proof.obtain(proof.cite(lemma, [found]), storage).parts
         probe = block([[inv(storage)], [-pole]])
-        static = psd(probe.T * bound.formula.args[0] * probe)
-        return [proof.have(static, [definite, bound, negative]), definite, negative]
+        along = proof.have(psd(probe.T * bound.formula.args[0] * probe), [definite, bound])
+        return [proof.have(psd(pole * (2 - pole)), [along]), negative]
 
-    claim = exists(K, hurwitz(F) & at_most(eta, index))
-    return at.refutes([invertible(P), psd(-lmi)], claim, script)
+    given = [other_stable, invertible(P), psd(-lmi), positive(epsilon)]
+    return at.refutes(given, nearly_met(checks), script)
+
+
+@section.theorem(
+    "dissipativity.optimal-value",
+    "Long version, (21), repaired",
+    "With P ≻ 0, stabilising gains come as near as desired to any feasible η",
+    "The plant must have some stabilising gain K′.",
+)
+def optimal_value() -> Verdict:
+    proof = Proof([pd(P), decays(checks)])
+    stable = proof.have(hurwitz(F.subs(K, problem.to_policy)))
+    system = system_of(index.subs(K, problem.to_policy))
+    proof.cite(axiom("positive-real", "ceiling").at(**system), [stable])
+    return from_the_inside(checks, _interior(), proof.qed(stable.formula & checks.setting.has_cost))
+
+
+def _interior() -> Verdict:
+    proof = Proof([hurwitz(F)])
+    goal = exists(P, pd(P) & equal(F * P + P * F.T + eye(n), 0))
+    found = proof.obtain(proof.exhibit(goal, lyap(F, eye(n))), P)
+    mismatch = coupling.subs(L, K * P)
+    excess = mismatch * mismatch.T + (eye(m) - Dw) * (eye(m) - Dw).T
+    large = proof.cite(axiom("trace-bound").at(P=excess), [])
+    goal = exists(problem.variables, all_of(*problem.constraints, decays(checks)))
+    return proof.qed(proof.exhibit(goal, K * P, P, -tr(excess) / 2, using=[found, large]))
 
 
 @section.theorem(
@@ -136,7 +170,8 @@ def assumption_2() -> Verdict:
     kept=ON_THE_POLICY | ON_THE_TARGET,
 )
 def theorem_1() -> Verdict:
-    return from_exact_lift(checks)
+    ascent = at_most(primed(eta) - index, -checks.setting.slope(checks.velocity))
+    return from_exact_lift(checks, equal(eta, index), ascent)
 
 
 def _worse(proof: Proof) -> tuple[Proof, Fact, Fact]:
@@ -155,7 +190,7 @@ def _worse(proof: Proof) -> tuple[Proof, Fact, Fact]:
     WHERE,
     "A gain whose index reaches the ceiling λmin(Dw + Dwᵀ)/2 is optimal",
     "Feedback cannot change the response at infinite frequency.",
-    kept=BOTH_STABLE,
+    kept=BOTH_STABLE | {str(~below_ceiling): "Without it K is any stabilising gain."},
 )
 def ceiling() -> Verdict:
     proof = Proof([hurwitz(F), ~below_ceiling, other_stable])
@@ -168,7 +203,7 @@ def ceiling() -> Verdict:
     WHERE,
     "Every stationary point is a global maximum of the index",
     "Stationary means that the index rises in no direction. This holds at the ceiling too.",
-    kept=BOTH_STABLE,
+    kept=BOTH_STABLE | {str(stationarity(checks)): "Without it K is any stabilising gain."},
 )
 def stationary() -> Verdict:
     proof = Proof([hurwitz(F), stationarity(checks), other_stable])

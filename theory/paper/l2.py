@@ -21,13 +21,22 @@ from theory.formulas import (
     psd,
 )
 from theory.paper.catalogue import Section
-from theory.paper.worked import Example, from_exact_lift, no_descent, stationarity
+from theory.paper.worked import (
+    Example,
+    decays,
+    epsilon,
+    from_exact_lift,
+    from_the_inside,
+    nearly_met,
+    no_descent,
+    stationarity,
+)
 from theory.parameterisation import Parameterisation
 from theory.problems.l2 import Bw, C, D, F, gain, gamma, lmi, m, problem
 from theory.problems.lqr import A, B, K, L, P, n, p
 from theory.proof import Fact, Proof
-from theory.terms import Term, block, dims, eye, inv, lyap, matrix, primed, scalar, tr
-from theory.verdict import Citation, Verdict
+from theory.terms import Term, block, dims, eye, inv, lyap, matrix, primed, tr
+from theory.verdict import Verdict
 
 section = Section("l2")
 checks = Parameterisation(problem)
@@ -35,10 +44,8 @@ setting = checks.setting
 printed = psd(-lmi)
 image = problem.to_policy
 stable_image = hurwitz(F.subs(K, image))
-G, H, epsilon = matrix("G", p, n), matrix("H", p, n), scalar("epsilon")
-half = Fraction(1, 2)
-strict = pd(-lmi.args[0])
-nearly_met = exists(K, hurwitz(F) & at_most(gain, gamma + epsilon))
+G, H = matrix("G", p, n), checks.step
+R, half = matrix("R", 2, 2), Fraction(1, 2)
 
 ON_THE_POLICY = {
     str(hurwitz(F)): "It defines the feasible gains: without it the cost has no value.",
@@ -107,7 +114,7 @@ def as_printed() -> Verdict:
         return _static_bound(proof, at, at(gamma + epsilon), [found])
 
     given = [*checks.feasible(primed(K)), invertible(P), printed, positive(epsilon)]
-    return at.refutes(given, nearly_met, script)
+    return at.refutes(given, nearly_met(checks), script)
 
 
 @section.theorem(
@@ -118,52 +125,24 @@ def as_printed() -> Verdict:
     "problem in K have the same infimum.",
 )
 def optimal_value() -> Verdict:
-    other = _loop(primed(K))
-    proof = Proof([hurwitz(other["F"]), *problem.constraints, positive(epsilon)])
-    target = proof.obtain(proof.cite(_strict_point().at(K=primed(K))), *setting.target)
-    share = epsilon / (epsilon + primed(gamma))
-    scalars = [positive(epsilon), positive(gamma), positive(primed(gamma))]
-    inside = proof.have(all_of(*setting.inside).subs(setting.t, share), scalars)
-    near = proof.cite(_near_point().at({setting.t: share}), [*proof.given, target, inside])
-    policy, level = (f(*setting.between).subs(setting.t, share) for f in (setting.Phi, setting.f))
-    cheap = proof.have(at_most(level, gamma + epsilon), scalars)
-    bounded = proof.have(at_most(setting.J(policy), gamma + epsilon), [near.parts[1], cheap])
-    return proof.qed(proof.exhibit(nearly_met, policy, using=[near, bounded]))
+    proof = Proof([pd(P), decays(checks)])
+    stable = proof.have(stable_image)
+    system = frequency.system_of(gain.subs(K, image))
+    proof.cite(axiom("bounded-real", "nonneg").at(**system), [stable])
+    return from_the_inside(checks, _interior(), proof.qed(stable_image & setting.has_cost))
 
 
 @cache
-def _strict_point() -> Verdict:
+def _interior() -> Verdict:
     proof = Proof([hurwitz(F)])
-    gramian = lyap(F, Bw * Bw.T + eye(n))
-    goal = exists(P, pd(P) & equal(F * P + P * F.T + Bw * Bw.T + eye(n), 0))
-    found = proof.obtain(proof.exhibit(goal, gramian), P)
+    source = Bw * Bw.T + eye(n)
+    goal = exists(P, pd(P) & equal(F * P + P * F.T + source, 0))
+    found = proof.obtain(proof.exhibit(goal, lyap(F, source)), P)
     output = (C + D * K) * P
-    level = 1 + tr(output * output.T)
     large = proof.cite(axiom("trace-bound").at(P=output * output.T), [])
-    goal = exists(setting.point, all_of(*problem.constraints, strict))
+    goal = exists(setting.point, all_of(*problem.constraints, decays(checks)))
+    level = 1 + tr(output * output.T)
     return proof.qed(proof.exhibit(goal, K * P, P, level, using=[found, large]))
-
-
-@cache
-def _near_point() -> Verdict:
-    """Past its start, the segment toward a strictly feasible point has only stable loops."""
-    toward = dict(zip(setting.point, setting.target, strict=True))
-    along = dict(zip(setting.point, setting.between, strict=True))
-    ends = [*problem.constraints, *checks.constraints(setting.target)]
-    proof = Proof([*ends, strict.subs(toward), *setting.inside])
-    feasible = proof.cite(checks["convex-set"])
-    weak = proof.have(psd(strict.args[0]), [printed])
-    facts = [weak, strict.subs(toward), *setting.inside]
-    decays = proof.have(strict.subs(along), facts)
-    return proof.qed(proof.cite(_strictly_feasible().at(along), [feasible, decays]))
-
-
-@cache
-def _strictly_feasible() -> Verdict:
-    proof = Proof([pd(P), printed, strict])
-    stable = proof.have(stable_image, [pd(P), strict])
-    bound = proof.cite(frequency.gain_at_most().at(**_loop(image)))
-    return proof.qed(stable.formula & bound.formula)
 
 
 @section.theorem(
@@ -210,6 +189,7 @@ def theorem_1() -> Verdict:
     kept={
         str(hurwitz(F)): ON_THE_POLICY[str(hurwitz(F))],
         str(hurwitz(F.subs(K, primed(K)))): "Without it J(K′) has no value.",
+        str(stationarity(checks)): "Without it K is any stabilising gain.",
     },
 )
 def stationary() -> Verdict:
@@ -319,7 +299,7 @@ def stability_as_printed() -> Verdict:
 )
 def stability() -> Verdict:
     proof = Proof([pd(Bw * Bw.T), pd(P), printed])
-    return proof.qed(proof.have(stable_image, [*proof.given[:2], psd(strict.args[0])]))
+    return proof.qed(proof.have(stable_image, [*proof.given[:2], psd(-lmi.args[0])]))
 
 
 @section.theorem(
@@ -355,12 +335,18 @@ def _peak(Omega: Term, W: Term, X: Term, costate: Term) -> list[Formula]:
     ]
 
 
+def _uniqueness() -> Formula:
+    """Any other peak is this one, turned by R."""
+    Omega, W, _, _ = signals = _signals(2)
+    others = [primed(x) for x in signals]
+    turned = all_of(
+        equal(R * R.T, eye(2)), equal(others[0], R.T * Omega * R), equal(others[1], W * R)
+    )
+    return forall(others[:3], implies(_peak(*others)[:4], exists(R, turned)))
+
+
 def _peak_gradient(X: Term, costate: Term) -> Term:
     return 2 * (B.T * costate + D.T * (C + D * K) * X) * X.T
-
-
-def _danskin(clause: str, **signals: Term) -> Citation:
-    return frequency.danskin(clause, gain, K, H, **signals)
 
 
 @section.theorem(
@@ -373,7 +359,7 @@ def _danskin(clause: str, **signals: Term) -> Citation:
 def subgradient() -> Verdict:
     _, _, X, costate = signals = _signals(*dims("k"))
     proof = Proof([hurwitz(F), *_peak(*signals)])
-    bound = proof.cite(_danskin("every-peak"))
+    bound = proof.cite(frequency.danskin("every-peak", gain, K, H))
     return proof.qed(
         proof.have(at_most(inner(_peak_gradient(X, costate), H), setting.slope(H)), [bound])
     )
@@ -419,18 +405,17 @@ def gradient_as_printed() -> Verdict:
     kept={
         str(hurwitz(F)): ON_THE_POLICY[str(hurwitz(F))],
         str(positive(gain)): "At zero cost every frequency is a peak, so none is unique.",
+        **{str(f): "It is one of the equations that define a peak." for f in _peak(*_signals(2))},
+        str(_uniqueness()): "At a tie there may be no gradient (l2.gradient.as-printed).",
     },
 )
 def gradient() -> Verdict:
-    Omega, W, X, costate = signals = _signals(2)
-    others, R = [primed(x) for x in signals], matrix("R", 2, 2)
-    turned = all_of(
-        equal(R * R.T, eye(2)), equal(others[0], R.T * Omega * R), equal(others[1], W * R)
-    )
-    unique = forall(others[:3], implies(_peak(*others)[:4], exists(R, turned)))
+    _, _, X, costate = signals = _signals(2)
+    others, unique = [primed(x) for x in signals], _uniqueness()
     peak = _peak(*signals)
     proof = Proof([hurwitz(F), positive(gain), *peak, unique])
-    found = proof.obtain(proof.cite(_danskin("some-peak"), proof.given[:2]), *others).parts
+    attained = proof.cite(frequency.danskin("some-peak", gain, K, H), proof.given[:2])
+    found = proof.obtain(attained, *others).parts
     phase = proof.obtain(proof.apply(unique, *others[:3], using=found[:4]), R)
     lemma, facts = frequency.no_free_oscillation(), [hurwitz(F), phase, peak[0]]
     state = proof.cite(

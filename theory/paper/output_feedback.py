@@ -52,7 +52,7 @@ WHERE = "Long version, 6.2"
 
 INVERTIBLE = {
     str(invertible(U)): "With the certificate, it says that the controller is nondegenerate. "
-    "Without it descent can fail (output-feedback.degenerate)."
+    "Without that, descent can fail (output-feedback.degenerate)."
 }
 
 
@@ -105,16 +105,11 @@ def _both(first: Verdict, second: Verdict) -> Verdict:
     return proof.qed(all_of(*parts))
 
 
-@section.theorem(
-    "output-feedback.assumption-1",
-    WHERE,
-    "Both programs are convex",
-    kept={
-        str(invertible(U)): "It is the standing hypothesis of this family, and is not used here."
-    },
-)
+@section.theorem("output-feedback.assumption-1", WHERE, "Both programs are convex")
 def assumption_1() -> Verdict:
-    return _both(h2_checks.assumption_1, gain_checks.assumption_1)
+    proof = Proof()
+    parts = [proof.cite(checks.assumption_1).formula for checks in (h2_checks, gain_checks)]
+    return proof.qed(all_of(*parts))
 
 
 @section.theorem(

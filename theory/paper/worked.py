@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
-from theory.formulas import Formula, all_of, exists, forall, nonneg
+from theory.abstract import at_most
+from theory.formulas import Formula, all_of, exists, forall, nonneg, pd, positive, psd
 from theory.kernel.exact import Instance
 from theory.kernel.substitution import resize
 from theory.kernel.syntax import dimensions
 from theory.parameterisation import Parameterisation
 from theory.proof import Fact, Proof
 from theory.search.logic import sizes_of
-from theory.terms import Term, term
+from theory.terms import Term, scalar, term
 from theory.verdict import Citation, Verdict, exhibited, variables
 
 Part = TypeVar("Part", Term, Formula)
+epsilon = scalar("epsilon")
 
 
 class Example:
@@ -62,14 +65,19 @@ class Example:
         return proof.qed(proof.exhibit(statement, *(self.values[x] for x in names), using=facts))
 
 
-def from_exact_lift(checks: Parameterisation) -> Verdict:
-    """The policy has an exact lift, and the segment from it to any point gives descent."""
+def from_exact_lift(checks: Parameterisation, *wording: Formula) -> Verdict:
+    """The policy has an exact lift, and the segment from it to any point gives descent.
+
+    `wording` restates the last two claims: that the lift is exact, and the descent.
+    """
     setting = checks.setting
     proof = Proof([*checks.at_policy, *checks.constraints(setting.target)])
     point = proof.obtain(proof.cite(checks["lift"], checks.at_policy), *setting.point)
     descent = proof.cite(checks.descent, [*proof.given, point])
-    goal = exists(setting.point, all_of(*point.formula.args, descent.formula))
-    return proof.qed(proof.exhibit(goal, *setting.point, using=[point, descent]))
+    *lifts, exact = point.parts
+    facts = [*lifts, *([proof.have(f, [exact, descent]) for f in wording] or (exact, descent))]
+    goal = exists(setting.point, all_of(*(fact.formula for fact in facts)))
+    return proof.qed(proof.exhibit(goal, *setting.point, using=facts))
 
 
 def no_descent(proof: Proof, checks: Parameterisation, descent: Citation, gap: Fact) -> Fact:
@@ -84,3 +92,49 @@ def no_descent(proof: Proof, checks: Parameterisation, descent: Citation, gap: F
 def stationarity(checks: Parameterisation) -> Formula:
     """The cost falls in no direction."""
     return forall(checks.step, nonneg(checks.setting.slope(checks.step)))
+
+
+def decays(checks: Parameterisation) -> Formula:
+    """The first block of the program's last inequality is definite, which certifies stability."""
+    lmi = checks.problem.constraints[-1].args[0].args[0]
+    return pd(-lmi.args[0])
+
+
+def nearly_met(checks: Parameterisation) -> Formula:
+    """Some feasible policy costs at most ε more than the point."""
+    problem = checks.problem
+    cheap = at_most(problem.cost, problem.convex_cost + epsilon)
+    return exists(problem.policy, all_of(*problem.feasible, cheap))
+
+
+def from_the_inside(checks: Parameterisation, interior: Verdict, stable: Verdict) -> Verdict:
+    """Prove `nearly_met` by moving the point a little way toward one that `decays`.
+
+    `interior` finds such a point from a feasible policy, and `stable` shows that the cost of the
+    policy that such a point maps to has a value.
+    """
+    s, problem = checks.setting, checks.problem
+    proof = Proof([*checks.feasible(problem.other), *problem.constraints, positive(epsilon)])
+    target = proof.obtain(proof.cite(interior.at({s.policy: problem.other})), *s.target)
+    lemma = _short_step().at(a=s.f(*s.point), b=s.f(*s.target))
+    step = proof.obtain(proof.cite(lemma, [positive(epsilon)]), s.t)
+    along = dict(zip(s.point, s.between, strict=True))
+    facts = [proof.cite(checks["convex-set"], [*proof.given, target, step])]
+    weak = proof.have(psd(decays(checks).args[0]), problem.constraints)
+    facts.append(proof.have(decays(checks).subs(along), [weak, target.parts[-1], *s.inside]))
+    facts.append(proof.cite(stable.at(along), facts))
+    bound = proof.cite(checks["bound"].at(along), facts)
+    policy, goal = s.Phi(*s.between), nearly_met(checks)
+    cheap = proof.have(at_most(s.J(policy), problem.convex_cost + epsilon), [bound, step])
+    return proof.qed(proof.exhibit(goal, policy, using=[facts[-1], cheap]))
+
+
+@cache
+def _short_step() -> Verdict:
+    a, b, t, room = map(scalar, ("a", "b", "t", "d"))
+    proof = Proof([positive(epsilon)])
+    large = exists(room, positive(room) & at_most(b - a, room))
+    found = proof.obtain(proof.exhibit(large, 1 + (b - a) ** 2, using=[]), room)
+    short = all_of(positive(t), positive(1 - t), at_most((1 - t) * a + t * b, a + epsilon))
+    share = epsilon / (epsilon + room)
+    return proof.qed(proof.exhibit(exists(t, short), share, using=[found, positive(epsilon)]))
