@@ -14,6 +14,7 @@ from theory.explanation import problems
 from theory.explanation.document import Block, Field, Sentence, Steps
 from theory.parameterisation import OBLIGATIONS
 
+_RUN_IN = ("at", "where")
 _STATED = ("given", "where")
 
 
@@ -26,8 +27,8 @@ def _piece(block: Block) -> Markup:
         case Field(label, items) if items:
             lines = [_sentence(item) for item in items]
             head = Markup("<strong>{}:</strong> ").format(label.capitalize())
-            if len(lines) == 1:
-                return parts.paragraph(head, *lines)
+            if len(lines) == 1 or label in _RUN_IN:
+                return parts.paragraph(head, Markup(";&emsp;").join(lines))
             return parts.join(parts.paragraph(head), parts.bullets(lines))
         case Steps(title, steps) if steps:
             items = (statements.step(x.latex, _sentence(x.justification)) for x in steps)
@@ -42,7 +43,7 @@ def _card(title: str, verdict: Verdict, where: str = "") -> Markup:
     return statements.card(
         title,
         verdict.status,
-        parts.maths(verdict.statement.latex(), display=True),
+        statements.statement(verdict.statement),
         *(_piece(field) for field in fields if field.label not in _STATED),
         _piece(proof),
         where=where,

@@ -33,7 +33,7 @@ from theory.kernel.substitution import SYMBOLS, canonical, substitute
 from theory.kernel.syntax import Node, partial_terms, subterms
 from theory.kernel.theorem import Theorem, steps
 
-Namer = Callable[[Theorem], str | None]
+Namer = Callable[[Theorem, bool], str | None]  # the flag says that the step is used as a lemma
 _COMPOUND = ("forall", "exists", "implies")
 
 
@@ -102,7 +102,7 @@ class Writer:
         return line, scope.assuming(formula, line)
 
     def move(self, theorem: Theorem, scope: Scope) -> Move:
-        if theorem is not self.root and (name := self.namer(theorem)):
+        if theorem is not self.root and (name := self.namer(theorem, not theorem.hypotheses)):
             used = [h for h in scope.known if h in map(canonical, theorem.hypotheses)]
             return Move([name, *cited((x for h in used for x in scope.known[h][0]), ", with ")])
         if is_definedness(theorem.conclusion) and theorem.rule == "algebra":
@@ -116,7 +116,7 @@ class Writer:
                 return self.algebra(theorem, scope)
             case "rewrite":
                 return self.rewrite(theorem, scope)
-            case "discharge" | "generalise":
+            case "discharge" | "generalise" if not application(theorem).name:
                 return self.conditional(theorem, scope)
             case "contradiction":
                 return self.contradiction(theorem, scope)
@@ -139,7 +139,7 @@ class Writer:
 
     def conjunct(self, theorem: Theorem, scope: Scope) -> Move:
         (whole,) = theorem.premises
-        if whole.rule == "conjoin" and not self.namer(whole):
+        if whole.rule == "conjoin" and not self.namer(whole, False):
             return Move(cited(self.grounds(whole.premises[theorem.data[0]], scope), "by "), True)
         grounds = self.grounds(whole, scope)
         is_cited = (
@@ -228,7 +228,7 @@ class Writer:
         at = [" at ", *(at or listed([x] for x in use.terms))] if at or use.terms else []
         if symbols := [[str(x.data[0])] for x in use.images if x.op in SYMBOLS]:
             at += [" for the present ", *listed(symbols)]
-        name = next(filter(None, map(self.namer, with_layers(schema))), None)
+        name = next(filter(None, (self.namer(x, True) for x in with_layers(schema))), None)
         if name:
             return Move([name, *at, *cited(because, ", with ")])
         core, hypotheses = undischarged(schema, len(premises))
@@ -247,7 +247,7 @@ class Writer:
         variables: list[Node] = []
         supposed: list[Line] = []
         while theorem.rule in ("generalise", "discharge") and not (
-            (variables or supposed) and self.namer(theorem)
+            (variables or supposed) and self.namer(theorem, False)
         ):
             (node,) = theorem.nodes
             if theorem.rule == "generalise":

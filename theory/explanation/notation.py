@@ -39,7 +39,10 @@ class Name:
     def _put_in(self, node: Node) -> Node:
         head, body = self.head, self.body
         images: dict[Node, Node] = {}
-        if self._matches(body, node, images):
+        # With nothing fixed, A + B K would match any sum with a product.
+        if self._matches(body, node, images) and (
+            self._fixed or not any(image.args for image in images.values())
+        ):
             return Node(head.op, [self.put_in(images[x]) for x in head.args], head.data)
         captures = node.op in BINDERS and node.args[0] in self._fixed
         args = [x if captures and k == 1 else self.put_in(x) for k, x in enumerate(node.args)]
@@ -168,7 +171,7 @@ def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
         for x in nodes
         if x.shape and uses[x] > 1 and x not in binding and len(x.free & bound) <= MAX_PARAMETERS
     ]
-    repeated.sort(key=lambda x: (_is_primed(x), len(x.free & bound)))
+    repeated.sort(key=lambda x: (_is_primed(x), len(x.free & bound) or MAX_PARAMETERS + 1))
     loops = {
         F.args[0] if F.op == "transpose" else F
         for node in nodes
@@ -176,7 +179,7 @@ def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
         for F in (node.args[:-1] if node.op in _SOLUTIONS else node.args)
     }
     for term in repeated:
-        if term in loops and term.op == "add":
+        if term in loops and term.op == "add" and sizes[term] > 2:
             return term, "F"
         if term.op in _SOLUTIONS:
             return term, "XY" if term.args[0].op == "transpose" else "PW"

@@ -48,6 +48,11 @@ def application(theorem: Theorem) -> Application:
         else:
             instantiation = theorem
         theorem = theorem.premises[0]
+    core, hypotheses = undischarged(theorem)
+    if core.rule == "modus_ponens" and core.premises[0].rule in ("law", "axiom"):
+        assumed = [x.conclusion for x in core.premises[1:] if x.rule == "assume"]
+        if assumed == hypotheses and len(assumed) == len(core.premises) - 1:
+            theorem = core.premises[0]  # an axiom that was wrapped up as a lemma
     return Application(theorem, instantiation, terms, premises)
 
 

@@ -35,12 +35,12 @@ def numbered(
     """The hypotheses `given`, then the proof. Theorems in `names` are only cited."""
     from theory import lemmas  # noqa: F401  (it makes its lemmas citable)
 
-    def namer(step: Theorem) -> str | None:
+    def namer(step: Theorem, is_applied: bool) -> str | None:
         if step in names:
             return names[step]
         statement = step.conclusion, step.hypotheses
         is_root = statement == (theorem.conclusion, theorem.hypotheses)
-        return None if is_root else _citable.get(statement)
+        return _citable.get(statement) if is_applied and not is_root else None
 
     argument = lines(theorem, given, namer)
     shown = {line: _shown(line) for line in argument}

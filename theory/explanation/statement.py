@@ -69,14 +69,23 @@ class Statement:
             Field("shapes", [sizes] if shapes and sizes else []),
         ]
 
+    def _groups(self) -> dict[str, list[Maths]]:
+        parts = self.goal.args if self.goal.op == "and" else (self.goal,)
+        return {
+            "if": [self.show(h) for h in self.given],
+            "then" if self.given else "": [self.show(part) for part in parts],
+            "where": [self.notation.definition(name) for name in self.defined],
+        }
+
+    @property
+    def clauses(self) -> dict[str, list[str]]:
+        """The formulas as LaTeX, under the words "if", "then" and "where", for a page to lay out."""
+        groups = self._groups().items()
+        return {label: [clause.latex for clause in group] for label, group in groups if group}
+
     def latex(self) -> str:
         """The whole statement for display math: on one line if short, else in labelled rows."""
-        conclusions = self.goal.args if self.goal.op == "and" else (self.goal,)
-        groups = {
-            "if": [self.show(h) for h in self.given],
-            "then" if self.given else "": [self._clause(x, len(conclusions)) for x in conclusions],
-            "where": [self.notation.definition(term) for term in self.defined],
-        }
+        groups = self._groups()
         clauses = [clause for group in groups.values() for clause in group]
         if not self.defined and sum(len(clause.text) + 5 for clause in clauses) <= ROW_WIDTH + 5:
             whole = build.implies(build.conjunction(*self.given), self.goal)
@@ -93,17 +102,14 @@ class Statement:
         body = r" \\[2pt] ".join(rf"{label} \quad & {row}" for label, row in rows)
         return rf"\begin{{aligned}} {body} \end{{aligned}}" if len(rows) > 1 else rows[0][1]
 
-    def _clause(self, formula: Node, among: int) -> Maths:
-        shown = self.show(formula)
-        if among > 1 and formula.op in ("implies", "forall", "exists"):
-            return Maths(f"({shown.text})", rf"\bigl({shown.latex}\bigr)")
-        return shown
-
 
 def _packed(clauses: Sequence[Maths]) -> list[str]:
     rows: list[list[Maths]] = []
     for clause in clauses:
-        if rows and sum(len(x.text) + 4 for x in rows[-1]) + len(clause.text) <= ROW_WIDTH:
+        row = [*rows[-1], clause] if rows else []
+        # A quantifier or an arrow would seem to reach over its neighbours.
+        is_plain = not any(sign in x.text for x in row for sign in "∀∃⟹")
+        if row and is_plain and sum(len(x.text) + 4 for x in row) - 4 <= ROW_WIDTH:
             rows[-1].append(clause)
         else:
             rows.append([clause])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -17,6 +18,30 @@ class Wording(NamedTuple):
     routine: bool = False
 
 
+AXIOM_TITLES = {
+    "definite": "Definite means semidefinite and invertible",
+    "injective": "An injective square matrix is invertible",
+    "trace-product": "The trace of a semidefinite product",
+    "trace-bound": "The trace bounds a semidefinite matrix",
+    "trace-zero": "The Frobenius norm is a norm",
+    "square-root": "Semidefinite square roots",
+    "lyapunov-solution": "Continuous Lyapunov equations",
+    "lyapunov-stability": "Lyapunov's theorem in continuous time",
+    "stein-solution": "Discrete Lyapunov equations",
+    "stein-stability": "Lyapunov's theorem in discrete time",
+    "mean-square-stability": "Mean-square stability",
+    "differentiation": "The rules of differentiation",
+    "limit": "Passing to the limit in a chord",
+    "nilpotent": "Strictly triangular matrices are nilpotent",
+    "logdet-product": "The determinant is multiplicative",
+    "logdet-bound": "The tangent bound on log det",
+    "state-moments": "The second moment of the state",
+    "expected-quadratic-form": "The expectation of a quadratic form",
+    "bounded-real": "The bounded real lemma",
+    "positive-real": "The positive real lemma",
+    "danskin": "Danskin's theorem",
+    "invariant-subspace": "An inverse keeps an invariant subspace",
+}
 _LAWS = {
     "symmetric_intro": Wording("it equals its transpose", True),
     "symmetric_elim": Wording("symmetry", True),
@@ -85,7 +110,10 @@ def wording(schema: Theorem) -> Wording | None:
     if schema.rule == "axiom":
         name, clause = schema.data[0], schema.data[1].partition("/")[0]
         common = _CLAUSES.get(clause) if name in SOLUTION_AXIOMS else None
-        return _AXIOMS.get((name, clause)) or common or Wording(f"axiom.{name}")
+        title = re.sub(
+            "^(The|An?|Passing) ", lambda word: word[0].lower(), AXIOM_TITLES.get(name, name)
+        )
+        return _AXIOMS.get((name, clause)) or common or Wording(f"{title} (axiom.{name})")
     if schema.hypotheses or schema.conclusion.op not in ("implies", "psd"):
         return None
     last = schema.conclusion

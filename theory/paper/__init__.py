@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
 
+from theory.explanation.wording import AXIOM_TITLES
 from theory.kernel.axioms import AXIOMS
 from theory.paper.catalogue import Section
 from theory.paper.rows import Row
@@ -38,7 +39,10 @@ def ledger() -> Mapping[str, Row]:
     """The rows by id. A certificate is replayed when one of its rows is first read."""
     listings = [listing for section in sections() for listing in section.listings]
     rows = [Row(x.id, x.where, x.title, x.note, x) for x in listings]
-    rows += [Row(f"axiom.{name}", "axiom", name, axiom.statement) for name, axiom in AXIOMS.items()]
+    rows += [
+        Row(f"axiom.{name}", "axiom", AXIOM_TITLES.get(name, name), axiom.statement)
+        for name, axiom in AXIOMS.items()
+    ]
     return {row.id: row for row in rows}
 
 

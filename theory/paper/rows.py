@@ -118,6 +118,10 @@ class Row(Displayed):
         return printing.text(self.statement[1], self._statement.formulas) if self._is_stated else ""
 
     @property
+    def clauses(self) -> dict[str, list[str]]:
+        return self._statement.clauses if self._is_stated else {}
+
+    @property
     def statement_latex(self) -> str:
         return self._statement.latex() if self._is_stated else ""
 
