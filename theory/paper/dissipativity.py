@@ -21,7 +21,7 @@ from theory.parameterisation import Parameterisation
 from theory.problems.dissipativity import Bw, C, D, Dw, F, coupling, eta, index, lmi, m, problem
 from theory.problems.lqr import A, B, K, L, P, n, p
 from theory.proof import Fact, Proof
-from theory.terms import block, eye, inv, lyap, primed, tr
+from theory.terms import block, eye, inv, lyap, matrix, primed, tr
 from theory.verdict import Verdict
 
 section = Section("dissipativity")
@@ -136,11 +136,17 @@ def _interior() -> Verdict:
     proof = Proof([hurwitz(F)])
     goal = exists(P, pd(P) & equal(F * P + P * F.T + eye(n), 0))
     found = proof.obtain(proof.exhibit(goal, lyap(F, eye(n))), P)
-    mismatch = coupling.subs(L, K * P)
-    excess = mismatch * mismatch.T + (eye(m) - Dw) * (eye(m) - Dw).T
-    large = proof.cite(axiom("trace-bound").at(P=excess), [])
+    low = proof.obtain(proof.cite(_low_enough().at(M=coupling.subs(L, K * P)), []), eta)
     goal = exists(problem.variables, all_of(*problem.constraints, decays(checks)))
-    return proof.qed(proof.exhibit(goal, K * P, P, -tr(excess) / 2, using=[found, large]))
+    return proof.qed(proof.exhibit(goal, K * P, P, eta, using=[found, low]))
+
+
+def _low_enough() -> Verdict:
+    M, proof = matrix("M", m, n), Proof()
+    excess = M * M.T + (eye(m) - Dw) * (eye(m) - Dw).T
+    large = proof.cite(axiom("trace-bound").at(P=excess), [])
+    goal = exists(eta, psd(-block([[-eye(n), M.T], [M, 2 * eta * eye(m) - Dw - Dw.T]])))
+    return proof.qed(proof.exhibit(goal, -tr(excess) / 2, using=[large]))
 
 
 @section.theorem(
