@@ -142,7 +142,7 @@ def landscape(
             ax.plot(*best.K.ravel(), "*", color=INK, markersize=11, label=r"$K^\star$")
         ax.set(xlim=xlim, ylim=ylim, xlabel="$k_1$", ylabel="$k_2$")
         if ax.get_legend_handles_labels()[0]:
-            ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, columnspacing=1)
+            ax.legend(loc="best", fontsize=8.5)
     return ax
 
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,8 @@ from numerics.inputs import Array
 MAX_CONVEX_STATES = 30
 MAX_CONVEX_STACKED_ENTRIES = 20_000
 MAX_DESCENT_ENTRIES = 20_000
-SECONDS_PER_METHOD = 5
+BRIEF_SECONDS = 3
+PATIENT_SECONDS = 15  # for the method that is expected to arrive
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +35,13 @@ def descents(plant: Any, K: Array) -> list[descent.Trajectory]:
     """Each method that suits the plant, from K, on a budget that suits a report."""
     if K.size > MAX_DESCENT_ENTRIES:
         return []
-    methods: list[Callable[..., descent.Trajectory]] = [
-        partial(descent.gradient_descent, steps=200)
-    ]
+    runs = [descent.gradient_descent(plant, K, steps=200, seconds=BRIEF_SECONDS)]
     if is_infinite_horizon_lqr(plant):
-        methods += [descent.natural_gradient, descent.gauss_newton]
+        runs.append(descent.natural_gradient(plant, K, seconds=BRIEF_SECONDS))
+        runs.append(descent.gauss_newton(plant, K, seconds=PATIENT_SECONDS))
     if isinstance(plant, numerics.L2Gain):
-        methods.append(descent.nonsmooth_descent)
-    methods.append(partial(descent.zeroth_order, steps=50, samples=4))
-    return [method(plant, K, seconds=SECONDS_PER_METHOD) for method in methods]
+        runs.append(descent.nonsmooth_descent(plant, K, seconds=PATIENT_SECONDS))
+    return [*runs, descent.zeroth_order(plant, K, steps=50, samples=4, seconds=BRIEF_SECONDS)]
 
 
 def routes(plant: Any, runs: list[descent.Trajectory]) -> list[Route]:

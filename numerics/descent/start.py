@@ -20,7 +20,7 @@ DETUNING = 16.0
 def free_entries(plant: Any) -> Array:
     """1 for each entry of K that may be nonzero, and 0 for each that causality forbids."""
     *steps, n, p = np.shape(plant.B)
-    return np.kron(np.tri(steps[0] + 1 if steps else 1), np.ones((p, n)))
+    return np.kron(np.tri(steps[0] + 1 if steps else 1), np.ones((p, n))).astype(float)
 
 
 def cost_or_inf(plant: Any, K: Array) -> float:

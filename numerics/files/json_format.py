@@ -14,7 +14,7 @@ from numerics.arguments import require_single
 from numerics.errors import InputError
 from numerics.files.kinds import kind_of
 from numerics.files.variables import Variable, Variables
-from numerics.files.writing import write_whole
+from theory.writing import write_whole
 
 FORMAT = "schurly-plant"
 VERSION = 1

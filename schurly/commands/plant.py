@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from schurly.cli import BadInput
+from schurly.destinations import check_destination
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     if options.report is not None:
-        _check_destination(options.report)
+        check_destination("--report", options.report, ".html", ".htm")
 
     from numerics.errors import InputError, Undecided
     from numerics.files import read_plant
@@ -55,17 +56,9 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(summary.as_text(str(options.file), found, result), flush=True)
     if options.report is not None:
-        from numerics.files.writing import write_whole
         from schurly.plant.report import page
+        from theory.writing import write_whole
 
         write_whole(options.report, page(options.file.name, found, result))
         print(f"Wrote {options.report}", file=sys.stderr)
     return 0 if result.verdict == "holds" else 1
-
-
-def _check_destination(path: Path) -> None:
-    """Before any work; and the suffix keeps a slip of the hand from overwriting a plant."""
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
-        raise BadInput(f"--report needs a file name that ends in .html, not {path}")
-    if not path.parent.is_dir():
-        raise BadInput(f"cannot write {path}: there is no folder {path.parent}")
