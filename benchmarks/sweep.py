@@ -31,23 +31,25 @@ def whole_command(systems: int) -> None:
     """Wall time from start-up to exit, and the peak memory of all its processes together."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "schurly", "sweep", f"--systems={systems}"]
-        start, peak = time.perf_counter(), 0
+        start, peak, cpu = time.perf_counter(), 0, {}
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = psutil.Popen([*command, "--out", folder], **quiet)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
+                cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             time.sleep(0.2)
         seconds = time.perf_counter() - start
         summary = json.loads(Path(folder, "summary.json").read_text())
     print(
-        f"schurly sweep --systems {systems}: {seconds:.1f} s, {peak / 2**20:.0f} MiB, "
+        f"schurly sweep --systems {systems}: {seconds:.1f} s ({sum(cpu.values()):.0f} s of CPU), "
+        f"{peak / 2**20:.0f} MiB, "
         f"{summary['violations']} violated, {summary['undecided']} undecided"
     )
     for name, entry in summary["inequalities"].items():
         slack = entry["slack"]["all"]
-        print(f"  {name:10} least ratio {slack['least']:.10g}, median {slack['median']:.2g}")
+        print(f"  {name:10} least ratio {slack['least']:.13g}, median {slack['median']:.2g}")
 
 
 def peer_holds(A: Any, B: Any, Q: Any, R: Any, Sigma: Any, K: Any) -> bool:

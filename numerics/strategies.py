@@ -176,6 +176,9 @@ def stable_matrices(
 def _checked(case: Case) -> Case:
     if not isinstance(case, Case):
         raise InvalidArgument(f"expected a Case, got {type(case).__name__}")
+    needed = {x.name for x in DECLARATIONS[case.family].data} - {"Z"}
+    if set(case.data) != needed or min(map(np.ndim, [case.K, *case.data.values()])) < 2:
+        raise InvalidArgument(f"the case needs {', '.join(sorted(needed))} and K, as 2-D arrays")
     if not is_feasible(case):
         raise InvalidArgument("the case needs definite weights and a stabilising (or causal) K")
     return case

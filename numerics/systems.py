@@ -49,6 +49,9 @@ class Case:
     regime: str = "given"
     options: Mapping[str, bool] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        check_choice("family", self.family, FAMILIES)
+
     @property
     def n(self) -> int:
         return int(np.shape(self.data["B"])[-2])

@@ -22,6 +22,7 @@ from numerics.errors import InputError, Undecided
 from numerics.exact_cases import is_feasible
 from numerics.systems import REGIMES, Case
 from theory.kernel.exact import LOG_BITS
+from theory.kernel.exact import Undecided as KernelUndecided
 
 MAX_STATES = 6
 STARTS = 2
@@ -67,7 +68,7 @@ class _Search:
                 larger, smaller = claim.sides()
                 fails = verdict(larger, smaller, claim.strict) is False
                 return _Trial(case, float(larger), float(smaller), slack(larger, smaller), fails)
-        except (Undecided, InputError) as error:
+        except (Undecided, InputError, KernelUndecided, ZeroDivisionError) as error:
             self.undecided += 1
             self.obstacle = str(error)
             return None

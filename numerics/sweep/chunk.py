@@ -53,8 +53,10 @@ def _check(tally: Tally, batch: Case, regimes: Array) -> None:
         failed = [name for name, failure in failures.items() if failure[index]]
         tally.violating_systems.append(system(index, violates=failed))
 
+    # The best L2 gain is found by iteration, so there the gap is known only relative to the cost.
+    size = abs(check.slope) + abs(check.cost if batch.family == "l2" else check.gap)
     with np.errstate(all="ignore"):
-        residual = np.divide(abs(check.residual), abs(check.slope) + abs(check.gap))
+        residual = np.divide(abs(check.residual), size)
     measures = {IDENTITY: residual} | {name: bound.slack for name, bound in bounds.items()}
     members = {regime: (regimes == regime) & ~undecided for regime in dict.fromkeys(regimes)}
     for name, measure in measures.items():

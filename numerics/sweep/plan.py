@@ -16,6 +16,7 @@ import numpy as np
 from numerics.systems import FAMILIES, REGIMES, Case, check_choice, input_range, sample
 
 BATCHED = ("lqr", "dlqr")  # the classes that check many plants in one call
+MIXED_STATES = 6
 MAX_STATES = 32
 MAX_SYSTEMS = 10**10
 Sizes = int | tuple[int, int]
@@ -46,7 +47,7 @@ class Plan:
         regimes: str | Sequence[str] = REGIMES,
         chunk_size: int | None = None,
     ) -> Plan:
-        """A checked plan, with defaults that make a chunk about a second's work."""
+        """A checked plan, with defaults that keep a chunk to a few seconds."""
         names = [regimes] if isinstance(regimes, str) else list(regimes)
         try:
             check_choice("family", family, FAMILIES)
@@ -97,7 +98,9 @@ class Plan:
         for n in np.unique(states).tolist():
             of_regime = regime[states == n]
             ranges = np.array([self.p or input_range(name, n) for name in self.regimes])[of_regime]
-            inputs = rng.integers(ranges[:, 0], ranges[:, 1] + 1)
+            # Large plants are compiled shape by shape, so those of a chunk share few shapes.
+            share = rng.random(len(ranges) if n <= MIXED_STATES else 1)
+            inputs = ranges[:, 0] + (share * (ranges[:, 1] - ranges[:, 0] + 1)).astype(int)
             for p in np.unique(inputs).tolist():
                 labels = np.sort(of_regime[inputs == p])
                 if self.family in BATCHED:

@@ -120,3 +120,5 @@ def test_gains_refuses_a_case_whose_gain_does_not_stabilise():
     unstable = Case("lqr", dict.fromkeys(["A", "B", "Q", "R", "Sigma"], one), -one)
     with pytest.raises(InvalidArgument, match="stabilising"):
         gains(unstable)
+    with pytest.raises(InvalidArgument, match="needs A, B, Q, R, Sigma and K, as 2-D arrays"):
+        gains(Case("lqr", {"A": -one, "B": one}, -one))
