@@ -318,7 +318,8 @@ class Parameterisation(Displayed):
         else:
             facts.append(proof.have(equal(s.velocity, V), s.exact[:1]))
             citation = abstract.general(arity).into(abstract.theorem_2(arity, False), s, V=V)
-        return proof.qed(proof.cite(citation, facts).parts[0])
+        proof.cite(citation, facts)
+        return proof.qed(at_most(s.slope(V), s.rise))
 
     @cached_property
     def sharp_theorem_1(self) -> Verdict:

@@ -18,7 +18,7 @@ from theory.kernel.syntax import RELATIONS, Node, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic, quantifiers
 from theory.search.clock import Clock, OutOfTime
-from theory.search.context import Stuck
+from theory.search.context import Context, Stuck
 from theory.search.prover import Prover
 from theory.terms import Operand, Term, term
 from theory.verdict import Citation, Verdict
@@ -101,7 +101,16 @@ class _Step:
         return self.prover.vouch(*terms)
 
     def solve(self, goal: Node) -> Theorem:
-        return _known(goal, self.facts) or self.prover.solve(goal)
+        return _known(goal, self.facts) or self._rearranged(goal) or self.prover.solve(goal)
+
+    def _rearranged(self, goal: Node) -> Theorem | None:
+        """The goal, if a fact multiplies out to the same."""
+        if goal.op not in RELATIONS or not self.vouchers.keys() >= set(partial_terms(goal)):
+            return None
+        context = Context(clock=self.clock)
+        context.vouchers = self.vouchers
+        parts = (part for known in self.facts for part in logic.conjuncts(known))
+        return next(filter(None, (context.transport(part, goal, None) for part in parts)), None)
 
 
 class Proof:
@@ -191,7 +200,10 @@ class Proof:
         theorem, equality = self._find(fact), self._find(equation)
 
         def template(hole: Node) -> Node:
-            done = {equality.conclusion.args[0]: hole}
+            old = equality.conclusion.args[0]
+            done = {
+                x: hole for x in subterms(theorem.conclusion) if x.op == old.op and same(x, old)
+            }
             for node in subterms(theorem.conclusion):
                 done.setdefault(node, Node(node.op, [done[arg] for arg in node.args], node.data))
             return done[theorem.conclusion]

@@ -12,7 +12,6 @@ from theory.kernel.syntax import (
     Node,
     Size,
     free_variables,
-    subterms,
     term_shape,
 )
 
@@ -100,16 +99,22 @@ def substitute(node: Node, images: Mapping[Node, Node]) -> Node:
 
 
 @lru_cache(maxsize=4096)
-def canonical(node: Node) -> Node:
-    """One representative of all the ways to name the bound variables."""
-    if not any(part.op in BINDERS for part in subterms(node)):
-        return node
-    args = [canonical(arg) for arg in node.args]
-    if node.op in BINDERS:
-        others = free_variables(args[1]) - {args[0]}
-        bound = fresh(Node("matrix", (), (f"bound{args[1].depth}", *term_shape(args[0]))), *others)
-        args[:2] = bound, substitute(args[1], {args[0]: bound})
-    return Node(node.op, args, node.data)
+def canonical(root: Node) -> Node:
+    """One representative of all the ways to name the bound variables: by how deep each is bound."""
+
+    def visit(node: Node, names: dict[Node, Node], level: int, done: dict[Node, Node]) -> Node:
+        if not node.args:
+            return names.get(node, node)
+        if node not in done:
+            args, first = list(node.args), 0
+            if node.op in BINDERS:
+                args[0] = fresh(Node("matrix", (), (f"bound{level}", *term_shape(args[0]))), root)
+                args[1], first = visit(args[1], {**names, node.args[0]: args[0]}, level + 1, {}), 2
+            args[first:] = [visit(arg, names, level, done) for arg in args[first:]]
+            done[node] = Node(node.op, args, node.data)
+        return done[node]
+
+    return visit(root, {}, 0, {})
 
 
 def same(left: Node, right: Node) -> bool:

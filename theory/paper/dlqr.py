@@ -124,6 +124,21 @@ def lemma_1() -> Verdict:
     )
 
 
+@section.theorem("dlqr.lift", "Assumption 2", "A stabilising gain lifts to a point of equal cost")
+def lift() -> Verdict:
+    return checks["lift"]
+
+
+@section.theorem(
+    "dlqr.descent",
+    "Theorem 1",
+    "Descent from an exact lift, toward any point of the convex set",
+    "The abstract theorem, with this problem's set and costs for S, f and J.",
+)
+def descent() -> Verdict:
+    return checks.descent
+
+
 @section.theorem("dlqr.identity", "Theorem 1, sharpened", "Descent with its exact remainder")
 def identity() -> Verdict:
     return checks["identity"]

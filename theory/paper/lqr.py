@@ -126,6 +126,21 @@ def equal_values() -> Verdict:
     return prove(goal, [*problem.given, *problem.constraints])
 
 
+@section.theorem("lqr.lift", "Assumption 2", "A stabilising gain lifts to a point of equal cost")
+def lift() -> Verdict:
+    return checks["lift"]
+
+
+@section.theorem(
+    "lqr.descent",
+    "Theorem 1",
+    "Descent from an exact lift, toward any point of the convex set",
+    "The abstract theorem, with this problem's set and costs for S, f and J.",
+)
+def descent() -> Verdict:
+    return checks.descent
+
+
 @section.theorem(
     "lqr.identity",
     "Theorem 1, sharpened",

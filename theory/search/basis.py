@@ -83,6 +83,7 @@ class Basis:
         self.inverse = self.ideal.left_inverses()
         self.priority: dict[tuple[Generator, Element], int] = {}
         theorems = context.known("pd") + context.known("psd")
+        theorems = [fact for fact in theorems if fact.conclusion not in context.superseded]
         nodes = [*seeds, *(fact.conclusion for fact in (*theorems, *context.known("equal")))]
         dims = dict.fromkeys(d for node in subterms(*nodes) if node.shape for d in node.rows)
         self.facts = self._distinct(

@@ -51,6 +51,7 @@ class Context:
         self.ideal.vouch = self.vouch
         self.facts: dict[Node, Theorem] = {}
         self.vouchers: dict[Node, Theorem] = {}
+        self.superseded: set[Node] = set()  # inequalities that simpler facts now express
         # The alphabet is shared with branches, so it may not learn from their extra assumptions.
         self.hypothetical = False
         self.add_all(facts)

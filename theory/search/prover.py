@@ -169,6 +169,8 @@ class Prover(Context):
         for node in list(self.introduced.values()):
             if self.first_time("sign", node, effort):
                 signs.of_partial_term(self, node, effort)
+        if self.first_time("schur", len(self.introduced)):
+            signs.schur_complements(self)
 
     def _learn(self, effort: int, order: bool = True, logarithms: bool = True) -> None:
         """Derive what the partial terms in play say about each other."""

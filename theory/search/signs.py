@@ -9,7 +9,7 @@ from theory.kernel.normal import is_opaque
 from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.search import basics, logic
 from theory.search.letters import STABILITY
-from theory.search.logic import apply, axiom, stability_axiom, weakened
+from theory.search.logic import apply, axiom, law, stability_axiom, weakened
 
 if TYPE_CHECKING:
     from theory.search.prover import Prover
@@ -31,6 +31,37 @@ def of_partial_term(prover: Prover, node: Node, effort: int) -> None:
     if sign:
         schema = stability_axiom(op, len(loops), sign.conclusion.op)
         prover.add(apply(schema, prover.require(Node(op, loops)), sign))
+
+
+def schur_complements(prover: Prover) -> None:
+    """Trade each 2 × 2 block inequality for its Schur complement, if a pivot's inverse is in play."""
+    for fact in prover.known("psd"):
+        (M,) = fact.conclusion.args
+        if len(M.rows) != 2 or fact.conclusion in prover.superseded:
+            continue
+        form = prover.alphabet.form(M)
+        for pivot, other in ((1, 0), (0, 1)):
+            corner, side = (
+                prover.alphabet.poly_term(form[pivot][k], M.rows[pivot], M.rows[k])
+                for k in (pivot, other)
+            )
+            if prover.alphabet.key(build.inv(corner)) in prover.introduced and (
+                definite := prover.by_squares(build.pd(corner), 0)
+            ):
+                rows = [
+                    [build.eye((M.rows[other],))],
+                    [build.neg(build.mul(build.inv(corner), side))],
+                ]
+                congruent = prover.use(
+                    law("psd_congruence"), fact, X=build.block(rows if pivot else rows[::-1])
+                )
+                rest = prover.alphabet.poly_term(form[other][other], M.rows[other], M.rows[other])
+                complement = build.sub(
+                    rest, build.mul(build.transpose(side), build.inv(corner), side)
+                )
+                prover.add_all([definite, prover.convert(congruent, build.psd(complement))])
+                prover.superseded.add(fact.conclusion)
+                break
 
 
 def of_traces(prover: Prover, term: Node) -> None:
