@@ -32,7 +32,7 @@ from theory.paper.worked import (
     stationarity,
 )
 from theory.parameterisation import Parameterisation
-from theory.problems.l2 import Bw, C, D, F, gain, gamma, lmi, m, problem
+from theory.problems.l2 import Bw, C, D, F, gain, gamma, lmi, m, problem, q
 from theory.problems.lqr import A, B, K, L, P, n, p
 from theory.proof import Fact, Proof
 from theory.terms import Term, block, dims, eye, inv, lyap, matrix, primed, tr
@@ -132,17 +132,21 @@ def optimal_value() -> Verdict:
     return from_the_inside(checks, _interior(), proof.qed(stable_image & setting.has_cost))
 
 
-@cache
 def _interior() -> Verdict:
     proof = Proof([hurwitz(F)])
     source = Bw * Bw.T + eye(n)
     goal = exists(P, pd(P) & equal(F * P + P * F.T + source, 0))
     found = proof.obtain(proof.exhibit(goal, lyap(F, source)), P)
-    output = (C + D * K) * P
-    large = proof.cite(axiom("trace-bound").at(P=output * output.T), [])
+    high = proof.obtain(proof.cite(_high_enough().at(M=(C + D * K) * P), []), gamma)
     goal = exists(setting.point, all_of(*problem.constraints, decays(checks)))
-    level = 1 + tr(output * output.T)
-    return proof.qed(proof.exhibit(goal, K * P, P, level, using=[found, large]))
+    return proof.qed(proof.exhibit(goal, K * P, P, gamma, using=[found, high]))
+
+
+def _high_enough() -> Verdict:
+    M, proof = matrix("M", q, n), Proof()
+    large = proof.cite(axiom("trace-bound").at(P=M * M.T), [])
+    goal = exists(gamma, positive(gamma) & psd(block([[eye(n), -M.T], [-M, gamma * eye(q)]])))
+    return proof.qed(proof.exhibit(goal, 1 + tr(M * M.T), using=[large]))
 
 
 @section.theorem(

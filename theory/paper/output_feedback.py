@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from theory import abstract
 from theory import controller as lemmas
 from theory.abstract import at_most
 from theory.axioms import axiom
@@ -133,6 +134,16 @@ def assumption_2() -> Verdict:
 def h2_gradient() -> Verdict:
     proof = Proof([hurwitz(Acl)])
     return proof.qed(proof.cite(lemmas.h2_slope().at(**static, H=plant.H)))
+
+
+@section.theorem(
+    "output-feedback.abstract",
+    "Long version, Theorem 2",
+    "Theorem 2 for a point of seven matrices",
+    "The proof is that of theorem-2, which is stated for three. Both programs here have seven.",
+)
+def abstract_descent() -> Verdict:
+    return abstract.theorem_2(len(h2.variables), False)
 
 
 def _descent(checks: Parameterisation, *about_direction: Formula) -> Verdict:
