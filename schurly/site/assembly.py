@@ -79,6 +79,7 @@ def assemble(
     return files | {
         "assets/site.css": assets.style_sheet("site.css").encode(),
         "assets/site.js": assets.static("site.js").encode(),
+        "assets/typeset.js": assets.typesetter().encode(),
         "assets/search-index.js": _search_index(pages).encode(),
         "assets/LICENSES.txt": assets.licences().encode(),
     }

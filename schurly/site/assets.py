@@ -30,6 +30,11 @@ def static(name: str) -> str:
     return (STATIC / name).read_text(encoding="utf-8")
 
 
+def typesetter() -> str:
+    katex = (VENDOR / "katex" / "katex.min.js").read_text(encoding="utf-8")
+    return f"{katex};\n{static('typeset.js')}"
+
+
 def fonts() -> dict[str, Path]:
     return {path.name: path for path in sorted(VENDOR.rglob("*.woff2"))}
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from markupsafe import Markup
 
 from schurly.site import assets, parts
-from schurly.site.statements import Ledger
+from schurly.site.statements import Ledger, Row
 
-WIDTH, HEIGHT = 158, 42
+WIDTH, LINE = 176, 15
 COLUMN_GAP, ROW_GAP, MARGIN = 52, 10, 4
 _SWEEPS = 8
 
@@ -28,12 +28,9 @@ class _Slot:
 
     name: str | None
     column: int
+    height: int = 0
     y: float = 0.0
     neighbours: list[_Slot] = field(default_factory=list)
-
-    @property
-    def height(self) -> int:
-        return HEIGHT if self.name else 0
 
     @property
     def x(self) -> int:
@@ -81,6 +78,14 @@ def _settle(column: list[_Slot]) -> None:
         slot.y = base + offset
 
 
+def _lines(row: Row) -> list[str]:
+    return textwrap.wrap(row.title, 27, max_lines=3, placeholder="…")
+
+
+def _height(row: Row) -> int:
+    return LINE * len(_lines(row)) + 12
+
+
 def _path(route: list[_Slot]) -> str:
     commands = [f"M{route[0].x + WIDTH} {route[0].y:.0f}"]
     for left, right in itertools.pairwise(route):
@@ -95,7 +100,9 @@ def _path(route: list[_Slot]) -> str:
 def draw(uses: Edges, ledger: Ledger, focus: Collection[str], name: str) -> Markup:
     """Arrows run from a statement to those that use it. Statements outside `focus` are paler."""
     uses = without_shortcuts(uses)
-    slots = {key: _Slot(key, column) for key, column in _columns(uses).items()}
+    slots = {
+        key: _Slot(key, column, _height(ledger[key])) for key, column in _columns(uses).items()
+    }
     passing: dict[tuple[str, int], _Slot] = {}
     routes = []
     for user, slot in slots.items():
@@ -111,15 +118,16 @@ def draw(uses: Edges, ledger: Ledger, focus: Collection[str], name: str) -> Mark
     columns = [[slot for slot in everything if slot.column == c] for c in range(last + 1)]
     for column in (columns + columns[::-1]) * _SWEEPS:
         _settle(column)
-    top = min(slot.y for slot in everything) - HEIGHT / 2 - MARGIN
+    top = min(slot.y - slot.height / 2 for slot in everything) - MARGIN
     for slot in everything:
         slot.y -= top
     nodes = [
         {
             "row": ledger[key],
             "x": slot.x,
-            "y": round(slot.y - HEIGHT / 2),
-            "lines": textwrap.wrap(ledger[key].title, 25, max_lines=2, placeholder="…"),
+            "y": round(slot.y - slot.height / 2),
+            "box": (WIDTH, slot.height),
+            "lines": _lines(ledger[key]),
             "classes": f"sy-{parts.tone(ledger[key].status)}" + " outside" * (key not in focus),
         }
         for key, slot in slots.items()
@@ -131,7 +139,7 @@ def draw(uses: Edges, ledger: Ledger, focus: Collection[str], name: str) -> Mark
             nodes=nodes,
             edges=[(route[0].name, route[-1].name, _path(route)) for route in routes],
             width=columns[-1][0].x + WIDTH + MARGIN,
-            height=round(max(slot.y for slot in everything) + HEIGHT / 2 + MARGIN),
-            box=(WIDTH, HEIGHT),
+            height=round(max(slot.y + slot.height / 2 for slot in everything) + MARGIN),
+            line_height=LINE,
         )
     )

@@ -12,21 +12,16 @@ from typing import Any
 
 import quickjs
 
-from schurly.site import line_breaks, parts
-from schurly.site.assets import VENDOR
+from schurly.site import assets, parts
 
 LONGEST_FORMULA = 20_000
 
-FORMULA = re.compile(r'<span class="math( display)?">\\[(\[]([^<]*)\\[)\]]</span>')
+FORMULA = re.compile(
+    r'<span class="math(?P<display> display)?"(?: data-meanwhile="(?P<meanwhile>[^"]*)")?>'
+    r"\\[(\[](?P<latex>[^<]*)\\[)\]]</span>"
+)
 """What `parts.maths` writes."""
 
-_ADAPTER = """(latex, displayMode, definitions) => {
-    const macros = {"\\\\mbox": "\\\\text"};
-    for (const definition of JSON.parse(definitions))
-        katex.renderToString(definition, {macros, displayMode: true, globalGroup: true,
-                                          strict: false});
-    return katex.renderToString(latex, {macros, displayMode, strict: false});
-}"""
 _engines = threading.local()
 
 
@@ -39,8 +34,8 @@ def _engine() -> Callable[..., Any]:
     if not hasattr(_engines, "render"):
         context = quickjs.Context()
         context.eval("var console = {warn() {}, log() {}, error() {}};")
-        context.eval((VENDOR / "katex" / "katex.min.js").read_text(encoding="utf-8"))
-        _engines.render = context.eval(_ADAPTER)
+        context.eval(assets.typesetter())
+        _engines.render = context.get("schurlyTypeset")
     return _engines.render
 
 
@@ -50,22 +45,34 @@ def render(latex: str, display: bool = False, definitions: tuple[str, ...] = ())
     if len(latex) > LONGEST_FORMULA:
         raise FormulaError(f"a formula has {len(latex)} characters; the limit is {LONGEST_FORMULA}")
     try:
-        source = line_breaks.allow(latex) if display else latex
-        typeset = str(_engine()(source, display, json.dumps(definitions)))
+        return str(_engine()(latex, display, json.dumps(definitions)))
     except quickjs.JSException as error:
         reason = str(error).splitlines()[0].split("KaTeX parse error: ")[-1]
         reason = re.split(r" at (?:position \d+|end of input)", reason)[0]
         raise FormulaError(f"cannot typeset {latex.strip()[:200]}\n{reason}") from None
-    return line_breaks.nest(typeset) if display else typeset
 
 
-def render_or_source(latex: str, display: bool) -> str:
+def as_source(latex: str) -> str:
+    return f'<span class="sy-untypeset">{parts.code(latex)}</span>'
+
+
+def left_to_browser(formula: re.Match[str]) -> str:
+    """Typeset HTML is some fifty times its LaTeX, so long proofs are typeset as they are read."""
+    latex = html.escape(html.unescape(formula["latex"]))
+    meanwhile = html.escape(html.unescape(formula["meanwhile"]))
+    return f'<span class="sy-later" data-latex="{latex}">{meanwhile}</span>'
+
+
+def typeset(page: str, has_script: bool = False) -> str:
     """For generated pages, where one unprintable formula must not cost the reader the rest."""
-    try:
-        return render(latex, display)
-    except FormulaError:
-        return f'<span class="sy-untypeset">{parts.code(latex)}</span>'
 
+    def one(formula: re.Match[str]) -> str:
+        if has_script and formula["meanwhile"]:
+            return left_to_browser(formula)
+        latex = html.unescape(formula["latex"])
+        try:
+            return render(latex, bool(formula["display"]))
+        except FormulaError:
+            return as_source(latex)
 
-def typeset(page: str, renderer: Callable[[str, bool], str] = render_or_source) -> str:
-    return FORMULA.sub(lambda found: renderer(html.unescape(found[2]), bool(found[1])), str(page))
+    return FORMULA.sub(one, str(page))

@@ -13,12 +13,13 @@ from schurly.site import assets, graph, katex, parts, statements
 from schurly.site.page import Page
 from schurly.site.statements import Ledger, Row
 
-PROOF_BYTES = 450_000
-"""A typeset proof that is longer than this continues on further pages."""
+PROOF_BYTES = 400_000
+"""A proof that is longer than this continues on further pages."""
 
 STATUSES = ("proved", "refuted", "unknown", "definition", "axiom")
 # By the first word of an id.
 _GROUPS = {
+    "problem": "The general theorems",
     "theorem": "The general theorems",
     "assumption": "The general theorems",
     "lqr": "Continuous LQR",
@@ -41,20 +42,28 @@ def proof_path(identifier: str, part: int = 1) -> str:
 
 
 def pages(ledger: Ledger) -> list[Page]:
-    uses = {key: [d for d in row.dependencies if d in ledger] for key, row in ledger.items()}
+    uses = {key: _uses(row, ledger) for key, row in ledger.items()}
     groups = _groups(ledger)
     proofs = [page for row in ledger.values() for page in _proof_pages(row, ledger, uses)]
     return [_ledger_page(ledger, groups), _graph_page(ledger, groups, uses), *proofs]
 
 
+def _uses(row: Row, ledger: Ledger) -> list[str]:
+    """The rows that a proof cites, and the axioms that it does not get through them."""
+    cited = [key for key in row.dependencies if key in ledger]
+    own = set(row.axioms).difference(*(ledger[key].axioms for key in cited))
+    axioms = (statements.axiom_row(name, ledger) for name in sorted(own))
+    return list(dict.fromkeys([*cited, *(a.id for a in axioms if a and a is not row)]))
+
+
 def _groups(ledger: Ledger) -> dict[str, list[Row]]:
-    groups = collections.defaultdict(list)
+    groups: dict[str, list[Row]] = {title: [] for title in _GROUPS.values()}
+    title = next(iter(groups))
     for row in ledger.values():
-        word = "axiom" if row.status == "axiom" else re.split(r"[.-]", row.id)[0]
-        fallback = row.id.partition(".")[0].replace("-", " ").capitalize()
-        groups[_GROUPS.get(word, fallback if "." in row.id else "Lemmas")].append(row)
-    last = ("Lemmas", "Axioms")
-    return dict(sorted(groups.items(), key=lambda item: [item[0] == name for name in last[::-1]]))
+        # A row whose id names no family belongs with the row before it.
+        title = _GROUPS.get(re.split(r"[.-]", row.id)[0], title)
+        groups[title].append(row)
+    return {title: rows for title, rows in groups.items() if rows}
 
 
 def _slug(title: str) -> str:
@@ -82,7 +91,7 @@ def _ledger_page(ledger: Ledger, groups: dict[str, list[Row]]) -> Page:
         "ledger.html",
         "The ledger",
         "The ledger",
-        katex.typeset(body),
+        katex.typeset(body, has_script=True),
         eyebrow="What is proved",
         summary=parts.join(
             *(Markup("<span>{} {}</span>").format(n, parts.badge(status)) for status, n in tally)
@@ -94,6 +103,8 @@ def _ledger_page(ledger: Ledger, groups: dict[str, list[Row]]) -> Page:
 
 
 def _graph_page(ledger: Ledger, groups: dict[str, list[Row]], uses: graph.Edges) -> Page:
+    # With their many arrows, axioms would hide the structure. The page of each proof has them.
+    uses = {key: [u for u in used if ledger[u].status != "axiom"] for key, used in uses.items()}
     drawings = {}
     for title, rows in groups.items():
         own = [row.id for row in rows]
@@ -133,8 +144,9 @@ def _proof_pages(row: Row, ledger: Ledger, uses: graph.Edges) -> Iterator[Page]:
     users = [key for key in ledger if row.id in uses[key]]
     around: dict[str, Collection[str]] = {key: [] for key in uses[row.id]}
     around[row.id] = uses[row.id]
-    around |= {key: [row.id] for key in users}
-    proof = list(_split([Markup(katex.typeset(s)) for s in statements.proof_steps(row, ledger)]))
+    around |= {key: [row.id] for key in users if row.status != "axiom"}
+    proof = list(_split(statements.proof_steps(row, ledger)))
+    statement = statements.statement(row)
     start = 1
     for number, steps in enumerate(proof, start=1):
         body = assets.fill(
@@ -143,6 +155,7 @@ def _proof_pages(row: Row, ledger: Ledger, uses: graph.Edges) -> Iterator[Page]:
             ledger=ledger,
             statements=statements,
             steps=statements.steps(steps, start) if steps else "",
+            statement=statement,
             part=number,
             part_paths=["../" + proof_path(row.id, i + 1) for i in range(len(proof))],
             axioms=[] if row.status == "axiom" else axioms,
@@ -160,7 +173,7 @@ def _proof_pages(row: Row, ledger: Ledger, uses: graph.Edges) -> Iterator[Page]:
             proof_path(row.id, number),
             row.title,
             html.escape(row.title),
-            katex.typeset(body),
+            katex.typeset(body, has_script=True),
             eyebrow=row.where or "The ledger",
             passages=[("", "", text)] * (number == 1),
         )

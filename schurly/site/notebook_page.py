@@ -132,9 +132,12 @@ class NotebookPage:
                 held = delimiters.extract(node.text, self._formulas, markdown=False)
                 node.replace_with(turbohtml.Text(held))
         for element in root.select("span.math"):
-            if found := katex.FORMULA.fullmatch(element.html):
-                latex = html.unescape(found[2])
-                self._formulas.append(Formula(latex, bool(found[1]), latex))
+            found = katex.FORMULA.fullmatch(element.html)
+            if found and found["meanwhile"]:
+                element.replace_with(*_parse(katex.left_to_browser(found)).select(".sy-later"))
+            elif found:
+                latex = html.unescape(found["latex"])
+                self._formulas.append(Formula(latex, bool(found["display"]), latex))
                 element.replace_with(turbohtml.Text(f"\ue000{len(self._formulas) - 1}\ue001"))
         for element in root.select("figure.sy-figure > figcaption"):
             number = ".".join(str(n) for n in (self.source.number, next(self._figures)) if n)
@@ -167,7 +170,7 @@ class NotebookPage:
     def _index(self, node: Any) -> None:
         if isinstance(node, turbohtml.Element):
             node = _parse(node.html)
-            for unseen in node.select("script, style, svg"):
+            for unseen in node.select("script, style, svg, .sy-later"):
                 unseen.decompose()
             for block in node.select("div, p, li, td, th, br, summary"):
                 block.insert_before(turbohtml.Text(" "))
@@ -218,7 +221,7 @@ class NotebookPage:
                 if authored:
                     raise NotebookError(f"{self.references.place}: {error}") from None
                 self.references.warn(f"an output is shown as its source: {error}")
-                return f'<span class="sy-untypeset">{parts.code(formula.latex)}</span>'
+                return katex.as_source(formula.latex)
 
         return Markup(PLACEHOLDER.sub(one, text))
 

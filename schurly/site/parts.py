@@ -55,13 +55,12 @@ def preformatted(text: str) -> Markup:
     return Markup('<pre class="sy-text" tabindex="0">{}</pre>').format(text)
 
 
-def maths(latex: str, display: bool = False) -> Markup:
-    template = (
-        r'<span class="math display">\[{}\]</span>'
-        if display
-        else r'<span class="math">\({}\)</span>'
-    )
-    return Markup(template).format(str(latex))
+def maths(latex: str, display: bool = False, meanwhile: str = "") -> Markup:
+    """A formula. Given `meanwhile`, a site shows that text until the browser has typeset it."""
+    later = Markup(' data-meanwhile="{}"').format(meanwhile) if meanwhile else ""
+    if display:
+        return Markup(r'<span class="math display"{}>\[{}\]</span>').format(later, str(latex))
+    return Markup(r'<span class="math">\({}\)</span>').format(str(latex))
 
 
 def number(value: Any, digits: int = 4) -> str:

@@ -13,17 +13,13 @@ from schurly.site import parts
 Row = Any
 Ledger = Mapping[str, Row]
 
+LONG_STATEMENT = 1200
+"""Characters of LaTeX beyond which a statement is left for the browser to typeset."""
+
 ROW_LINK = re.compile(r'<a data-row="([^"]*)">')
 """What `row_link` writes. It has no target in Jupyter; the site gives it one."""
 
 _ID = re.compile(r"(\w[\w-]*(?:\.[\w-]+)+|\w+(?:-\w+)+)")
-_GREEK = frozenset(
-    re.findall(
-        r"\w+",
-        "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi "
-        "chi psi omega ell Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
-    )
-)
 
 
 def load_ledger() -> Ledger:
@@ -42,7 +38,7 @@ def linked(text: str, ledger: Ledger) -> Markup:
 
 
 def axiom_row(name: str, ledger: Ledger) -> Row | None:
-    return ledger.get(f"axiom.{name}") or ledger.get(name)
+    return ledger.get(f"axiom.{name}")
 
 
 def card(title: object, status: str, *pieces: object, where: str = "") -> Markup:
@@ -59,9 +55,29 @@ def card(title: object, status: str, *pieces: object, where: str = "") -> Markup
     )
 
 
-def step(latex: str, reason: object) -> Markup:
-    return Markup('<li>{}<span class="sy-reason">{}</span></li>').format(
-        parts.maths(latex, display=True) if latex else "", reason
+def statement(row: Row) -> Markup:
+    """Hypotheses, conclusion and notation as separate formulas, so that they wrap to any width."""
+    clauses = row.clauses
+    is_long = sum(len(latex) for group in clauses.values() for latex in group) > LONG_STATEMENT
+
+    def clause(latex: str, is_last: bool) -> Markup:
+        formula = parts.maths(latex + "," * (not is_last), True, meanwhile="…" * is_long)
+        return Markup('<span class="sy-clause">{}</span>').format(formula)
+
+    groups = [
+        Markup('<dt>{}</dt><dd class="{}">{}</dd>').format(
+            label,
+            "sy-packed" if label in ("if", "where") else "",
+            parts.join(*(clause(latex, i == len(group)) for i, latex in enumerate(group, 1))),
+        )
+        for label, group in clauses.items()
+    ]
+    return Markup('<dl class="sy-statement">{}</dl>').format(parts.join(*groups))
+
+
+def step(latex: str, reason: object, meanwhile: str = "") -> Markup:
+    return Markup('<li><div>{}<span class="sy-reason">{}</span></div></li>').format(
+        parts.maths(latex, True, meanwhile) if latex else "", reason
     )
 
 
@@ -70,28 +86,21 @@ def steps(items: Iterable[Markup], start: int = 1) -> Markup:
 
 
 def proof_steps(row: Row, ledger: Ledger) -> list[Markup]:
-    return [step(item.latex, linked(item.reason, ledger)) for item in row.proof or ()]
+    return [step(item.latex, linked(item.reason, ledger), item.text) for item in row.proof or ()]
 
 
 def witness(values: Mapping[str, Any]) -> Markup:
+    from theory.printing import latex_name
+
     def assignment(name: str, value: Any) -> Markup:
         if isinstance(value, str):
-            return Markup("<span>{} = {}</span>").format(_letter(name), value)
-        formula = parts.maths(f"{{}}= {parts.matrix(value)}")
-        return Markup('<span class="sy-value">{}{}</span>').format(_letter(name), formula)
+            return Markup("<span>{} = {}</span>").format(parts.maths(latex_name(name)), value)
+        formula = parts.maths(f"{latex_name(name)} = {parts.matrix(value)}")
+        return Markup('<span class="sy-value">{}</span>').format(formula)
 
     return Markup('<div class="sy-values">{}</div>').format(
         parts.join(*(assignment(str(name), value) for name, value in values.items()))
     )
-
-
-def _letter(name: str) -> Markup:
-    found = re.fullmatch(r"([A-Za-z]+?)(?:_([A-Za-z0-9]+)|(\d+))?(['′]*)", name)
-    if not found or (len(found[1]) > 1 and found[1] not in _GREEK):
-        return parts.code(name)
-    index = found[2] or found[3]
-    base = f"\\{found[1]}" if found[1] in _GREEK else found[1]
-    return parts.maths(base + (f"_{{{index}}}" if index else "") + "'" * len(found[4]))
 
 
 def axiom_list(row: Row, ledger: Ledger) -> Markup:
@@ -120,10 +129,9 @@ def refutation(row: Row, ledger: Ledger) -> Markup:
 
 
 def row_card(row: Row, ledger: Ledger, with_steps: bool = False) -> Markup:
-    pieces = [parts.maths(row.statement_latex, display=True)] if row.statement_latex else []
-    pieces += [note(row, ledger), refutation(row, ledger)]
-    if with_steps and row.proof:
-        pieces.append(steps(proof_steps(row, ledger)))
+    pieces = [statement(row), note(row, ledger), refutation(row, ledger)]
+    if with_steps and (proof := proof_steps(row, ledger)):
+        pieces.append(steps(proof))
     entry = parts.join("Ledger entry ", row_link(row.id))
     if row.axioms and row.status != "axiom":
         summary = f"Rests on {parts.count(len(row.axioms), 'axiom')}"

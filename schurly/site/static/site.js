@@ -140,6 +140,20 @@
     for (const type of ["pointerover", "pointerout", "focusin", "focusout"]) graph.addEventListener(type, light);
   }
 
+  function setUpLongFormulas() {
+    const typeset = (formula) => {
+      nearView.unobserve(formula);
+      formula.innerHTML = schurlyTypeset(formula.dataset.latex, true);
+      formula.className = "";
+    };
+    const nearView = new IntersectionObserver(
+      (entries) => entries.forEach((entry) => entry.isIntersecting && typeset(entry.target)),
+      { rootMargin: "100%" },
+    );
+    all(".sy-later").forEach((formula) => nearView.observe(formula));
+    addEventListener("beforeprint", () => all(".sy-later").forEach(typeset));
+  }
+
   function setUpPrinting() {
     let opened = [];
     addEventListener("beforeprint", () => {
@@ -155,6 +169,7 @@
     setUpSearch();
     setUpLedgerFilters();
     all(".graph").forEach(setUpGraph);
+    setUpLongFormulas();
     setUpPrinting();
   });
 })();

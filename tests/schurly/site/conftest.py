@@ -59,10 +59,16 @@ def small_ledger():
             "dependencies": (),
             "hypotheses": ["pd(P)"],
             "conclusion": "psd(P)",
-            "statement_latex": r"P \succ 0 \implies P \succeq 0",
+            "clauses": {"if": [r"P \succ 0"], "then": [r"P \succeq 0"]},
             "repair": None,
             "witness": None,
-            "proof": [SimpleNamespace(latex="P = P^\\top", reason="by lemma.base, as <b> is")],
+            "instance": {"P": sympy.eye(2)},
+            "kept": {},
+            "proof": [
+                SimpleNamespace(
+                    latex="P = P^\\top", text="P = Pᵀ", reason="by lemma.base, as <b> is"
+                )
+            ],
         }
         return SimpleNamespace(id=identifier, title=title, status=status, **defaults | fields)
 
@@ -108,6 +114,8 @@ _INSPECT = r"""() => {
         if (!walker.currentNode.parentElement.closest("pre, code, script, style, .katex"))
             text.push(walker.currentNode.data);
     const all = (selector) => [...document.querySelectorAll(selector)];
+    // Throws if a formula that is left for the browser cannot be typeset there.
+    for (const formula of all(".sy-later")) schurlyTypeset(formula.dataset.latex, true);
     return {
         raw: [
             ...text.filter((bit) => /\$|\\[([]|\\[a-zA-Z]{2}|\ue000/.test(bit)),

@@ -100,6 +100,24 @@ def test_the_theme_is_remembered_and_print_is_light_and_unfolded(reader, site):
     assert not tab.locator("#sy-nav").is_visible()
 
 
+def test_a_proof_is_typeset_as_it_comes_into_view(reader, site):
+    assert "P = Pᵀ" in (site / "proofs/lqr.top.html").read_text(encoding="utf-8")
+    tab = reader.open(site / "proofs/lqr.top.html")
+    assert tab.locator(".sy-steps annotation").text_content() == r"P = P^\top"
+
+
+def test_a_formula_wraps_between_its_clauses(reader, tmp_path):
+    first, second = "A P + P A^T + S = 0,", "(B + C) X = (D + E) Y"
+    path = tmp_path / "report.html"
+    path.write_text(standalone("", parts.maths(rf"{first} \qquad {second}", True)), "utf-8")
+    tab = reader.open(path, 375)
+    tab.evaluate("document.fonts.ready")
+    tops = [
+        tab.locator(".katex-html").get_by_text(x, exact=True).bounding_box()["y"] for x in "SBY"
+    ]
+    assert tops[0] < tops[1] == tops[2]
+
+
 def test_the_menu_opens_on_a_phone(reader, site):
     tab = reader.open(site / "index.html", 375)
     assert not tab.locator("#sy-nav").is_visible()
