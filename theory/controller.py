@@ -168,7 +168,7 @@ def h2_gradient(**static: Term) -> Term:
     Fk, Bk, Ck = closed_loop(**static)
     Bu, Du, Cy, Dy = (static[name] for name in ("Bu", "Du", "Cy", "Dy"))
     reach, seen = lyap(Fk, Bk * Bk.T), lyap(Fk.T, Ck.T * Ck)
-    return 2 * ((Bu.T * seen + Du.T * Ck) * reach * Cy.T + Bu.T * seen * Bk * Dy.T)
+    return ((Bu.T * seen + Du.T * Ck) * reach * Cy.T + Bu.T * seen * Bk * Dy.T) * 2
 
 
 @cache

@@ -206,7 +206,7 @@ def stationary() -> Verdict:
     worse = proof.suppose(~at_most(gain, other))
     gap = worse.have(positive(gain - other), [*worse.given, *signs])
     level = (gain + other) / 2
-    facts = [gap, *signs, proof.given[0], proof.given[2]]
+    facts: list[Fact | Formula] = [gap, *signs, proof.given[0], proof.given[2]]
     lemma = frequency.gain_certificate().at(**_loop(primed(K)), gamma=level)
     worse.obtain(worse.cite(lemma, facts), primed(P))
     target = {primed(L): primed(K) * primed(P), primed(gamma): level}
@@ -232,8 +232,8 @@ def minimiser_as_printed() -> Verdict:
         k = at.sized(K)
         stable, best = proof.obtain(proof.given[0], k).parts
         negative = proof.have(positive(-1 - k), [stable])
-        better, certificate = 2 * k + 1, -inv(2 + 2 * k)
-        level = (1 + better * better) * certificate * certificate
+        better, certificate = k * 2 + 1, -inv(2 + 2 * k)
+        level = (better * better + 1) * certificate * certificate
         loop = {name: at(part).subs(k, better) for name, part in _loop().items()}
         lemma = frequency.gain_at_most().at(**loop, P=certificate, gamma=level)
         upper = proof.cite(lemma, [negative])
@@ -350,7 +350,7 @@ def _uniqueness() -> Formula:
 
 
 def _peak_gradient(X: Term, costate: Term) -> Term:
-    return 2 * (B.T * costate + D.T * (C + D * K) * X) * X.T
+    return (B.T * costate + D.T * (C + D * K) * X) * 2 * X.T
 
 
 @section.theorem(
@@ -421,7 +421,8 @@ def gradient() -> Verdict:
     attained = proof.cite(frequency.danskin("some-peak", gain, K, H), proof.given[:2])
     found = proof.obtain(attained, *others).parts
     phase = proof.obtain(proof.apply(unique, *others[:3], using=found[:4]), R)
-    lemma, facts = frequency.no_free_oscillation(), [hurwitz(F), phase, peak[0]]
+    lemma = frequency.no_free_oscillation()
+    facts: list[Fact | Formula] = [hurwitz(F), phase, peak[0]]
     state = proof.cite(
         lemma.at(F=F, X=others[2] - X * R, Omega=others[0]), [*facts, peak[1], found[1]]
     )

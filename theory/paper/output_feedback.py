@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from theory import abstract
-from theory import controller as lemmas
+from theory import controller as general
 from theory.abstract import at_most
 from theory.axioms import axiom
 from theory.formulas import (
@@ -133,7 +133,7 @@ def assumption_2() -> Verdict:
 )
 def h2_gradient() -> Verdict:
     proof = Proof([hurwitz(Acl)])
-    return proof.qed(proof.cite(lemmas.h2_slope().at(**static, H=plant.H)))
+    return proof.qed(proof.cite(general.h2_slope().at(**static, H=plant.H)))
 
 
 @section.theorem(
@@ -156,8 +156,10 @@ def _descent(checks: Parameterisation, *about_direction: Formula) -> Verdict:
     facts.append(proof.have(equal(setting.velocity, checks.velocity), setting.exact[:1]))
     for formula in about_direction:
         regular = proof.cite(plant.invertibility(), [invertible(U), point])
-        using = [regular, invertible(U), checks.problem.constraints[-1], ends[-1]]
-        facts.append(proof.have(formula.subs(V, checks.velocity), using))
+        proper = [checks.problem.constraints[-1], ends[-1]]
+        facts.append(
+            proof.have(formula.subs(V, checks.velocity), [regular, invertible(U), *proper])
+        )
     claims = [equal(setting.velocity, V), *about_direction, at_most(setting.slope(V), setting.rise)]
     goal = exists([*setting.point, V], all_of(*point.formula.args, *claims))
     return proof.qed(proof.exhibit(goal, *setting.point, checks.velocity, using=facts))
@@ -220,7 +222,7 @@ def degenerate() -> Verdict:
     return at.evaluated(
         *h2.feasible,
         ~invertible(plant.gramian),
-        equal(lemmas.h2_gradient(**static), static["Du"].T * multiplier * static["Dy"].T),
+        equal(general.h2_gradient(**static), static["Du"].T * multiplier * static["Dy"].T),
         equal(h2.cost, half),
         *h2_checks.feasible(primed(K)),
         equal(h2.cost.subs(K, primed(K)), Fraction(421, 864)),
@@ -245,8 +247,8 @@ mixed_program = [
     pd(coupling),
     positive(gamma_1),
     positive(gamma_2),
-    lemmas.norm_bound(As, Bs, Cs, Ds, gamma_1),
-    *lemmas.h2_bounds(coupling, As, _second(Bs), _second(Cs), Z_2, gamma_2),
+    general.norm_bound(As, Bs, Cs, Ds, gamma_1),
+    *general.h2_bounds(coupling, As, _second(Bs), _second(Cs), Z_2, gamma_2),
     equal(_second(Ds), 0),
     at_most(tr(Z_2), gamma_2),
 ]
@@ -305,10 +307,10 @@ def mixed() -> Verdict:
     first = proof.cite(plant.mapping(), proof.given)
     second = proof.cite(plant.mapping().at(_sizes | _channel), proof.given)
     system = system_of(gain.subs(K, controller))
-    lemma = lemmas.scaled_gain_bound().at(**system, **coordinates, Ds=Ds, gamma=gamma_1)
+    lemma = general.scaled_gain_bound().at(**system, **coordinates, Ds=Ds, gamma=gamma_1)
     peak = proof.cite(lemma, [*proof.given, first])
     terms = {name: _second(x) for name, x in (plant.loop(controller) | coordinates).items()}
-    lemma = lemmas.h2_norm_bound().at(**terms, Z=Z_2, gamma=gamma_2)
+    lemma = general.h2_norm_bound().at(**terms, Z=Z_2, gamma=gamma_2)
     energy = proof.cite(lemma, [*proof.given, second])
     proper = proof.rewrite(second.parts[4], equal(_second(Ds), 0))
     return proof.qed(all_of(peak.formula, proper.formula, energy.formula))

@@ -7,7 +7,7 @@ U is any invertible matrix: it only sets the basis of the controller's states.
 
 from functools import cache
 
-from theory import controller as lemmas
+from theory import controller as general
 from theory.formulas import all_of, equal, exists, hurwitz, invertible, pd
 from theory.frequency import bounded_real, danskin, stability, system_of
 from theory.problem import Problem
@@ -37,7 +37,7 @@ static = {
     "Dy": block([[zeros(n, m)], [Dy]]),
     "K": K,
 }
-Acl, Bcl, Ccl = lemmas.closed_loop(**static)
+Acl, Bcl, Ccl = general.closed_loop(**static)
 Dcl = Dz + static["Du"] * K * static["Dy"]
 gain, gramian = l2_gain(Acl, Bcl, Ccl, Dcl), lyap(Acl, Bcl * Bcl.T)
 
@@ -62,7 +62,7 @@ certificate = block([[X, U], [U.T, Xc]])
 
 def loop(policy: Term = K) -> dict[str, Term]:
     """The closed loop, by its names in the lemmas."""
-    return dict(zip("FBC", lemmas.closed_loop(**static | {"K": policy}), strict=True))
+    return dict(zip("FBC", general.closed_loop(**static | {"K": policy}), strict=True))
 
 
 @cache
@@ -111,7 +111,7 @@ def mapping() -> Verdict:
     """The closed loop of the controller that a point maps to is affine in the point."""
     proof = Proof([invertible(U), pd(coupling)])
     regular = proof.cite(invertibility(), [invertible(U), pd(coupling)])
-    solves = proof.cite(lemmas.solves().at(left=left, right=right, core=core), [regular])
+    solves = proof.cite(general.solves().at(left=left, right=right, core=core), [regular])
     return proof.qed(proof.cite(_affine().at(K=controller), [invertible(U), solves]))
 
 
@@ -120,10 +120,10 @@ def _lifted(proof: Proof) -> list[Fact]:
     completed = proof.obtain(proof.cite(_completion(), [invertible(U), pd(certificate)]), Y)
     solved = proof.obtain(proof.cite(_matching(), [invertible(U)]), *shared[2:])
     affine = proof.cite(_affine(), [invertible(U), solved])
-    lemma = lemmas.definite_coordinates().at(Q=certificate, S=S, T=T, Xs=coupling)
+    lemma = general.definite_coordinates().at(Q=certificate, S=S, T=T, Xs=coupling)
     definite = proof.cite(lemma, [pd(certificate), completed, affine])
     regular = proof.cite(invertibility(), [invertible(U), definite])
-    lemma = lemmas.only_solution().at(left=left, right=right, core=core, K=K)
+    lemma = general.only_solution().at(left=left, right=right, core=core, K=K)
     return [completed, affine, definite, proof.cite(lemma, [regular, solved])]
 
 
@@ -138,7 +138,7 @@ def _gain_bound(proof: Proof) -> None:
     image = gain.subs(K, controller)
     facts = [proof.cite(mapping()), proof.cite(stability(image))]
     proof.cite(
-        lemmas.gain_bound().at(**system_of(image), **coordinates, Ds=Ds),
+        general.gain_bound().at(**system_of(image), **coordinates, Ds=Ds),
         [*facts, *h_infinity.constraints],
     )
 
@@ -148,7 +148,7 @@ def _gain_lift(proof: Proof) -> None:
     facts = _lifted(proof)
     facts.append(
         proof.cite(
-            lemmas.gain_lift().at(
+            general.gain_lift().at(
                 **system_of(gain), **coordinates, Ds=Ds, Q=certificate, gamma=gain
             )
         )
@@ -162,21 +162,21 @@ def _gain_derivative(proof: Proof) -> None:
 
 def _h2_bound(proof: Proof) -> None:
     proof.cite(mapping())
-    proof.cite(lemmas.h2_stability().at(**loop(controller)))
-    proof.cite(lemmas.h2_bound().at(**loop(controller), **coordinates))
+    proof.cite(general.h2_stability().at(**loop(controller)))
+    proof.cite(general.h2_bound().at(**loop(controller), **coordinates))
 
 
 def _h2_lift(proof: Proof) -> None:
     proof.obtain(h2.regular[0], X, Xc)
-    proof.cite(lemmas.inverse_gramian().at(F=Acl, B=Bcl, Q=certificate))
+    proof.cite(general.inverse_gramian().at(F=Acl, B=Bcl, Q=certificate))
     facts = _lifted(proof)
-    facts.append(proof.cite(lemmas.h2_lift().at(**loop(), **coordinates, Q=certificate)))
+    facts.append(proof.cite(general.h2_lift().at(**loop(), **coordinates, Q=certificate)))
     facts.append(proof.rewrite(equal(Dcl, 0), equal(Dcl, Ds)))
     _exhibit(proof, h2, Ccl * gramian * Ccl.T, facts)
 
 
 def _h2_derivative(proof: Proof) -> None:
-    proof.cite(lemmas.h2_slope().at(**static, H=H))
+    proof.cite(general.h2_slope().at(**static, H=H))
 
 
 h_infinity = Problem(
@@ -207,10 +207,10 @@ h2 = Problem(
     regular=[exists([X, Xc], equal(certificate * gramian, eye(n + n)))],
     cost=tr(Ccl * gramian * Ccl.T),
     variables=[*shared, Z],
-    constraints=[pd(coupling), *lemmas.h2_bounds(coupling, As, Bs, Cs, Z), equal(Ds, 0)],
+    constraints=[pd(coupling), *general.h2_bounds(coupling, As, Bs, Cs, Z), equal(Ds, 0)],
     convex_cost=tr(Z),
     to_policy=controller,
-    gradient=lemmas.h2_gradient(**static),
+    gradient=general.h2_gradient(**static),
     always_feasible=False,
     hints={"bound": _h2_bound, "lift": _h2_lift, "gradient": _h2_derivative},
 )
