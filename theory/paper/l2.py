@@ -35,7 +35,7 @@ from theory.parameterisation import Parameterisation
 from theory.problems.l2 import Bw, C, D, F, gain, gamma, lmi, m, problem, q
 from theory.problems.lqr import A, B, K, L, P, n, p
 from theory.proof import Fact, Proof
-from theory.terms import Term, block, dims, eye, inv, lyap, matrix, primed, tr
+from theory.terms import Operand, Term, block, dims, eye, inv, lyap, matrix, primed, tr
 from theory.verdict import Verdict
 
 section = Section("l2")
@@ -91,7 +91,7 @@ section.definition(
 unstable_plant = {A: 1, B: 1, Bw: 1, C: block([[1], [0]]), D: block([[0], [1]])}
 
 
-def _static_bound(proof: Proof, at: Example, level: Term, using: list[Fact]) -> list[Fact]:
+def _static_bound(proof: Proof, at: Example, level: Operand, using: list[Fact]) -> list[Fact]:
     """On that plant, a cost of at most `level` gives K < −1 and 1 + K² ≤ level (1 + K)²."""
     loop = {name: at(part) for name, part in _loop().items()}
     lemma = frequency.static_gain().at(**loop, X=1, W=-loop["F"], gamma=level)
