@@ -19,6 +19,7 @@ from hypothesis.errors import InvalidArgument
 from numerics import systems
 from numerics.exact_cases import (
     DECLARATIONS,
+    WEIGHTS,
     exact_values,
     fractions,
     free_entries,
@@ -176,7 +177,7 @@ def stable_matrices(
 def _checked(case: Case) -> Case:
     if not isinstance(case, Case):
         raise InvalidArgument(f"expected a Case, got {type(case).__name__}")
-    needed = {x.name for x in DECLARATIONS[case.family].data} - {"Z"}
+    needed = {"A", "B", *(("Bw", "C", "D") if case.family == "l2" else WEIGHTS)}
     if set(case.data) != needed or min(map(np.ndim, [case.K, *case.data.values()])) < 2:
         raise InvalidArgument(f"the case needs {', '.join(sorted(needed))} and K, as 2-D arrays")
     if not is_feasible(case):
