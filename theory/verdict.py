@@ -45,11 +45,11 @@ def exhibited(formulas: Iterable[Node], instance: Instance) -> Theorem:
 
 def witness_instance(theorem: Theorem) -> tuple[Instance, Node]:
     """The values in a `witness` step, and the formula that holds at them."""
-    values, formula = {}, theorem.conclusion
+    values, formula, size = {}, theorem.conclusion, Instance({}, {}).size
     for entries in theorem.data:
         variable, formula = formula.args
         rationals = [fmpq(*entry) for entry in entries]
-        values[variable] = fmpq_mat(sum(variable.rows), sum(variable.cols), rationals)
+        values[variable] = fmpq_mat(size(variable.rows), size(variable.cols), rationals)
     return Instance({}, values), formula
 
 

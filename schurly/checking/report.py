@@ -31,9 +31,9 @@ def _piece(block: Block) -> Markup:
                 return parts.paragraph(head, Markup(";&emsp;").join(lines))
             return parts.join(parts.paragraph(head), parts.bullets(lines))
         case Steps(title, steps) if steps:
-            items = (statements.step(x.latex, _sentence(x.justification)) for x in steps)
+            written = (statements.step(x.latex, _sentence(x.justification)) for x in steps)
             summary = f"{title}, in {parts.count(len(steps), 'line')}"
-            return parts.details(summary, statements.steps(items))
+            return parts.details(summary, statements.steps(written))
     return Markup()
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -41,6 +42,10 @@ def _place(lines: list[int]) -> Place | None:
     return Place(lines[-1], lines[0] if lines[0] != lines[-1] else None) if lines else None
 
 
+def _stack(innermost: FrameType) -> list[FrameType]:
+    return [frame for frame, _ in traceback.walk_stack(innermost)][::-1]
+
+
 def _is_ours(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).partition(".")[0] in _PACKAGES
 
@@ -62,7 +67,8 @@ def _as_script(path: Path) -> Iterator[None]:
     sys.modules["__main__"].__file__ = str(path)
     sys.path.insert(0, str(path.parent))
     try:
-        yield
+        with chdir(Path.cwd()):  # so that the file cannot move the output paths
+            yield
     finally:
         sys.argv, sys.path[:], sys.modules["__main__"] = arguments, folders, main
 
@@ -74,11 +80,17 @@ def run_file(
 
     Then call `settle`, which may run more of the user's code: the hints of a problem.
     """
-    path = path.absolute()
+    path, runner = path.absolute(), threading.get_ident()
+
+    def is_own(frame: FrameType) -> bool:
+        return frame.f_code.co_filename == str(path)
 
     def watch(made: object) -> None:
-        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())][::-1]
-        own = [k for k, frame in enumerate(frames) if frame.f_code.co_filename == str(path)]
+        frames = _stack(sys._getframe())
+        if threading.get_ident() != runner and not any(map(is_own, frames)):
+            waiting = _stack(sys._current_frames()[runner])  # as in executor.map(prove, goals)
+            frames[:0] = filter(is_own, waiting)
+        own = [k for k, frame in enumerate(frames) if is_own(frame)]
         if own and isinstance(made, Verdict | Problem) and _asked_for(made, frames[own[-1] :]):
             place = _place([frames[k].f_lineno for k in own])
             assert place is not None

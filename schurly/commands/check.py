@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     _check_options(options)
     findings, stop = _examine(options)
-    stopped = stop and _described(stop, options.file)
+    stopped = _described(stop, options.file) if stop else None
     if not findings and not stop:
         raise BadInput(
             f"{options.file} makes no claim: call prove(goal, given=[...]), finish a Proof with "
@@ -128,7 +128,7 @@ def _examine(options: argparse.Namespace) -> tuple[list[Finding], Stop | None]:
         """Hints may call functions that the file defines further down, so problems come last."""
         for finding in [x for x in findings if isinstance(x, Declaration)]:
             try:
-                finding.checked.report()
+                finding.outcome  # noqa: B018
             except Exception:
                 findings[:] = [x for x in findings if isinstance(x, Claim) or x in settled]
                 raise

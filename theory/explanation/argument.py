@@ -17,20 +17,21 @@ from theory.explanation.neatening import Neatener
 from theory.explanation.patterns import (
     application,
     case_split,
+    essential,
     is_definedness,
-    needs_equations,
     same_solution,
     signed_solution,
     states_symmetry,
     undischarged,
     unrenamed,
     with_layers,
+    zero_sum,
 )
 from theory.explanation.sums import SIGN_RULES, Sums
 from theory.explanation.wording import wording
 from theory.kernel import build
 from theory.kernel.substitution import SYMBOLS, canonical, substitute
-from theory.kernel.syntax import Node, partial_terms, subterms
+from theory.kernel.syntax import Node, partial_terms
 from theory.kernel.theorem import Theorem, steps
 
 Namer = Callable[[Theorem, bool], str | None]  # the flag says that the step is used as a lemma
@@ -79,7 +80,8 @@ class Writer:
             return (line,)
         reason, routine, squares = self.move(theorem, scope)
         lines = lines_in(reason)
-        if restated := [line for line in lines if self.states(line, formula, theorem)]:
+        usable = [x for x in lines if all(y.kind == "choice" for y in x.support - scope.open)]
+        if restated := [line for line in usable if self.states(line, formula, theorem)]:
             return (restated[0],)
         if routine and theorem is not self.root:
             return lines
@@ -153,17 +155,14 @@ class Writer:
         if premises := same_solution(theorem):
             because = cited(self.all_grounds(premises, scope), ", by ")
             return Move(["both solve one stable Lyapunov equation", *because])
-        combined = set(subterms(theorem.nodes[1])) if needs_equations(theorem) else set()
         equations: list[Line] = []
         inverses: list[Line] = []
         cancels = False
-        for premise in theorem.premises:
-            formula = premise.conclusion
-            if formula.op == "symmetric":
-                equations += self.symmetry(premise, scope)
-            elif formula.op != "equal" or build.sub(*formula.args) not in combined:
-                continue
-            elif application(premise).name == "symmetric_elim":
+        for premise in essential(theorem):
+            if (
+                premise.conclusion.op == "symmetric"
+                or application(premise).name == "symmetric_elim"
+            ):
                 equations += self.symmetry(premise, scope)
             elif premise.rule == "conjunct" and application(premise.premises[0]).name == "inverse":
                 cancels = True
@@ -219,6 +218,8 @@ class Writer:
             return Move(parts)
         if use.name == "injective" and premises and premises[0].rule == "generalise":
             return Move(["its kernel is trivial: ", *self.conditional(premises[0], scope).reason])
+        if standard and theorem.conclusion.op == "equal" and (found := zero_sum(theorem)):
+            return self.zero_term(*found, scope)
         because = self.all_grounds(premises, scope)
         if standard:
             words = re.split(r"\{(\w+)\}", standard.words)
@@ -242,6 +243,24 @@ class Writer:
             return Move([*cited(because, "by "), ", against ", *cited(general)])
         reason = [*cited(general, "by "), *at, *cited(because, ", with ")]
         return Move(reason, not at and not premises)
+
+    def zero_term(
+        self, total: Theorem, signs: list[Theorem], cancelled: list[Theorem], scope: Scope
+    ) -> Move:
+        terms = [bit for sign in signs for part in self.sums.summands(sign, scope) for bit in part]
+        definite = self.all_grounds(cancelled, scope)
+        return Move(
+            [
+                *(
+                    cited(self.grounds(total, scope), "the terms of ")
+                    or ["the terms of a zero sum"]
+                ),
+                " are semidefinite",
+                *cited(lines_in(terms), " by "),
+                ", so each is zero",
+                *cited(definite, "; a factor cancels by "),
+            ]
+        )
 
     def conditional(self, theorem: Theorem, scope: Scope) -> Move:
         variables: list[Node] = []
@@ -294,7 +313,7 @@ class Writer:
     def obligations(self) -> list[Line]:
         """The lines that show the goal's inverses and Lyapunov solutions to exist."""
         given = [line.formula for line in self.hypotheses]
-        proofs = {x.conclusion: x for x in self.ordered if x.hypotheses.issubset(given)}
+        proofs = {x.conclusion: x for x in reversed(self.ordered) if x.hypotheses.issubset(given)}
         vouched = set(partial_terms(*given))
         conditions = [
             condition(x)
@@ -328,6 +347,8 @@ def lines(theorem: Theorem, given: Sequence[Node], namer: Namer) -> list[Line]:
         for line in writer.obligations():
             place(line)
         (last,) = grounds = writer.grounds(theorem, writer.top)
+        if last in found:  # the conclusion itself is what shows its terms to exist
+            found = dict.fromkeys(writer.hypotheses)
         place(Line(theorem.conclusion, cited(grounds, "by ")) if last in found else last)
     finally:
         sys.setrecursionlimit(limit)

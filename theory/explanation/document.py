@@ -138,7 +138,7 @@ Block = Headline | Field | Steps
 
 
 def as_text(blocks: Iterable[Block]) -> str:
-    lines = []
+    lines: list[str] = []
     for block in blocks:
         match block:
             case Headline(status, sentence):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from flint import fmpq, fmpq_mat
 
@@ -63,7 +64,8 @@ def _defect(op: str, M: fmpq_mat) -> Sentence:
     if op == "invertible":
         return [] if is_scalar else [" is singular"]
     if op in ("hurwitz", "schur_stable"):
-        roots = [complex(root.mid()) for root, _ in M.charpoly().complex_roots()]
+        counted: list[Any] = M.charpoly().complex_roots()
+        roots = [complex(root.mid()) for root, _ in counted]
         worst = max(roots, key=lambda z: (z.real if op == "hurwitz" else abs(z), z.imag))
         value = f"{worst.real + 0.0:.4g}" + f" ± {abs(worst.imag):.4g}i" * bool(worst.imag)
         latex = value.replace("±", r"\pm")

@@ -146,7 +146,7 @@ class Notation:
         while len(self._names) < MAX_NAMES and (best := _best(texts, bound)):
             term, letters = best
             name = self._name(term, sorted(term.free & bound, key=_as_written), letters)
-            texts = [*map(name.put_in, texts), *term.args]
+            texts = [*map(name.put_in, texts), *term.args]  # its definition is written too
 
 
 def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
@@ -169,7 +169,8 @@ def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
     repeated = [
         x
         for x in nodes
-        if x.shape and uses[x] > 1 and x not in binding and len(x.free & bound) <= MAX_PARAMETERS
+        if x.shape and (uses[x] > 1 or (x.op in _SOLUTIONS and sizes[x] > LEAST_SIZE + 1))
+        if x not in binding and len(x.free & bound) <= MAX_PARAMETERS
     ]
     repeated.sort(key=lambda x: (_is_primed(x), len(x.free & bound) or MAX_PARAMETERS + 1))
     loops = {
@@ -194,6 +195,11 @@ def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
     if best is None or savings[best] < LEAST_SAVING:
         return None
     best = _unprimed(best) if _unprimed(best) in gains else best
+    derivatives = [node.args for node in nodes if node.op == "derivative"]
+    if any(best is body and printing.is_scalar(body) for _, body, _, _ in derivatives):
+        return best, "Jc"
+    if any(best is direction for *_, direction in derivatives):
+        return best, "VM"
     return best, "cs" if printing.is_scalar(best) else "MNT"
 
 

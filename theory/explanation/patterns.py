@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from theory.explanation.wording import SOLUTION_AXIOMS
 from theory.kernel import build
 from theory.kernel.substitution import resize, same
-from theory.kernel.syntax import KernelError, Node
+from theory.kernel.syntax import KernelError, Node, subterms
 from theory.kernel.theorem import Theorem
+from theory.search import basics
 
 
 class Application(NamedTuple):
@@ -84,16 +86,55 @@ def signed_solution(rewrite: Theorem) -> list[Theorem]:
     return [application(unique[0]).premises[1], *application(signed).premises]
 
 
-def needs_equations(algebra: Theorem) -> bool:
-    """The search often reduces both sides of an identity by equations that then cancel."""
+def zero_sum(theorem: Theorem) -> tuple[Theorem, list[Theorem], list[Theorem]] | None:
+    """If X = 0 is read off one term of a zero sum: that sum, its terms' signs, what cancelled."""
+    cancelling = {basics.cancel_definite(side).conclusion for side in (True, False)}
+    found = None
+    cancelled: list[Theorem] = []
+    while True:
+        use = application(theorem.premises[0] if theorem.rule == "conjunct" else theorem)
+        if use.schema.conclusion is basics.summands_vanish().conclusion and len(use.premises) == 3:
+            *signs, theorem = use.premises
+            found = theorem, signs, cancelled
+        elif found:
+            return found
+        elif use.schema.conclusion in cancelling and len(use.premises) == 2:
+            definite, theorem = use.premises
+            cancelled.append(definite)
+        elif use.schema.conclusion is basics.trace_kernel().conclusion and len(use.premises) == 3:
+            theorem = use.premises[-1]
+        elif theorem.rule == "algebra" and len(used := essential(theorem)) == 1:
+            (theorem,) = used
+        else:
+            return None
+
+
+def essential(algebra: Theorem) -> list[Theorem]:
+    """The equations and symmetries that an identity needs, as the kernel judges it.
+
+    The search reduces both sides by all that it knows, and much of that cancels.
+    """
     goal, combination = algebra.nodes
-    try:
-        Theorem(
-            "algebra", algebra.premises, (goal, build.zeros(combination.rows, combination.cols))
-        )
-    except KernelError:
-        return True
-    return False
+
+    def follows(premises: Sequence[Theorem], vanishing: Node) -> bool:
+        try:
+            return bool(Theorem("algebra", premises, (goal, vanishing)))
+        except KernelError:
+            return False
+
+    kept, zero = list(algebra.premises), build.zeros(combination.rows, combination.cols)
+    combination = zero if follows(kept, zero) else combination
+    for premise in algebra.premises:
+        is_stated = premise.conclusion.op == "symmetric" and premise.rule == "assume"
+        if is_stated and follows(others := [x for x in kept if x is not premise], combination):
+            kept = others
+    combined = set(subterms(combination))
+    return [
+        premise
+        for premise in kept
+        if premise.conclusion.op == "symmetric"
+        or (premise.conclusion.op == "equal" and build.sub(*premise.conclusion.args) in combined)
+    ]
 
 
 def states_symmetry(formula: Node) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from theory.explanation.document import Block, Field, Headline, Sentence, listed
 from theory.explanation.statement import Statement
+from theory.formulas import Formula
 from theory.kernel import build
 from theory.terms import Term
 
@@ -32,9 +33,15 @@ def declaration(checked: Parameterisation) -> list[Block]:
     statement = Statement([x.node for x in (*formulas, *costs)], recovery)
     show = statement.show
 
-    def program(cost: Term, over: list[Term], subject_to: list) -> list[Sentence]:
-        head = ["minimise ", show(cost.node), " over ", *listed([show(x.node)] for x in over)]
-        return [head, *(["subject to ", show(formula.node)] for formula in subject_to)]
+    def program(cost: Term, over: list[Term], subject_to: list[Formula]) -> list[Sentence]:
+        head: Sentence = [
+            "minimise ",
+            show(cost.node),
+            " over ",
+            *listed([show(x.node)] for x in over),
+        ]
+        rest: list[Sentence] = [["subject to ", show(formula.node)] for formula in subject_to]
+        return [head, *rest]
 
     given = listed(([show(formula.node)] for formula in problem.given), ", ")
     convex = program(problem.convex_cost, [*problem.variables], [*problem.constraints])
@@ -52,7 +59,7 @@ def advice(checked: Parameterisation) -> list[Block]:
     broken = [name for name, verdict in report.items() if verdict.status == "refuted"]
     stuck = [name for name, verdict in report.items() if verdict.outcome == "unknown"]
     if broken:
-        text = f"Theorem 1 does not apply as declared: {', '.join(broken)} fails at exact matrices."
+        text = f"Theorem 1 does not apply as declared: exact matrices break {' and '.join(broken)}."
         return [Field("so", [[text]])]
     if stuck:
         text = (

@@ -10,7 +10,7 @@ from theory import printing
 from theory.explanation.document import Field, Maths, Sentence, listed, maths
 from theory.explanation.notation import Notation
 from theory.kernel import build
-from theory.kernel.syntax import Node
+from theory.kernel.syntax import SCALAR, Node, subterms
 
 ROW_WIDTH = 64  # in characters of text, of one row of a displayed statement
 LONGEST_ROW = 90
@@ -42,10 +42,15 @@ class Statement:
 
     @property
     def shapes(self) -> list[Sentence]:
-        """The free variables, grouped by shape."""
+        """The free variables and the values of the functions, grouped by shape."""
         groups = defaultdict(list)
         for x in sorted({x for f in self.formulas for x in f.free}, key=lambda x: x.data[0]):
             groups[x.shape if x.op == "matrix" else None].append([self.show(x)])
+
+        functions = (node for node in subterms(*self.formulas) if node.op == "function")
+        for name, shape in sorted({(f.data[0], f.shape) for f in functions}, key=str):
+            applied = Maths(f"{name}(…)", rf"{printing.latex_name(name)}(\cdots)")
+            groups[None if shape == SCALAR else shape].append([applied])
 
         def described(shape: printing.Shape | None) -> str | Maths:
             if shape is None:
@@ -61,7 +66,9 @@ class Statement:
 
     def fields(self, numbered: bool = False, shapes: bool = False) -> list[Field]:
         """Everything but the goal. Hypotheses are `numbered` as a proof cites them."""
-        given = [[f"({k}) " * numbered, self.show(h)] for k, h in enumerate(self.given, 1)]
+        given: list[Sentence] = [
+            [f"({k}) " * numbered, self.show(h)] for k, h in enumerate(self.given, 1)
+        ]
         sizes = [bit for k, group in enumerate(self.shapes) for bit in ("; " * bool(k), *group)]
         return [
             Field("given", given),
@@ -79,7 +86,7 @@ class Statement:
 
     @property
     def clauses(self) -> dict[str, list[str]]:
-        """The formulas as LaTeX, under the words "if", "then" and "where", for a page to lay out."""
+        """The formulas as LaTeX, under "if", "then" and "where", for a page to lay out."""
         groups = self._groups().items()
         return {label: [clause.latex for clause in group] for label, group in groups if group}
 

@@ -38,7 +38,8 @@ def assignments(values: Mapping[str, Any]) -> list[Sentence]:
         for name, value in values.items()
     ]
     numbers = [[x] for x in shown if "[" not in x.text]
-    return [listed(numbers, ", ")] * bool(numbers) + [[x] for x in shown if "[" in x.text]
+    matrices: list[Sentence] = [[x] for x in shown if "[" in x.text]
+    return [listed(numbers, ", "), *matrices] if numbers else matrices
 
 
 def axiom_field(axioms: tuple[str, ...] | list[str]) -> Field:
@@ -61,7 +62,9 @@ def blocks(verdict: Verdict, proof: bool = True) -> list[Block]:
             Field("tried", [[verdict.tried]] * bool(verdict.tried)),
         ]
     if verdict.contradictory:
-        found.append(Field("but", [["no matrices meet these hypotheses, so the claim is empty"]]))
+        found.append(
+            Field("but", [["no matrices meet these hypotheses, so the claim says nothing"]])
+        )
     found.append(axiom_field(verdict.axioms))
     if with_steps:
         title = "The contradiction" if verdict.contradictory else "Proof"

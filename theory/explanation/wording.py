@@ -63,7 +63,7 @@ _CLAUSES = {
     "psd": Wording("a stable Lyapunov equation with a semidefinite source"),
     "pd": Wording("a stable Lyapunov equation with a definite source"),
     "domain": Wording("its Lyapunov solution is defined", True),
-    "adjoint": Wording("transposes are stable too", True),
+    "adjoint": Wording("transposes are stable too"),
 }
 _AXIOMS = {
     ("definite", "invertible"): Wording("a definite matrix is invertible", True),
@@ -99,7 +99,7 @@ def _standard() -> dict[Node, Wording]:
     }
     for op in basics.SOLUTION:
         facts[basics.solution_symmetric(op, 1)] = Wording("the source is symmetric", True)
-        facts[basics.transpose_stable(op, 1)] = Wording("a transpose is stable too", True)
+        facts[basics.transpose_stable(op, 1)] = Wording("a transpose is stable too")
     return {theorem.conclusion: wording for theorem, wording in facts.items()}
 
 
@@ -111,7 +111,7 @@ def wording(schema: Theorem) -> Wording | None:
         name, clause = schema.data[0], schema.data[1].partition("/")[0]
         common = _CLAUSES.get(clause) if name in SOLUTION_AXIOMS else None
         title = re.sub(
-            "^(The|An?|Passing) ", lambda word: word[0].lower(), AXIOM_TITLES.get(name, name)
+            "^(The|An?|Passing) ", lambda word: word[0].lower(), AXIOM_TITLES.get(name) or name
         )
         return _AXIOMS.get((name, clause)) or common or Wording(f"{title} (axiom.{name})")
     if schema.hypotheses or schema.conclusion.op not in ("implies", "psd"):
