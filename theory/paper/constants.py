@@ -14,7 +14,7 @@ from theory.formulas import Formula, all_of, equal, invertible, nonneg, pd, posi
 from theory.paper import dlqr as dlqr_rows
 from theory.paper import lqr as lqr_rows
 from theory.paper.catalogue import Argument, Section
-from theory.paper.witnesses import counterexample
+from theory.paper.worked import Example
 from theory.problem import Problem
 from theory.problems import dlqr, lqr
 from theory.problems.lqr import A, B, F, K, P, Q, R, Sigma, n, p
@@ -83,9 +83,13 @@ class Domain:
     def given(self) -> list[Formula]:
         return [*weights, *self.defines_floor, *self.in_sublevel_set, self.stabilises(primed(K))]
 
-    def c1_holds(self, constant: Term = C1) -> Formula:
+    def kept(self, *gains: Term) -> dict[str, str]:
+        return {str(self.stabilises(gain)): "Its cost has no value otherwise." for gain in gains}
+
+    @property
+    def c1_holds(self) -> Formula:
         """(12), squared."""
-        return at_most(constant**2 * self.gap**2, squared_norm(self.gradient))
+        return at_most(C1**2 * self.gap**2, squared_norm(self.gradient))
 
 
 CONTINUOUS = Domain(
@@ -225,11 +229,12 @@ def solution_floor() -> Verdict:
     "behind Remark 1",
     "On the sublevel set J ≤ a, the Gramian is at least (ν/a) I",
     "The best κ² is the largest eigenvalue of A Q⁻¹ Aᵀ + B R⁻¹ Bᵀ. This ν is not that of Remark 1.",
+    kept=CONTINUOUS.kept(K),
 )
 def gramian_floor() -> Verdict:
     proof = Proof([*weights, *defines_nu, *CONTINUOUS.in_sublevel_set])
     definite_weights(proof)
-    _definite, _ = _gramian_and_cost(proof, CONTINUOUS, K)
+    _gramian_and_cost(proof, CONTINUOUS, K)
     proof.have(equal(F * lqr.gramian + lqr.gramian * F.T + Sigma, 0), lqr.problem.feasible)
     return proof.qed(proof.cite(solution_floor().at(P=lqr.gramian)).parts[-1])
 
@@ -351,6 +356,7 @@ DOMINANCE_NOTE = "K′ is any stabilising gain; the optimal one gives the usual 
     "III, after Remark 1",
     "‖∇J‖² ≥ c · gap on the sublevel set J ≤ a",
     DOMINANCE_NOTE + " No strong convexity is needed: complete the square in the sharp identity.",
+    kept=CONTINUOUS.kept(K),
 )
 def gradient_dominance() -> Verdict:
     return _dominance(CONTINUOUS, gramian_floor)
@@ -361,6 +367,7 @@ def gradient_dominance() -> Verdict:
     "IV-A",
     "‖∇J‖² ≥ c · gap on the sublevel set J ≤ a, in discrete time",
     DOMINANCE_NOTE + " The constant does not depend on A or B.",
+    kept=DISCRETE.kept(K),
 )
 def discrete_dominance() -> Verdict:
     return _dominance(DISCRETE, discrete_floor)
@@ -382,23 +389,36 @@ def _c1(domain: Domain, dominance: Argument) -> Verdict:
     return proof.qed(proof.cite(lemma.at(gap=domain.gap, g=squared_norm(domain.gradient))))
 
 
+BOTH_GAINS = CONTINUOUS.kept(K, primed(K))
+ONE_SIGN = {str(positive(x)): "With ρ² = q r, one of the two signs would do." for x in (q, r)}
 C1_NOTE = (
     "(12), squared, with ρ = √(q r). It follows from gradient dominance, as the gap is at most a."
 )
 
 
-@section.theorem("lqr.c1", "(12), for LQR", "One C₁ serves the whole sublevel set J ≤ a", C1_NOTE)
+@section.theorem(
+    "lqr.c1",
+    "(12), for LQR",
+    "One C₁ serves the whole sublevel set J ≤ a",
+    C1_NOTE,
+    kept=BOTH_GAINS | ONE_SIGN,
+)
 def c1() -> Verdict:
     return _c1(CONTINUOUS, gradient_dominance)
 
 
 @section.theorem(
-    "dlqr.c1", "IV-A; (12)", "One C₁ serves the whole sublevel set, in discrete time", C1_NOTE
+    "dlqr.c1",
+    "IV-A; (12)",
+    "One C₁ serves the whole sublevel set, in discrete time",
+    C1_NOTE,
+    kept=DISCRETE.kept(K, primed(K)) | ONE_SIGN,
 )
 def discrete_c1() -> Verdict:
     return _c1(DISCRETE, discrete_dominance)
 
 
+SECOND_BOUND = "It is part of the paper's constant; the first bound suffices."
 kappa_1 = alpha / root_q + beta / root_r
 nu_1 = scalar("nu_1")
 roots = [positive(root_q), equal(root_q**2, q), positive(root_r), equal(root_r**2, r)]
@@ -409,7 +429,7 @@ defines_nu_1 = equal(nu_1, 4 * a * kappa_1**2)
 attained = [~invertible(X) for X in (*(bound.args[0] for bound in weights[1::2]), *headroom)]
 
 
-def _reciprocals(least: Term) -> list[Term]:
+def reciprocals(least: Term) -> list[Term]:
     """1/C₁,₁ and 1/C₁,₂ of Remark 1, with `least` where it prints λmin(Σ)."""
     return [
         1 / (2 * a * nu_1 / (least * root_q * root_r)),
@@ -418,7 +438,7 @@ def _reciprocals(least: Term) -> list[Term]:
 
 
 def _remark_1(least: Term) -> list[Formula]:
-    return [defines_nu_1, *(at_most(C1, bound) for bound in _reciprocals(least))]
+    return [defines_nu_1, *(at_most(C1, bound) for bound in reciprocals(least))]
 
 
 @cache
@@ -458,12 +478,12 @@ def simple_kappa() -> Verdict:
 @cache
 def _four_times() -> Verdict:
     """At the κ of Remark 1, the C₁ of this section is 4/C₁,₁ as repaired."""
-    first = at_most(C1, _reciprocals(s**2)[0])
-    proof = Proof([equal(nu_1, 4 * a * kappa**2), first, positive(a), positive(s), *roots[::2]])
+    first = at_most(C1, reciprocals(s**2)[0])
+    proof = Proof([equal(nu_1, 4 * a * kappa**2), first, positive(a), *roots[::2]])
     regular = proof.have(invertible(nu_1), proof.given[1:])
     square = proof.have(positive(kappa**2), [regular, proof.given[0], positive(a)])
     ours = CONTINUOUS.c1.subs({nu: s**2 / (4 * kappa**2), rho: root_q * root_r})
-    same = proof.have(equal(4 * _reciprocals(s**2)[0], ours), [square, *proof.given])
+    same = proof.have(equal(4 * reciprocals(s**2)[0], ours), [square, *proof.given])
     return proof.qed(
         all_of(square.formula, proof.have(at_most(4 * C1, ours), [same, first]).formula)
     )
@@ -474,13 +494,16 @@ def _four_times() -> Verdict:
     "Remark 1",
     "The C₁ of lqr.c1 is at least four times that of Remark 1 as repaired",
     "For every κ up to Remark 1's, which lqr.kappa shows is allowed. ν₁ is the ν of Remark 1.",
-    kept={str(_remark_1(s**2)[2]): "It is part of the paper's constant; the first bound suffices."},
+    kept={
+        str(_remark_1(s**2)[2]): SECOND_BOUND,
+        str(positive(a)): "The level is a cost, and so positive.",
+    },
 )
 def beats_remark_1() -> Verdict:
-    signs = [positive(a), positive(s), *roots[::2]]
+    signs = [positive(a), *roots[::2]]
     smaller = [at_most(kappa**2, kappa_1**2), defines_nu[1]]
     proof = Proof([*signs, *_remark_1(s**2), *smaller])
-    _square, _bound = proof.cite(_four_times().at(kappa=kappa_1)).parts
+    proof.cite(_four_times().at(kappa=kappa_1))
     lemma = prove(
         at_most(s**2 / (4 * g**2), nu), [at_most(kappa**2, g**2), positive(g**2), defines_nu[1]]
     )
@@ -502,7 +525,7 @@ def beats_remark_1() -> Verdict:
     repair="remark-1.repaired",
 )
 def remark_1_as_printed() -> Verdict:
-    first, second = _reciprocals(s)
+    first, second = reciprocals(s)
     given = [
         *weights,
         *roots,
@@ -515,21 +538,55 @@ def remark_1_as_printed() -> Verdict:
         equal(CONTINUOUS.gradient.subs(K, primed(K)), 0),
         nonneg(CONTINUOUS.gap),
     ]
-    ones = dict.fromkeys(["B", "Q", "R", "q", "r", "rho_q", "rho_r", "beta"], 1)
-    return counterexample(
-        CONTINUOUS.c1_holds(),
-        given,
-        **ones,
-        A=Fraction(-3, 4),
-        alpha=Fraction(3, 4),
-        Sigma=Fraction(1, 100),
-        s=Fraction(1, 100),
-        K=0,
-        K_=Fraction(-1, 2),
-        a=Fraction(1, 150),
-        nu_1=Fraction(49, 600),
-        C_1=Fraction(450, 49),
+    values: dict[Term, Fraction | int] = {
+        **dict.fromkeys([B, Q, R, q, r, root_q, root_r, beta], 1),
+        A: Fraction(-3, 4),
+        alpha: Fraction(3, 4),
+        Sigma: Fraction(1, 100),
+        s: Fraction(1, 100),
+        K: 0,
+        primed(K): Fraction(-1, 2),
+        a: Fraction(1, 150),
+        nu_1: Fraction(49, 600),
+        C1: Fraction(450, 49),
+    }
+    return Example(values).evaluated(*given, ~CONTINUOUS.c1_holds)
+
+
+def _remark_1_holds(least: Term, *conditions: Formula) -> Verdict:
+    domain = CONTINUOUS
+    gains = [*domain.in_sublevel_set, domain.stabilises(primed(K)), nonneg(domain.gap)]
+    bounds = [weights[1], weights[3], *weights[4:], *conditions, *roots, *norms]
+    proof = Proof([*bounds, nonneg(C1), *_remark_1(least), *gains])
+    proof.have(all_of(positive(q), positive(r), equal((root_q * root_r) ** 2, q * r)), roots)
+    definite_weights(proof)
+    proof.have(positive(a), [_gramian_and_cost(proof, domain, K)[1], gains[1]])
+    proof.cite(simple_kappa())
+
+    stated, repaired = (reciprocals(x)[0] for x in (least, s**2))
+    share = s**2 / least
+    ratio = proof.have(equal(repaired, share * stated), [at_most(C1, stated), positive(s)])
+    quarter = proof.have(nonneg(4 * share - 1), [positive(s), *conditions])
+    lemma = prove(at_most(C1 / 4, c * g), [at_most(C1, g), nonneg(C1), nonneg(4 * c - 1)])
+    scaled = proof.cite(lemma.at(c=share, g=stated), [at_most(C1, stated), nonneg(C1), quarter])
+    proof.have(at_most(C1 / 4, repaired), [scaled, ratio])
+    square, below = proof.cite(_four_times().at({kappa: kappa_1, C1: C1 / 4})).parts
+
+    sharp = {nu: s**2 / (4 * kappa_1**2), rho: root_q * root_r}
+    ours = domain.c1.subs(sharp)
+    for value in sharp[nu], ours:
+        proof.have(equal(value, value), [square, positive(a), *roots[::2]])
+    holds = proof.cite(c1().at({**sharp, kappa: kappa_1, C1: ours}))
+    weaker = prove(
+        at_most(C1**2 * gap**2, g), [at_most(c**2 * gap**2, g), at_most(C1, c), nonneg(C1)]
     )
+    citation = weaker.at(c=ours, gap=domain.gap, g=squared_norm(domain.gradient))
+    return proof.qed(proof.cite(citation, [holds, below, nonneg(C1)]))
+
+
+def _kept_in_remark_1(least: Term) -> dict[str, str]:
+    signs = {str(sign): "It says which root is meant." for sign in roots[::2]}
+    return {**BOTH_GAINS, **signs, str(_remark_1(least)[2]): SECOND_BOUND}
 
 
 @section.theorem(
@@ -537,27 +594,21 @@ def remark_1_as_printed() -> Verdict:
     "Remark 1",
     "(12) holds on the sublevel set once the powers of λmin(Σ) are doubled",
     "λmin(Σ)⁻² in C₁,₁ and λmin(Σ)⁻⁴ in C₁,₂. (12) is squared, and ν₁ is the printed ν.",
-    kept={str(_remark_1(s**2)[2]): "It is part of the paper's constant; the first bound suffices."},
+    kept=_kept_in_remark_1(s**2),
 )
 def remark_1_repaired() -> Verdict:
-    domain = CONTINUOUS
-    gains = [*domain.in_sublevel_set, domain.stabilises(primed(K)), nonneg(domain.gap)]
-    bounds = [weights[1], weights[3], *weights[4:], *roots, *norms]
-    proof = Proof([*bounds, nonneg(C1), *_remark_1(s**2), *gains])
-    proof.have(all_of(positive(q), positive(r), equal((root_q * root_r) ** 2, q * r)), roots)
-    definite_weights(proof)
-    proof.have(positive(a), [_gramian_and_cost(proof, domain, K)[1], gains[1]])
-    proof.cite(simple_kappa())
-    square, _ = proof.cite(_four_times().at(kappa=kappa_1)).parts
-    sharp = {nu: s**2 / (4 * kappa_1**2), rho: root_q * root_r}
-    ours = domain.c1.subs(sharp)
-    for value in sharp[nu], ours:
-        proof.have(equal(value, value), [square, positive(a), *roots[::2]])
-    proof.cite(c1().at({**sharp, kappa: kappa_1, C1: ours}))
-    weaker = prove(
-        at_most(C1**2 * gap**2, g), [at_most(c**2 * gap**2, g), at_most(4 * C1, c), nonneg(C1)]
-    )
-    return proof.qed(proof.cite(weaker.at(c=ours, gap=domain.gap, g=squared_norm(domain.gradient))))
+    return _remark_1_holds(s**2)
+
+
+@section.theorem(
+    "remark-1.large-sigma",
+    "Remark 1",
+    "The printed C₁ is right whenever λmin(Σ) ≥ 1/4",
+    "This covers the usual choice Σ = I.",
+    kept={**_kept_in_remark_1(s), str(positive(s)): "It follows from 4 s ≥ 1."},
+)
+def remark_1_large_sigma() -> Verdict:
+    return _remark_1_holds(s, nonneg(4 * s - 1))
 
 
 def _armijo(domain: Domain, dominance: Argument) -> Verdict:
@@ -595,6 +646,7 @@ ARMIJO_NOTE = (
     "III, last paragraph",
     "Each accepted gradient step shrinks the gap by the factor 1 − σ η c",
     ARMIJO_NOTE,
+    kept=CONTINUOUS.kept(K),
 )
 def armijo_rate() -> Verdict:
     return _armijo(CONTINUOUS, gradient_dominance)
@@ -605,6 +657,40 @@ def armijo_rate() -> Verdict:
     "IV-A",
     "Each accepted gradient step shrinks the gap by 1 − σ η c, in discrete time",
     ARMIJO_NOTE,
+    kept=DISCRETE.kept(K),
 )
 def discrete_armijo_rate() -> Verdict:
     return _armijo(DISCRETE, discrete_dominance)
+
+
+def _stationary(domain: Domain) -> Verdict:
+    stable = [domain.stabilises(K), domain.stabilises(primed(K))]
+    flat = equal(domain.gradient, 0)
+    proof = Proof([*domain.problem.given, *stable, flat])
+    identity = proof.cite(domain.identity())
+    other = domain.gramian.subs(K, primed(K))
+    signs = [proof.have(pd(X), proof.given[:5]) for X in (domain.curvature, other)]
+    lemma = prove(nonneg(tr(E.T * R * E * P)), [pd(R), pd(P)])
+    remainder = proof.cite(lemma.at(E=lqr.step, R=domain.curvature, P=other), signs)
+    goal = at_most(domain.cost(K), domain.cost(primed(K)))
+    return proof.qed(proof.have(goal, [proof.rewrite(identity, flat), remainder]))
+
+
+@section.theorem(
+    "lqr.stationary",
+    "III, last paragraph",
+    "Every stationary gain is a global minimum",
+    kept={**CONTINUOUS.kept(K), str(pd(Q)): "Symmetry would do."},
+)
+def stationary() -> Verdict:
+    return _stationary(CONTINUOUS)
+
+
+@section.theorem(
+    "dlqr.stationary",
+    "IV-A",
+    "Every stationary gain is a global minimum, in discrete time",
+    kept=DISCRETE.kept(K),
+)
+def discrete_stationary() -> Verdict:
+    return _stationary(DISCRETE)

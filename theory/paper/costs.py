@@ -15,6 +15,13 @@ section = Section("costs")
 weight = Q + K.T * R * K
 
 
+def _kept(problem: Problem) -> dict[str, str]:
+    return {
+        str(problem.feasible[0]): "Nothing converges otherwise.",
+        str(psd(Sigma)): "Σ is a second moment.",
+    }
+
+
 @section.theorem(
     "lqr.running-cost",
     "(2)",
@@ -48,6 +55,7 @@ def _cost(problem: Problem, time: str, moment: Verdict, value: Term) -> Verdict:
     "(5)",
     "The Gramian solves the Lyapunov equation, and is definite if Σ is",
     "state_integral(F, Σ) is E ∫ x xᵀ dt, the integral in (5).",
+    kept=_kept(lqr.problem),
 )
 def gramian() -> Verdict:
     return _moment(lqr.problem, "continuous", "state_integral", lqr.gramian)
@@ -58,6 +66,7 @@ def gramian() -> Verdict:
     "(2), (6)",
     "The expected cost of a stabilising gain is tr((Q + Kᵀ R K) P)",
     "It is also tr(X Σ), where X solves the adjoint equation: xᵀX x is the cost from the state x.",
+    kept=_kept(lqr.problem),
 )
 def cost() -> Verdict:
     return _cost(lqr.problem, "continuous", gramian(), lqr.value)
@@ -68,6 +77,7 @@ def cost() -> Verdict:
     "Lemma 1, last step",
     "The discrete Gramian solves P = F P Fᵀ + Σ, and is definite if Σ is",
     "state_sum(F, Σ) is E Σₜ x xᵀ, the series that the paper calls P(Σ).",
+    kept=_kept(dlqr.problem),
 )
 def discrete_gramian() -> Verdict:
     return _moment(dlqr.problem, "discrete", "state_sum", dlqr.gramian)
@@ -78,6 +88,7 @@ def discrete_gramian() -> Verdict:
     "after (14); Lemma 1, last step",
     "The expected discrete cost of a stabilising gain is tr((Q + Kᵀ R K) P)",
     "sum_cost(F, W, Σ) is E Σₜ xᵀW x along x⁺ = F x with E x(0) x(0)ᵀ = Σ.",
+    kept=_kept(dlqr.problem),
 )
 def discrete_cost() -> Verdict:
     return _cost(dlqr.problem, "discrete", discrete_gramian(), dlqr.value)

@@ -40,7 +40,7 @@ from theory.paper.constants import (
     s,
     weights,
 )
-from theory.paper.witnesses import counterexample
+from theory.paper.worked import Example
 from theory.problems import lqr
 from theory.problems.lqr import A, B, F, K, L, P, Q, R, Sigma, n, p
 from theory.proof import Fact, Proof
@@ -147,12 +147,13 @@ def _gain_bound() -> Verdict:
 
 
 @section.theorem(
-    "lqr.coercive",
+    "lqr.gain-bound",
     "II, before (4)",
     "On the sublevel set J ≤ a, the gain is bounded",
-    "So the cost grows without bound as K does.",
+    "So the cost grows without bound as K does: part of the coercivity that the paper quotes.",
+    kept=CONTINUOUS.kept(K),
 )
-def coercive() -> Verdict:
+def gain_bound() -> Verdict:
     proof = Proof([*weights, *defines_nu, *CONTINUOUS.in_sublevel_set])
     constants.definite_weights(proof)
     proof.have(all_of(pd(P), solves).subs(P, lqr.gramian), [*lqr.problem.feasible, pd(Sigma)])
@@ -496,6 +497,7 @@ def _c2_given(*about_c2: Formula) -> list[Formula]:
     "(13), for LQR",
     "One C₂ serves the whole sublevel set J ≤ a",
     MU_NOTE + "(13) is squared, with a factor 2 to spare. It comes from part 2 of Theorem 1.",
+    kept=constants.BOTH_GAINS,
 )
 def c2() -> Verdict:
     proof = Proof(_c2_given(admits_c2))
@@ -512,13 +514,14 @@ def c2() -> Verdict:
     "Remark 1, last sentence",
     "(13) holds with the long version's C₂ = ν min{a², ν √(q r)}/(2 a³)",
     "Here ρ = √(q r). That C₂ is one of those that lqr.c2 allows.",
+    kept=constants.BOTH_GAINS,
 )
 def long_c2() -> Verdict:
     limits = [nonneg(C2), at_most(C2, nu / (2 * a)), at_most(C2, nu**2 * rho / (2 * a**3))]
     proof = Proof(_c2_given(equal(rho**2, q * r), *limits))
     definite = constants.definite_weights(proof)
     proof.have(all_of(pd(P), solves).subs(P, lqr.gramian), [*lqr.problem.feasible, pd(Sigma)])
-    _level, _sign, _floor = proof.cite(constants.solution_floor().at(P=lqr.gramian)).parts
+    proof.cite(constants.solution_floor().at(P=lqr.gramian))
     lemma = constants.solution_ceiling().at(P=lqr.gramian)
     proof.cite(lemma, [*weights[:2], definite[1], pd(lqr.gramian)]).parts[1]
     between = [psd(P - ell * eye(n)), psd(g * eye(n) - q * P), at_most(g, a), positive(q)]
@@ -595,22 +598,15 @@ def lemma_2_as_printed() -> Verdict:
         equal(m**2 * squared_norm(A), squared_norm(B)),
         *at_a_solution,
     ]
-    return counterexample(
-        at_most(mu_0 / (1 + m) * squared_norm(X, Y), curvature).subs({n: 1, p: 1}),
-        [formula.subs({n: 1, p: 1}) for formula in given],
-        **dict.fromkeys(["Q", "q", "rho_q", "alpha", "a", "P", "X"], 1),
-        **dict.fromkeys(["B", "beta", "h", "m", "Y"], 10),
-        A=-1,
-        K=0,
-        R=10_000,
-        r=10_000,
-        rho_r=100,
-        Sigma=2,
-        s=2,
-        b=20,
-        nu=Fraction(100, 121),
-        k=Fraction(11, 1000),
-    )
+    values: dict[Term, Fraction | int] = {
+        **dict.fromkeys([Q, q, constants.root_q, constants.alpha, a, P, X], 1),
+        **dict.fromkeys([B, constants.beta, h, m, Y], 10),
+        **{A: -1, K: 0, R: 10_000, r: 10_000, constants.root_r: 100, Sigma: 2, s: 2, b: 20},
+        nu: Fraction(100, 121),
+        k: Fraction(11, 1000),
+    }
+    claim = at_most(mu_0 / (1 + m) * squared_norm(X, Y), curvature)
+    return Example(values).evaluated(*given, ~claim)
 
 
 @section.theorem(
@@ -675,9 +671,8 @@ unit_slope = inner(CONTINUOUS.gradient, direction) / speed
 )
 def slope_as_printed() -> Verdict:
     optimal = equal(CONTINUOUS.gradient.subs(K, primed(K)), 0)
-    ones = dict.fromkeys(["B", "Q", "R", "Sigma"], 1)
-    goal = at_most(CONTINUOUS.gap / speed, unit_slope)
-    return counterexample(goal, [*toward, optimal], **ones, A=0, K=-2, K_=-1, v=2)
+    example = Example({A: 0, B: 1, Q: 1, R: 1, Sigma: 1, K: -2, primed(K): -1, speed: 2})
+    return example.evaluated(*toward, optimal, ~at_most(CONTINUOUS.gap / speed, unit_slope))
 
 
 @section.theorem(

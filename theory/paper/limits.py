@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 
-from theory.abstract import C1, Setting, at_most, squared_norm
+from theory.abstract import C1, C2, Setting, at_most, squared_norm
 from theory.formulas import (
     Formula,
     all_of,
+    defined,
     equal,
     exists,
     forall,
@@ -19,16 +20,19 @@ from theory.formulas import (
 )
 from theory.paper.catalogue import Section
 from theory.paper.constants import CONTINUOUS
-from theory.paper.witnesses import Value, counterexample, example
-from theory.parameterisation import Part
+from theory.paper.worked import Example
 from theory.problems import dlqr, lqr, sls
 from theory.problems.lqr import A, B, K, L, P, Q, R, Sigma, Z, n, p
 from theory.proof import Fact, Proof
-from theory.terms import Term, block, derivative, eye, inv, matrix, primed, scalar, term
+from theory.terms import Operand, Term, block, derivative, eye, inv, matrix, primed, scalar, term
 from theory.verdict import Verdict
 
 section = Section("limits")
-IDENTITY = [[1, 0], [0, 1]]
+
+
+def _exact(*rows: Sequence[Operand]) -> Term:
+    """A matrix from its entries."""
+    return block([[term(entry) for entry in row] for row in rows])
 
 
 @section.theorem(
@@ -41,18 +45,14 @@ IDENTITY = [[1, 0], [0, 1]]
 def nonconvex() -> Verdict:
     K1, K2, K3, K4 = (matrix(f"K_{k}", p, n) for k in (1, 2, 3, 4))
     J, stabilises, middle = CONTINUOUS.cost, CONTINUOUS.stabilises, (K3 + K4) / 2
-    return example(
+    steep, gentle = _exact([-1, 3], [0, -1]), _exact([-1, Fraction(7, 4)], [0, -1])
+    plant = {A: _exact([0, 0], [0, 0]), **dict.fromkeys([B, Q, R, Sigma], _exact([1, 0], [0, 1]))}
+    return Example({**plant, K1: steep, K2: steep.T, K3: gentle, K4: gentle.T}).evaluated(
         *lqr.problem.given,
         *map(stabilises, (K1, K2, K3, K4, middle)),
         ~stabilises((K1 + K2) / 2),
         positive(J(middle) - J(K3)),
         positive(J(middle) - J(K4)),
-        A=[[0, 0], [0, 0]],
-        **dict.fromkeys(["B", "Q", "R", "Sigma"], IDENTITY),
-        K_1=[[-1, 3], [0, -1]],
-        K_2=[[-1, 0], [3, -1]],
-        K_3=[[-1, Fraction(7, 4)], [0, -1]],
-        K_4=[[-1, 0], [Fraction(7, 4), -1]],
     )
 
 
@@ -62,53 +62,65 @@ def _has_c1(gains: Sequence[Term], where: Sequence[Formula], gap: Term, slope: T
     return exists(C1, all_of(positive(C1), everywhere))
 
 
-def _deny(proof: Proof, claim: Formula, *escape: Term, known: Sequence[Verdict] = ()) -> Fact:
-    """Refute "there is a constant such that, for all x, …" by an x that depends on the constant."""
-    doubt = proof.suppose(claim)
-    *signs, everywhere = doubt.obtain(claim, claim.args[0]).parts
-    facts = [doubt.cite(lemma, signs) for lemma in known]
-    return doubt.absurd([doubt.apply(everywhere, *escape, using=[*signs, *facts]), *signs, *facts])
+gain, t = scalar("K"), scalar("t")
 
 
-gain, numerator, denominator = scalar("K"), scalar("L"), scalar("P")
-TOY = Setting(
-    [numerator, denominator],
-    gain,
-    S=lambda L, P: all_of(equal(L, 1), positive(P), at_most(P, 1)),
-    f=lambda L, P: 1 - P,
-    Phi=lambda L, P: L * inv(P),
-    J=lambda K: 1 - inv(K),
-    t=scalar("t"),
-)
+def _toy(power: int) -> Setting:
+    """f = (1 − P)^power on {L = 1, 0 < P ≤ 1}, so that J = (1 − 1/K)^power on K ≥ 1."""
+
+    def raised(base: Term) -> Term:
+        return base if power == 1 else base**power
+
+    return Setting(
+        [scalar("L"), scalar("P")],
+        gain,
+        S=lambda L, P: all_of(equal(L, 1), positive(P), at_most(P, 1)),
+        f=lambda L, P: raised(1 - P),
+        Phi=lambda L, P: L * inv(P),
+        J=lambda K: raised(1 - inv(K)),
+        t=t,
+    )
 
 
 def _allowed(K: Term) -> Formula:
     return at_most(1, K)
 
 
-@cache
-def _toy_meets_assumptions() -> Verdict:
-    s, proof = TOY, Proof()
-    (L, P), inside = s.point, s.S(*s.point)
+def _printed_hypotheses(proof: Proof, s: Setting, modulus: Term | None = None) -> list[Formula]:
+    """Prove Assumption 1, Assumption 2, that K = 1 is optimal, and that J is differentiable."""
+    (L, P), inside, f = s.point, s.S(*s.point), s.f(*s.point)
     facts = []
-    for claim in s.S(*s.between), s.chord():
-        segment = proof.suppose(inside, s.S(*s.target), *s.inside)
-        facts.append(segment.conclude(segment.have(claim), [*s.point, *s.target, s.t]))
-    f, partials = s.f(L, P), (derivative(s.f(L, P), x, 1) for x in s.point)
-    bounded = all_of(nonneg(f), at_most(f, 1))
-    smooth = all_of(*(equal(rate, value) for rate, value in zip(partials, (0, -1), strict=True)))
-    for claim in bounded, smooth, all_of(invertible(P), _allowed(s.Phi(L, P))), s.bound:
-        point = proof.suppose(inside)
-        facts.append(point.conclude(point.have(claim), s.point))
+
+    def everywhere(variables: Sequence[Term], where: Sequence[Formula], claim: Formula) -> None:
+        case = proof.suppose(*where)
+        facts.append(case.conclude(case.have(claim, where), variables))
+
+    for claim in s.S(*s.between), s.chord(modulus):
+        everywhere([L, P, *s.target, t], [inside, s.S(*s.target), *s.inside], claim)
+    everywhere([L, P], [inside], all_of(nonneg(f), at_most(f, 1)))
+    everywhere([L, P], [inside], all_of(*(defined(derivative(f, x, 1)) for x in (L, P))))
+    everywhere([L, P], [inside], all_of(invertible(P), _allowed(s.Phi(L, P)), s.bound))
     lift = proof.suppose(_allowed(gain))
-    lift.have(positive(gain), lift.given)
-    attained = lift.exhibit(exists(s.point, all_of(inside, *s.exact)), 1, inv(gain))
+    known = [*lift.given, lift.have(positive(gain), lift.given)]
+    attained = lift.exhibit(exists([L, P], all_of(inside, *s.exact)), 1, inv(gain), using=known)
     facts.append(lift.conclude(attained, [gain]))
-    policy = proof.suppose(_allowed(gain))
-    policy.have(positive(gain), policy.given)
-    regular = all_of(at_most(s.J(term(1)), s.J(gain)), equal(s.slope(1), inv(gain) ** 2))
-    facts.append(policy.conclude(policy.have(regular), [gain]))
-    return proof.qed(all_of(*(fact.formula for fact in facts)))
+    optimal = all_of(_allowed(term(1)), at_most(s.J(term(1)), s.J(gain)))
+    everywhere([gain], [_allowed(gain)], all_of(optimal, defined(s.slope(term(1)))))
+    return [fact.formula for fact in facts]
+
+
+def _far_gain(doubt: Proof, constant: Term, multiple: int) -> tuple[Term, list[Fact]]:
+    """A u > 0 with C u = multiple, which says how far out the claim about C fails."""
+    u = scalar("u")
+    reciprocal = exists(u, all_of(positive(u), equal(constant * u, multiple)))
+    found = doubt.exhibit(reciprocal, multiple * inv(constant), using=[positive(constant)])
+    return u, doubt.obtain(found, u).parts
+
+
+def _short_by(doubt: Proof, holds: Fact, slack: Term, about_u: Sequence[Fact]) -> list[Fact]:
+    """Two facts that clash: the inequality that `holds` falls short by a positive slack."""
+    short = doubt.have(equal(holds.formula.args[0], -slack), about_u)
+    return [doubt.rewrite(holds, short), doubt.have(positive(slack), about_u[:1])]
 
 
 @section.erratum(
@@ -122,78 +134,82 @@ def _toy_meets_assumptions() -> Verdict:
     repair="theorem-1.convex",
 )
 def theorem_1_as_printed() -> Verdict:
-    proof, gap = Proof(), TOY.J(gain) - TOY.J(term(1))
-    hypotheses = proof.cite(_toy_meets_assumptions()).formula.args
-    claim = _has_c1([gain], [_allowed(gain)], gap, TOY.slope(1) ** 2)
-    return proof.qed(all_of(*hypotheses, _deny(proof, claim, 1 + inv(C1)).formula))
+    proof, toy = Proof(), _toy(1)
+    hypotheses = _printed_hypotheses(proof, toy)
+    gap, slope = toy.J(gain) - toy.J(term(1)), toy.slope(term(1))
+    claim = _has_c1([gain], [_allowed(gain)], gap, slope**2)
+    doubt = proof.suppose(claim)
+    everywhere = doubt.obtain(claim, C1).parts[1]
+    u, known = _far_gain(doubt, C1, 1)
+    holds = doubt.apply(everywhere, 1 + u, using=known[:1])
+    denied = doubt.absurd(_short_by(doubt, holds, u * (2 + u) * inv(1 + u) ** 4, known))
+    return proof.qed(all_of(*hypotheses, denied.formula))
 
 
-ONE_STATE = {n: 1, p: 1}
-INTEGRATOR = {x.subs(ONE_STATE): value for x, value in ((A, 0), (B, 1), (Q, 1), (R, 1), (Sigma, 1))}
+@section.erratum(
+    "theorem-1.part-2.as-printed",
+    "Theorem 1, part 2",
+    "If f is also strongly convex, one C₂ serves every K",
+    "The same set, with f = (1 − P)² and μ = 2. As K grows the gap tends to 1 and the gradient "
+    "to 0, and (13) fails at K = 1 + 2/C₂.",
+    repair="theorem-1.strongly-convex",
+)
+def part_2_as_printed() -> Verdict:
+    proof, toy, modulus = Proof(), _toy(2), term(2)
+    hypotheses = _printed_hypotheses(proof, toy, modulus)
+    gap, slope = toy.J(gain) - toy.J(term(1)), toy.slope(term(1))
+    dominated = implies(_allowed(gain), at_most(C2**2 * modulus * gap, slope**2))
+    claim = exists(C2, all_of(positive(C2), forall(gain, dominated)))
+    doubt = proof.suppose(claim)
+    everywhere = doubt.obtain(claim, C2).parts[1]
+    u, known = _far_gain(doubt, C2, 2)
+    holds = doubt.apply(everywhere, 1 + u, using=known[:1])
+    slack = 4 * (2 * (1 + u) ** 4 - u**2) * inv(1 + u) ** 6
+    return proof.qed(
+        all_of(*hypotheses, doubt.absurd(_short_by(doubt, holds, slack, known)).formula)
+    )
 
 
-def _on_integrator(expression: Part) -> Part:
-    """For ẋ = u with unit weights."""
-    return expression.subs(ONE_STATE).subs(INTEGRATOR)
-
-
-def _with_integrator(proof: Proof, *formulas: Formula) -> Verdict:
-    """There is a plant of which the formulas are true."""
-    body = all_of(*lqr.problem.given, *formulas).subs(ONE_STATE)
-    for formula in body.subs(INTEGRATOR).args:
-        proof.recall(formula)
-    return proof.qed(proof.exhibit(exists(list(INTEGRATOR), body), *INTEGRATOR.values()))
+INTEGRATOR = Example({A: 0, B: 1, Q: 1, R: 1, Sigma: 1, primed(K): -1})
 
 
 @cache
 def _integrator_cost() -> Verdict:
     """The cost and the gradient at K = −k, in closed form."""
-    k = scalar("k")
-    at = {K.subs(ONE_STATE): -k}
-    stable, gramian, value, cost, gradient = (
-        _on_integrator(x).subs(at)
-        for x in (
-            *lqr.problem.feasible,
-            lqr.gramian,
-            lqr.value,
-            CONTINUOUS.cost(K),
-            CONTINUOUS.gradient,
-        )
-    )
+    k, domain = scalar("k"), CONTINUOUS
+    at_k = Example({**INTEGRATOR.values, K: -k})
     proof = Proof([positive(k)])
-    proof.have(stable)
-    proof.have(all_of(equal(gramian, inv(k) / 2), equal(value, (k + inv(k)) / 2)))
-    forms = equal(cost, (k + inv(k)) / 2), equal(gradient, (inv(k) ** 2 - 1) / 2)
-    return proof.qed(proof.have(all_of(stable, *forms)))
+    stable = proof.have(at_k(domain.stabilises(K)))
+    proof.have(equal(at_k(lqr.gramian), inv(k) / 2))
+    proof.have(equal(at_k(lqr.value), (k + inv(k)) / 2))
+    cost = proof.have(equal(at_k(domain.cost(K)), (k + inv(k)) / 2))
+    gradient = proof.have(equal(at_k(domain.gradient), (inv(k) ** 2 - 1) / 2))
+    return proof.qed(all_of(stable.formula, cost.formula, gradient.formula))
 
 
 @section.erratum(
     "lqr.one-c1.as-printed",
     "IV, first paragraph",
     "For LQR, one C₁ serves every stabilising gain",
-    "For ẋ = u with unit weights, K* = −1. As K → −∞ the gap grows without bound, while the gradient "
-    "stays below 1/2. Remark 1 already works on a sublevel set, where a C₁ exists.",
+    "For ẋ = u with unit weights, K* = −1. As K → −∞ the gap grows without bound, while the "
+    "gradient stays below 1/2. Remark 1 already works on a sublevel set, where a C₁ exists.",
     repair="lqr.c1",
 )
 def lqr_one_c1() -> Verdict:
-    _k, _slope, _gap = scalar("k"), scalar("g"), scalar("gap")
-    domain, proof = CONTINUOUS, Proof()
+    domain = CONTINUOUS
     claim = _has_c1([K], lqr.problem.feasible, domain.gap, squared_norm(domain.gradient))
-    best = primed(K).subs(ONE_STATE)
     optimal = [domain.stabilises(primed(K)), equal(domain.gradient.subs(K, primed(K)), 0)]
-    at_best = proof.cite(_integrator_cost().at(k=1))
-    doubt = proof.suppose(_on_integrator(claim).subs(best, -term(1)))
-    sign, everywhere = doubt.obtain(doubt.given[0], C1).parts
-    far = 2 + 2 * inv(C1)
-    doubt.have(positive(far), [sign])
-    there = doubt.cite(_integrator_cost().at(k=far))
-    holds = doubt.apply(everywhere, -far)
-    doubt.absurd([holds, sign, *there.parts[1:], at_best.parts[1]])
-    body = all_of(*lqr.problem.given, *optimal, ~claim).subs(ONE_STATE)
-    values = {**INTEGRATOR, best: -term(1)}
-    for formula in body.subs(values).args:
-        proof.recall(formula)
-    return proof.qed(proof.exhibit(exists(list(values), body), *values.values()))
+
+    def far_out(doubt: Proof) -> list[Fact]:
+        everywhere = doubt.obtain(doubt.given[0], C1).parts[1]
+        u, known = _far_gain(doubt, C1, 2)
+        best, far = (doubt.cite(_integrator_cost().at(k=k), known[:1]).parts for k in (1, 1 + u))
+        holds = doubt.apply(everywhere, -(1 + u), using=far[:1])
+        for closed_form in far[2], far[1], best[1]:
+            holds = doubt.rewrite(holds, closed_form)
+        return _short_by(doubt, holds, u**3 * (3 * u + 4) * inv(1 + u) ** 4 / 4, known)
+
+    return INTEGRATOR.refutes([*lqr.problem.given, *optimal], claim, far_out)
 
 
 @section.erratum(
@@ -204,27 +220,28 @@ def lqr_one_c1() -> Verdict:
     repair="lqr.assumption-1",
 )
 def bounded() -> Verdict:
-    bound, problem, proof = scalar("M"), lqr.problem, Proof()
+    bound, problem = scalar("M"), lqr.problem
     below = implies(problem.constraints, at_most(problem.convex_cost, bound))
-    claim = exists(bound, forall([L, P, Z], below))
-    doubt = proof.suppose(_on_integrator(claim))
-    everywhere = doubt.obtain(doubt.given[0], bound)
-    doubt.absurd([doubt.apply(everywhere, Fraction(-1, 2), 1, 1 + bound**2, using=[])])
-    return _with_integrator(proof, ~claim)
+
+    def raise_z(doubt: Proof) -> list[Fact]:
+        everywhere = doubt.obtain(doubt.given[0], bound)
+        return [doubt.apply(everywhere, Fraction(-1, 2), 1, 1 + bound**2, using=[])]
+
+    return INTEGRATOR.refutes(problem.given, exists(bound, forall([L, P, Z], below)), raise_z)
 
 
 @section.erratum(
     "sls.c1.as-printed",
     "IV-C, first cost",
     "Without noise, system level synthesis has a C₁, at least on a sublevel set",
-    "One step, with all data 1: the causal gains are [k₁, 0; k₂, k₃], and the least cost is 3/2. At "
-    "(0, ε + 1/ε, −1/ε) the cost is 2 + ε² and the gradient is (0, 2ε, 2ε), so (12) fails even where "
-    "J ≤ 3. Stationary gains are still optimal.",
+    "One step, with all data 1: the causal gains are [k₁, 0; k₂, k₃], and the least cost is 3/2. "
+    "At (0, ε + 1/ε, −1/ε) the cost is 2 + ε² and the gradient is (0, 2ε, 2ε), so (12) fails even "
+    "where J ≤ 3. Stationary gains are still optimal.",
     repair="sls.theorem-1",
 )
 def sls_c1() -> Verdict:
     entries = k1, k2, k3 = [scalar(f"k_{i}") for i in (1, 2, 3)]
-    first, shift = block([[1, 0], [0, 0]]), block([[0, 0], [1, 0]])
+    first, shift = _exact([1, 0], [0, 0]), _exact([0, 0], [1, 0])
     two = term(1) + 1
     data = {
         sls.Z: shift,
@@ -296,24 +313,20 @@ def sls_c1() -> Verdict:
 def no_bijection() -> Verdict:
     problem = dlqr.problem
     copies = {x: primed(x) for x in problem.variables}
-    return example(
+    first = {A: 0, B: 1, Q: 1, R: 1, Sigma: 1, L: 0, P: 1, Z: 0, dlqr.G: 0}
+    second = {primed(L): 0, primed(P): 2, primed(Z): 0, primed(dlqr.G): 1}
+    return Example({**first, **second}).evaluated(
         *problem.given,
         *problem.constraints,
         *(constraint.subs(copies) for constraint in problem.constraints),
         equal(problem.to_policy, problem.to_policy.subs(copies)),
         ~equal(P, primed(P)),
-        **dict.fromkeys(["A", "L", "Z", "G", "L_", "Z_"], 0),
-        **dict.fromkeys(["B", "Q", "R", "Sigma", "P", "G_"], 1),
-        P_=2,
     )
 
 
-BLOCKS: dict[str, Value] = {
-    "A_1": [[Fraction(-1, 2), Fraction(1, 2)], [0, Fraction(-1, 2)]],
-    "A_2": [[Fraction(3, 2), -1], [2, Fraction(-1, 2)]],
-}
-A1, A2 = (matrix(name, 2, 2) for name in BLOCKS)
-figure_data = [equal(X, block(BLOCKS[X.name])) for X in (A1, A2)]
+A1, A2 = (matrix(name, term(1) + 1, term(1) + 1) for name in ("A_1", "A_2"))
+FIGURE = Example({A1: _exact([-1, 1], [0, -1]) / 2, A2: _exact([3, -2], [4, -1]) / 2})
+figure_data = [equal(X, value) for X, value in FIGURE.values.items()]
 figure_plant = block([[(A2 if i else A1) if i == j else 0 for j in range(4)] for i in range(4)])
 
 
@@ -325,7 +338,7 @@ figure_plant = block([[(A2 if i else A1) if i == j else 0 for j in range(4)] for
     repair="figure-2b.repaired",
 )
 def figure_as_printed() -> Verdict:
-    return counterexample(schur_stable(figure_plant), figure_data, **BLOCKS)
+    return FIGURE.evaluated(*figure_data, ~schur_stable(figure_plant))
 
 
 @section.theorem(
@@ -335,4 +348,4 @@ def figure_as_printed() -> Verdict:
     "Or keep A, and start from a stabilising gain.",
 )
 def figure_repaired() -> Verdict:
-    return example(*figure_data, schur_stable(Fraction(4, 5) * figure_plant), **BLOCKS)
+    return FIGURE.evaluated(*figure_data, schur_stable(Fraction(4, 5) * figure_plant))
