@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from theory.kernel.syntax import CONSTANTS, SCALAR, VARIABLES, Node, Shape, Size, subterms
@@ -102,6 +103,14 @@ def _needs_quotes(name: str) -> bool:
     return not plain or name in _NOTATION or name in _WORDS
 
 
+@lru_cache(maxsize=1024)
+def _symbols(root: Node) -> frozenset[tuple[str, str]]:
+    nodes = subterms(root)
+    counted = [dim for node in nodes if node.op == "eye" for dim in node.rows]
+    sizes = [(dim, "size") for dim in counted if isinstance(dim, str)]
+    return frozenset([*filter(None, map(_symbol, nodes)), *sizes])
+
+
 def _symbol(node: Node) -> tuple[str, str] | None:
     """The name of the symbol at the root, and what tells it from others of that name."""
     if node.op in VARIABLES:
@@ -151,10 +160,7 @@ class _Text:
     orders: Sequence[str] = "⪰≻⪯≺≥>≤<"
 
     def __init__(self, *roots: Node) -> None:
-        nodes = list(subterms(*roots))
-        symbols = {symbol for node in nodes if (symbol := _symbol(node))}
-        counted = [node.rows for node in nodes if node.op == "eye"]
-        symbols |= {(dim, "size") for dims in counted for dim in dims if isinstance(dim, str)}
+        symbols = frozenset().union(*map(_symbols, roots))
         self.sorts = Counter(name for name, _ in symbols)
         self.spellings = Counter(map(self.spell, self.sorts))
         self.done: dict[tuple[Node, bool], Printed] = {}

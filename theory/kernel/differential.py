@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from theory.kernel.build import add, block, inv, mul, neg, scale, tr, transpose, zeros
-from theory.kernel.syntax import KernelError, Node, free_variables, term_shape
+from theory.kernel.normal import Normaliser
+from theory.kernel.substitution import fresh, substitute
+from theory.kernel.syntax import KernelError, Node, free_variables, subterms, term_shape
 
 
 def differential(term: Node, variable: Node, direction: Node) -> Node:
@@ -49,3 +51,23 @@ def differential(term: Node, variable: Node, direction: Node) -> Node:
         raise KernelError(f"no rule differentiates {node} with respect to {variable}")
 
     return d(term)
+
+
+def worked_out(derivative: Node) -> Node:
+    """A term without the derivative that has its value, where the terms of its `domain` are defined."""
+    variable, body, point, direction = derivative.args
+    for part in subterms(body):  # the other partial terms are defined on open sets
+        if part.op == "logdet" and variable in free_variables(part):
+            normal, (matrix,) = Normaliser(), part.args
+            if normal.form(matrix) != normal.form(transpose(matrix)):
+                raise KernelError(
+                    "logdet can only be differentiated where its matrix stays symmetric"
+                )
+    step = fresh(variable, variable, body)
+    return substitute(differential(body, variable, step), {variable: point, step: direction})
+
+
+def domain(derivative: Node) -> list[Node]:
+    """The terms that must be defined for `worked_out` to give the derivative's value."""
+    variable, body, point, direction = derivative.args
+    return [point, direction, substitute(body, {variable: point})]

@@ -10,6 +10,7 @@ from typing import Any
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
+from theory.kernel.differential import domain, worked_out
 from theory.kernel.syntax import RELATIONS, VARIABLES, KernelError, LimitError, Node, Size
 
 MAX_SIZE = 200
@@ -82,11 +83,20 @@ class Instance:
     def value(self, term: Node) -> Any:
         """An `fmpq_mat`; or, for a term with `logdet`, an `arb_mat` that encloses the value."""
         if term not in self._known:
-            if term.op in (*VARIABLES, "function", "constant", "derivative"):
+            if term.op in (*VARIABLES, "function", "constant"):
                 raise Undecided(f"{term} has no exact value")
+            if term.op == "derivative":
+                return self._derivative(term)
             with ctx.workprec(LOG_BITS):
                 self._known[term] = self._apply(term, [self.value(arg) for arg in term.args])
         return self._known[term]
+
+    def _derivative(self, term: Node) -> Any:
+        try:
+            *_, value = [self.value(part) for part in (*domain(term), worked_out(term))]
+        except KernelError as error:
+            raise Undecided(str(error)) from None
+        return value
 
     def _apply(self, term: Node, args: list[Any]) -> Any:
         rows, cols = self.size(term.rows), self.size(term.cols)

@@ -23,7 +23,7 @@ Poly = dict[Monomial, fmpq]
 Form = list[list[Poly]]
 
 UNIT: Monomial = ("", "")
-MAX_WORK = 2_000_000
+MAX_WORK = 1_000_000
 MAX_DEGREE = 200
 MAX_LETTERS = 50_000
 TRANSPARENT = frozenset(
@@ -179,6 +179,10 @@ class Normaliser:
     def times(self, left: Poly, right: Poly, total: Poly | None = None) -> Poly:
         """The product, added into `total` if that is given."""
         total = {} if total is None else total
+        if len(left) * len(right) > MAX_WORK // 4:
+            raise LimitError(
+                f"multiplying out takes more than {MAX_WORK // 4:,} steps in one product"
+            )
         for (s, v), a in left.items():
             self.spend(len(right))
             for (t, w), b in right.items():

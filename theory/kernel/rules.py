@@ -10,10 +10,10 @@ from flint import fmpq, fmpq_mat
 from theory.kernel import build
 from theory.kernel.axioms import AXIOMS
 from theory.kernel.definitions import LAWS
-from theory.kernel.differential import differential
+from theory.kernel.differential import domain, worked_out
 from theory.kernel.exact import Instance
 from theory.kernel.normal import Normaliser, is_opaque
-from theory.kernel.substitution import fresh, resize, same, substitute
+from theory.kernel.substitution import resize, same, substitute
 from theory.kernel.syntax import (
     RELATIONS,
     VARIABLES,
@@ -21,7 +21,6 @@ from theory.kernel.syntax import (
     Node,
     check_size,
     dimensions,
-    free_variables,
     partial_terms,
     subterms,
 )
@@ -249,16 +248,9 @@ def algebra(premises: Premises, nodes: Nodes, data: Data) -> Sequent:
 def differentiate(premises: Premises, nodes: Nodes, data: Data) -> Sequent:
     """The value of a derivative, where the premises show that its term is defined."""
     (term,) = nodes
-    variable, body, point, direction = _parts(term, "derivative")
-    _require_defined([point, direction, substitute(body, {variable: point})], premises)
-    for part in subterms(body):  # the other partial terms are defined on open sets
-        if part.op == "logdet" and variable in free_variables(part):
-            normal, (matrix,) = Normaliser(), part.args
-            symmetric = normal.form(matrix) == normal.form(build.transpose(matrix))
-            require(symmetric, "logdet can only be differentiated where its matrix stays symmetric")
-    step = fresh(variable, variable, body)
-    value = substitute(differential(body, variable, step), {variable: point, step: direction})
-    return _follows(build.equal(term, value), premises, "differentiation")
+    _parts(term, "derivative")
+    _require_defined(domain(term), premises)
+    return _follows(build.equal(term, worked_out(term)), premises, "differentiation")
 
 
 @rule
@@ -272,4 +264,5 @@ def witness(premises: Premises, nodes: Nodes, data: Data) -> Sequent:
         rationals = [fmpq(*Node("number", (), entry).data) for entry in entries]
         values[variable] = fmpq_mat(sizes.size(variable.rows), sizes.size(variable.cols), rationals)
     require(Instance({}, values).holds(body), "the formula is false at the witness")
-    return _follows(formula, ())
+    differentiated = any(node.op == "derivative" for node in subterms(body))
+    return _follows(formula, (), *["differentiation"] * differentiated)

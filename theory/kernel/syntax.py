@@ -7,7 +7,7 @@ undefined; an atomic formula is true where all its terms are defined and it hold
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
@@ -137,19 +137,18 @@ def free_variables(node: Node) -> frozenset[Node]:
     return frozenset((node,)) if node.op in VARIABLES else node.free
 
 
-def subterms(*roots: Node) -> Iterator[Node]:
+def subterms(*roots: Node) -> list[Node]:
     """Every distinct node under the roots, children first."""
-    seen: set[Node] = set()
+    found: dict[Node, None] = {}
 
-    def visit(node: Node) -> Iterator[Node]:
-        if node not in seen:
-            seen.add(node)
-            for arg in node.args:
-                yield from visit(arg)
-            yield node
+    def visit(nodes: tuple[Node, ...]) -> None:
+        for node in nodes:
+            if node not in found:
+                visit(node.args)
+                found[node] = None
 
-    for root in roots:
-        yield from visit(root)
+    visit(roots)
+    return list(found)
 
 
 def partial_terms(*roots: Node) -> list[Node]:

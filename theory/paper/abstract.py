@@ -140,11 +140,21 @@ section.theorem(
 )(lambda: abstract.strongly_convex(3))
 
 
-@section.theorem(
+section.theorem(
     "theorem-1.four-variables",
     "Theorem 1, for (15)",
     "Theorem 1 with a fourth variable",
     "The same proof, for a program in (L, P, Z, G).",
-)
-def four_variables() -> Verdict:
-    return abstract.theorem_1(4)
+)(lambda: abstract.theorem_1(4))
+
+section.theorem(
+    "theorem-2.one-variable",
+    "long version, Theorem 2",
+    "Theorem 2 for a program in one matrix",
+)(lambda: abstract.theorem_2(1, False))
+
+section.theorem(
+    "theorem-2.two-variables",
+    "long version, Theorem 2",
+    "Theorem 2 for a program in two matrices",
+)(lambda: abstract.theorem_2(2, False))

@@ -6,6 +6,7 @@ from theory.abstract import at_most
 from theory.deciding import prove
 from theory.formulas import all_of, equal, implies, pd, psd, schur_stable
 from theory.paper.catalogue import Section
+from theory.paper.lqr import ATTAINED, CONVEXITY
 from theory.parameterisation import Parameterisation
 from theory.problems.dlqr import F, gramian, problem
 from theory.problems.lqr import K, L, P, Q, R, Sigma, Z, n
@@ -19,6 +20,9 @@ Theta = matrix("Theta", n, n)
 weight = Q + K.T * R * K
 stein_inequality = psd(P - Sigma - F * P * F.T)
 gain = problem.to_policy
+
+
+WEIGHTS = "The bound on the cost needs it semidefinite; the paper asks for definite."
 
 
 def _feasible(proof: Proof) -> None:
@@ -104,7 +108,9 @@ def least_p() -> Verdict:
     return proof.qed(all_of(lower.formula, allowed.formula))
 
 
-@section.theorem("dlqr.assumption-1", "Lemma 1", "The set and the cost of (15) are convex")
+@section.theorem(
+    "dlqr.assumption-1", "Lemma 1", "The set and the cost of (15) are convex", kept=CONVEXITY
+)
 def assumption_1() -> Verdict:
     return checks.assumption_1
 
@@ -116,7 +122,12 @@ def assumption_2() -> Verdict:
     return checks.assumption_2
 
 
-@section.theorem("dlqr.lemma-1", "Lemma 1", "Discrete LQR and (15) satisfy Assumptions 1 and 2")
+@section.theorem(
+    "dlqr.lemma-1",
+    "Lemma 1",
+    "Discrete LQR and (15) satisfy Assumptions 1 and 2",
+    kept={str(schur_stable(F)): ATTAINED} | dict.fromkeys(map(str, problem.given[:2]), WEIGHTS),
+)
 def lemma_1() -> Verdict:
     proof = Proof(checks.at_policy)
     return proof.qed(

@@ -7,7 +7,7 @@ from theory.deciding import prove
 from theory.formulas import all_of, equal, hurwitz, implies, pd, psd
 from theory.paper.catalogue import Section
 from theory.parameterisation import Parameterisation
-from theory.problems.lqr import F, K, L, P, Sigma, Z, gramian, problem
+from theory.problems.lqr import F, K, L, P, Q, Sigma, Z, gramian, problem
 from theory.proof import Proof
 from theory.terms import inv, primed
 from theory.verdict import Verdict
@@ -15,6 +15,11 @@ from theory.verdict import Verdict
 section = Section("lqr")
 lyapunov_equation, _, lmi = problem.constraints
 above_least_z = psd(Z - L * inv(P) * L.T)
+
+
+UNUSED = "It is part of the problem, though this proof does not use it."
+CONVEXITY = dict.fromkeys(map(str, problem.given), UNUSED)
+ATTAINED = "Without it no point maps to K, which no single counterexample can show."
 
 
 def _bound(proof: Proof) -> None:
@@ -90,13 +95,18 @@ def schur_complement() -> Verdict:
     return prove(all_of(implies(lmi, above_least_z), implies(above_least_z, lmi)), [pd(P)])
 
 
-@section.theorem("lqr.assumption-1", "IV; Assumption 1", "The set and the cost of (8) are convex")
+@section.theorem(
+    "lqr.assumption-1", "IV; Assumption 1", "The set and the cost of (8) are convex", kept=CONVEXITY
+)
 def assumption_1() -> Verdict:
     return checks.assumption_1
 
 
 @section.theorem(
-    "lqr.assumption-2", "Assumption 2", "J(K) is the least cost of the points that map to K"
+    "lqr.assumption-2",
+    "Assumption 2",
+    "J(K) is the least cost of the points that map to K",
+    kept={str(pd(Q)): UNUSED, str(hurwitz(F)): ATTAINED},
 )
 def assumption_2() -> Verdict:
     return checks.assumption_2
@@ -108,6 +118,7 @@ def assumption_2() -> Verdict:
     "K and (L, P) determine each other",
     "A stabilising K lifts to a feasible point of equal cost, at the least Z. Every feasible point "
     "gives a stabilising L P⁻¹, which lifts to the same L and P and costs no more.",
+    kept={str(pd(Q)): UNUSED},
 )
 def assumption_3() -> Verdict:
     return checks.assumption_3([L, P])

@@ -9,6 +9,7 @@ from theory.axioms import axiom
 from theory.deciding import prove
 from theory.formulas import Formula, all_of, equal, invertible, psd, schur_stable
 from theory.paper.catalogue import Section
+from theory.paper.lqr import UNUSED
 from theory.parameterisation import Parameterisation
 from theory.problems.sls import (
     A,
@@ -41,6 +42,13 @@ achieves, causal_states, causal_inputs = problem.constraints
 M, X, U, W = matrix("M", n, n), matrix("X", n, 1), matrix("U", p, 1), matrix("W", n, 1)
 gain = problem.to_policy
 STACKED = {str(formula): "It says what the stacked matrices are." for formula in timing}
+STACKED |= {
+    str(
+        formula.subs(K, gain)
+    ): "Only causal gains are feasible, and others may close an ill-posed loop."
+    for formula in problem.feasible
+    for gain in (K, problem.other)
+}
 
 
 def on_states(matrix: Term) -> Formula:
@@ -255,7 +263,7 @@ def assumption_2() -> Verdict:
     "sls.assumption-3",
     "IV-C; Assumption 3",
     "K and (Φx, Φu) determine each other, and causality is kept both ways",
-    kept=STACKED,
+    kept=STACKED | {str(psd(M)): UNUSED for M in (Q, R, Sigma)},
 )
 def assumption_3() -> Verdict:
     return checks.assumption_3([Phi_x, Phi_u], _from_responses)

@@ -9,8 +9,8 @@ from typing import Any
 from flint import fmpq
 
 from theory.kernel import build
-from theory.kernel.normal import MAX_WORK, Form, Monomial, Normaliser, Poly, is_opaque
-from theory.kernel.syntax import SCALAR, Dim, LimitError, Node, Size, subterms
+from theory.kernel.normal import Form, Monomial, Normaliser, Poly, is_opaque
+from theory.kernel.syntax import SCALAR, Dim, Node, Size, subterms
 from theory.kernel.theorem import Theorem
 from theory.search.clock import Clock
 
@@ -58,11 +58,6 @@ class Alphabet(Normaliser):
 
     def spend(self, amount: int) -> None:
         self.clock.spend(amount)
-
-    def times(self, left: Poly, right: Poly, total: Poly | None = None) -> Poly:
-        if len(left) * len(right) > MAX_WORK // 4:
-            raise LimitError(f"multiplying out gives more than {MAX_WORK // 4:,} terms")
-        return super().times(left, right, total)
 
     def key(self, node: Node) -> Hashable:
         if node not in self._keys:

@@ -13,8 +13,9 @@ from contextlib import suppress
 from itertools import count, islice, product
 
 from theory.kernel import build
+from theory.kernel.differential import domain, worked_out
 from theory.kernel.exact import Instance
-from theory.kernel.syntax import BINDERS, LimitError, Node, subterms
+from theory.kernel.syntax import BINDERS, KernelError, LimitError, Node, subterms
 from theory.search.instances.attempts import Attempt, Move, Question, until
 from theory.search.instances.facts import conditions
 from theory.search.instances.shrinking import shrunk
@@ -36,6 +37,10 @@ def candidates(
     one, the search no longer pauses while it shrinks it. It ends at once on a claim that exact
     arithmetic cannot evaluate, and otherwise by `deadline`, a value of `time.monotonic()`.
     """
+    try:
+        goal, *given = map(_without_derivatives, (goal, *given))
+    except KernelError:
+        return
     if any(map(_out_of_reach, subterms(goal, *given))):
         return
     with suppress(LimitError):  # the claim is so near a limit that nothing can be built on it
@@ -47,6 +52,20 @@ def candidates(
 def model(given: Sequence[Node], deadline: float, shrink: bool = True) -> Instance | None:
     """A small exact instance of the hypotheses, or None if none is found by the deadline."""
     return next(filter(None, candidates(build.FALSE, given, deadline, shrink)), None)
+
+
+def _without_derivatives(node: Node) -> Node:
+    """The same formula for exact arithmetic, with each derivative worked out."""
+    if node.op == "derivative":
+        # Multiplied by zero, these terms keep the places where the derivative is undefined.
+        nothing = [
+            build.mul(build.zeros(node.rows, x.rows), x, build.zeros(x.cols, node.cols))
+            for x in domain(node)
+        ]
+        return _without_derivatives(build.add(worked_out(node), *nothing))
+    if all(part.op != "derivative" for part in subterms(node)):
+        return node
+    return Node(node.op, map(_without_derivatives, node.args), node.data)
 
 
 def _out_of_reach(node: Node) -> bool:

@@ -1,0 +1,121 @@
+import time
+
+import pytest
+
+from theory import Formula, equal
+from theory.kernel.build import conjunction, implies
+from theory.kernel.substitution import fresh, substitute
+from theory.kernel.syntax import RELATIONS, Node
+from theory.paper import build, ledger, sections
+from theory.paper.rows import replayed
+from theory.problems import sls
+from theory.search.counterexample import candidates
+
+FAMILIES = {
+    "lqr": "gradient schur-complement assumption-1 assumption-2 assumption-3 theorem-1 gradient-dominance nonconvex",
+    "theorem-1": "convex strongly-convex as-printed",
+    "remark-1": "as-printed repaired",
+    "dlqr": "gradient lemma-1 theorem-1 gradient-dominance",
+    "l2": "as-printed assumption-1 assumption-2 theorem-1",
+    "sls": "gradient assumption-1 assumption-3 theorem-1",
+}
+SHORT_PAPER = [f"{family}.{name}" for family, names in FAMILIES.items() for name in names.split()]
+SHORT_PAPER += ["assumption-3-implies-2"]
+LONG_VERSION = ["theorem-2", "markov.theorem-1", "dissipativity.theorem-1", "qi.theorem-1"]
+LONG_VERSION += ["output-feedback.theorem-2"]
+
+
+@pytest.mark.parametrize("id", SHORT_PAPER + LONG_VERSION)
+def test_each_promised_row_has_its_status(id):
+    assert ledger()[id].status == ("refuted" if id.endswith(".as-printed") else "proved")
+
+
+def test_nothing_is_unknown_and_every_error_has_a_repair():
+    rows = ledger()
+    assert [id for id, row in rows.items() if row.status == "unknown"] == []
+    for row in rows.values():
+        assert set(row.dependencies) <= rows.keys()
+        assert row.status != "refuted" or rows[row.repair].status in ("proved", "definition")
+    assert sum(len(section.listings) for section in sections()) == sum(
+        row.status != "axiom" for row in rows.values()
+    )
+
+
+def test_the_paper_rests_on_few_axioms():
+    rows = [row for row in ledger().values() if not row.where.lower().startswith("long")]
+    assert len({axiom for row in rows for axiom in row.axioms}) <= 18
+
+
+def test_every_numbered_equation_has_a_row():
+    places = " ".join(
+        row.where for row in ledger().values() if not row.where.lower().startswith("long")
+    )
+    assert [k for k in range(1, 23) if f"({k})" not in places and f"({k}a)" not in places] == []
+
+
+@pytest.mark.parametrize("family", ["lqr", "dlqr", "l2", "sls", "qi", "dissipativity"])
+def test_a_family_instantiates_the_abstract_theorem(family):
+    reached, waiting = set(), [f"{family}.theorem-1"]
+    while waiting:
+        reached.add(waiting[-1])
+        waiting += set(ledger()[waiting.pop()].dependencies) - reached
+    assert any(id.startswith(("theorem-1", "theorem-2")) for id in reached)
+
+
+def test_no_theorem_is_vacuous():
+    for row in ledger().values():
+        if row.status == "proved" and any(map(build.is_concrete, row.statement[0])):
+            assert row.instance is not None, row.id
+
+
+@pytest.mark.parametrize("section", sections(), ids=lambda section: section.name)
+def test_the_stored_statements_are_those_that_the_source_proves(section):
+    stored = replayed(section.name)
+    for listing in (listing for listing in section.listings if listing.argument):
+        verdict, entry = listing.argument(), stored[listing.id]
+        if verdict.status == "refuted":  # the search may find another witness for the same claim
+            assert ledger()[listing.id].status == "refuted"
+        else:
+            assert verdict.status == "proved", listing.id
+            assert (verdict.goal, verdict.given) == (
+                Formula(entry.theorem.conclusion),
+                tuple(map(Formula, entry.given)),
+            )
+
+
+def one_step(formula):
+    """Over a horizon of one step every matrix is causal, and the shift is zero."""
+    if (formula.op == "forall" and formula.args[0] is sls.k.node) or formula is sls.timing[2].node:
+        return equal(sls.Z, 0).node
+    if formula.op in ("and", "implies", "forall"):
+        return Node(formula.op, [x if x.shape else one_step(x) for x in formula.args])
+    return formula
+
+
+def consequence(goal, *others):
+    """A formula without quantifiers that the goal implies, so that refuting it refutes the goal."""
+    if goal.op == "forall":
+        variable = fresh(goal.args[0], goal, *others)
+        return consequence(substitute(goal.args[1], {goal.args[0]: variable}), *others)
+    if goal.op == "implies" and build.is_concrete(goal.args[0]):
+        return implies(goal.args[0], consequence(goal.args[1], goal, *others))
+    if goal.op == "and":
+        return conjunction(*(consequence(part, *others) for part in goal.args))
+    return goal if goal.op in RELATIONS else conjunction()
+
+
+@pytest.mark.parametrize(
+    "id", [id for id in SHORT_PAPER if id.split(".")[0] in ("lqr", "dlqr", "sls", "l2")]
+)
+def test_each_hypothesis_is_needed_or_explained(id):
+    row = ledger()[id]
+    given, goal = row.statement
+    if id.startswith("sls"):
+        given, goal = [*map(one_step, given)], one_step(goal)
+    for k, dropped in enumerate(row.statement[0] if row.status == "proved" else ()):
+        if str(Formula(dropped)) not in row.kept:
+            rest = [*given[:k], *given[k + 1 :]]
+            search = candidates(
+                consequence(goal, *given), rest, time.monotonic() + 20, shrink=False
+            )
+            assert any(search), Formula(dropped)

@@ -1,0 +1,64 @@
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from theory import Parameterisation, Problem, ShapeError, equal, inv
+from theory.problems.lqr import K, L, P, Z, problem
+
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+
+
+def declared(name):
+    values = runpy.run_path(str(EXAMPLES / f"{name}.py")).values()
+    return next(value for value in values if isinstance(value, Problem))
+
+
+@pytest.mark.parametrize("name", ["kalman", "discounted"])
+def test_a_problem_from_outside_the_paper_checks_without_hints(name):
+    report = Parameterisation(declared(name), seconds=120).report()
+    assert {verdict.status for verdict in report.values()} == {"proved"}
+    assert "limit" in report["theorem-1"].axioms
+
+
+@pytest.mark.parametrize(
+    ("broken", "obligation"),
+    [
+        (declared("static_output_feedback"), "feasible"),
+        (replace(problem, constraints=problem.constraints[:2]), "bound"),
+        (
+            replace(problem, constraints=[*problem.constraints[:2], equal(Z, L * inv(P) * L.T)]),
+            "convex-set",
+        ),
+        (replace(problem, to_policy=L * P, direction=None, remainder=None), "lift"),
+    ],
+    ids=["static output feedback", "no (8c)", "nonconvex constraint", "wrong map"],
+)
+def test_the_assumption_that_breaks_is_named(broken, obligation):
+    checks = Parameterisation(broken, seconds=60)
+    assert checks[obligation].status == "refuted" and checks[obligation].counterexample
+    assert checks["theorem-1"].status == "unknown"
+    assert obligation in checks["theorem-1"].tried
+
+
+def test_a_wrong_closed_form_is_refuted():
+    assert (
+        Parameterisation(replace(problem, remainder=2 * problem.remainder))["identity"].status
+        == "refuted"
+    )
+    assert (
+        Parameterisation(replace(problem, gradient=-problem.gradient))["gradient"].status
+        == "refuted"
+    )
+
+
+def test_a_declaration_is_checked():
+    with pytest.raises(ValueError, match="may not mention K"):
+        replace(problem, to_policy=K)
+    with pytest.raises(ShapeError, match="scalar"):
+        replace(problem, cost=K)
+    with pytest.raises(ValueError, match="each of"):
+        replace(problem, lift={L: K})
+    with pytest.raises(ValueError, match="no obligation"):
+        Parameterisation(replace(problem, hints={"convex": []}))
