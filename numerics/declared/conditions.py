@@ -37,7 +37,7 @@ def is_numeric(formula: Node) -> bool:
 
 
 def blurred(values: Values, variables: Iterable[Node], share: float, apart: bool = False) -> Blur:
-    """An entry that should be zero holds noise from its matrix or, unless `apart`, from them all."""
+    """An entry that should be zero has noise from its matrix or, unless `apart`, from all."""
     sizes = {x: share * float(abs(values[x]).max()) for x in variables}
     return sizes if apart else dict.fromkeys(sizes, max(sizes.values()))
 

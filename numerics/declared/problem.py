@@ -236,7 +236,7 @@ class Declared(SinglePlant):
             raise convex
         if direct and _exceeds(convex, direct, AGREEMENT):
             raise Undecided(
-                f"the convex program's policy costs {convex.cost:.9g}, but descent reaches "
+                f"the convex route's policy costs {convex.cost:.9g}, but the direct one reaches "
                 f"{direct.cost:.9g}: the program is ill-conditioned, or misses some policies"
             )
         return copy.deepcopy(convex)

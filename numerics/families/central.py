@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from flint import fmpq_mat
@@ -33,14 +34,14 @@ def _left_inverse(M: Array) -> Array:
     return exact_inverse(M.T @ M) @ M.T
 
 
-def _exceeds(level: object, M: Array) -> bool:
+def _exceeds(level: Any, M: Array) -> bool:
     """Whether level > ‖M‖²."""
     slack = fmpq_mat((M.T @ M - _eye(M.shape[1]) * level).tolist())
     return all(coefficient > 0 for coefficient in slack.charpoly().coeffs())
 
 
 def _full_information(
-    A: Array, Bw: Array, B: Array, Cz: Array, Dz: Array, Du: Array, level: object
+    A: Array, Bw: Array, B: Array, Cz: Array, Dz: Array, Du: Array, level: Any
 ) -> tuple[Array, Array, Array] | None:
     """The game's value matrix, with the gains of the worst disturbance and the best control."""
     if not _exceeds(level, Dz - Du @ (_left_inverse(Du) @ Dz)):

@@ -13,13 +13,12 @@ from numerics.declared.problem import Declared
 from numerics.errors import InputError
 from numerics.finite_horizon import FiniteHorizonLQR
 from numerics.finite_horizon.stacks import as_stack, causal_mask
-from numerics.inputs import Array
 from theory.problems import qi
 
 MAX_FREE_ENTRIES = 2000  # descent keeps a dense curvature matrix
 
 
-def _require_invariance(pattern: Array, reach: Array, p: int, m: int) -> None:
+def _require_invariance(pattern: np.ndarray, reach: np.ndarray, p: int, m: int) -> None:
     """K H K keeps to the pattern for all K exactly if this product of supports does."""
     leaks = (pattern @ reach @ pattern) & ~pattern
     if leaks.any():
@@ -68,4 +67,4 @@ class DistributedLQR(Declared):
         Y = free @ block_diag(full.Sigma, *[W] * (steps - 1)) @ free.T
         data = {"H": H, "Y": (Y + Y.T) / 2, "Q": block_diag(*Q), "R": full.data["R"]}
         super().__init__(qi.problem, data, patterns={"K": pattern, "G": pattern}, start=0 * pattern)
-        self.unchecked = ()  # the tests above are those that the declaration states with quantifiers
+        self.unchecked = ()  # the tests above settle the declaration's quantified hypotheses

@@ -59,7 +59,7 @@ def _markov(rng: Rng, n: int, p: int, modes: int) -> Instance:
     Q, R, Sigma = (_definite(rng, size) for size in (n, p, n))
     initial = rng.dirichlet(np.full(modes, 4))
     plant = MarkovJumpLQR(F - B @ K, B, Q, R, odds / odds.sum(1, keepdims=True), initial, Sigma)
-    return plant, np.vstack(K)
+    return plant, np.concatenate(K)
 
 
 def _distributed(rng: Rng, n: int, p: int, horizon: int) -> Instance:

@@ -88,7 +88,7 @@ class MarkovJumpLQR(Declared):
         ahead, Q, R = np.tensordot(self.transitions, values, 1), self.data["Q"], self.data["R"]
         K = -np.linalg.solve(R + self.B.mT @ ahead @ self.B, self.B.mT @ ahead @ self.A)
         F = self.A + self.B @ K
-        return np.vstack(K), Q + K.mT @ R @ K + F.mT @ ahead @ F
+        return np.concatenate(K), Q + K.mT @ R @ K + F.mT @ ahead @ F
 
     def _attempts(self) -> Iterator[Optimum]:
         """The coupled Riccati equations: value iteration until stable, then policy iteration."""

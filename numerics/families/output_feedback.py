@@ -89,8 +89,9 @@ class OutputFeedback(Certified):
             yield search.descend(self, self.observer_based(rng if attempt else None))
 
     def _solve_convex(self, least: float) -> Optimum:
-        """A controller does not depend on the plant's basis, so a poor solve is tried in another."""
-        found, data = super()._solve_convex(least), self.data
+        """A controller does not depend on the plant's basis, so a poor solve can change it."""
+        found = super()._solve_convex(least)
+        data: dict[str, Any] = self.data
         point = found.variables
         for _ in range(2):
             if found.cost <= least * (1 + 1e-5):

@@ -26,6 +26,6 @@ def as_stack(name: str, value: Any, read: Callable[[str, Any], Array], length: i
     return matrices
 
 
-def causal_mask(steps: int, rows: int, cols: int) -> Array:
+def causal_mask(steps: int, rows: int, cols: int) -> np.ndarray:
     """True on and below the diagonal of blocks."""
     return np.kron(np.tri(steps), np.ones((rows, cols))).astype(bool)

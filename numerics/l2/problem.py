@@ -102,7 +102,15 @@ class L2Gain(SinglePlant):
             peak = self._exact_search(K).highest()
         return peak
 
+    def _require_small(self) -> None:
+        if len(self.A) > MAX_EXACT_STATES:
+            raise InputError(
+                f"the plant has {len(self.A)} states: beyond {MAX_EXACT_STATES}, only `cost` and "
+                "`gradient` are available, since the rest needs exact arithmetic"
+            )
+
     def _exact_search(self, K: Array) -> precise.Search:
+        self._require_small()
         hints = [self._finite_peak(K).frequency]
         return precise.Search(self._plant.loop(K), GAIN, hints)
 
@@ -120,6 +128,7 @@ class L2Gain(SinglePlant):
 
     @cached_property
     def _infimum(self) -> Infimum:
+        self._require_small()
         try:
             return infimum(self._plant)
         except Undecided:
@@ -169,7 +178,7 @@ class L2Gain(SinglePlant):
         gap = max(cost - best.cost, 0.0)
         # Each subgradient obeys an identity, which a wrong one fails even where descent has room.
         mismatch = abs(along + cost - level + remainder)
-        residual = max(slope + gap, mismatch)
+        residual = max(slope + cost - level, mismatch)  # K may be better than K′, and then J rises
         return Check(
             K=K,
             cost=cost,

@@ -130,6 +130,12 @@ def test_a_high_gain_neither_blurs_the_gradient_nor_raises_a_false_alarm(size):
     assert plant.check(size * np.linalg.solve(plant.A, plant.B).T).all_hold
 
 
+def test_a_gain_beyond_the_returned_one_is_no_violation():
+    plant = L2Gain(1, 1, 1, 1, 0)
+    check = plant.check(10 * plant.optimum().K)
+    assert check.all_hold and check.gap == 0 and check.slope > 0
+
+
 def test_a_loop_that_is_not_minimal():
     plant = L2Gain(np.diag([-1, -2, -3]), [1, 1, 1], [1, 0, 1], [[1, 1, 0], [0, 0, 0]], [0, 1])
     check = plant.check([0, 0, 0])
@@ -164,6 +170,13 @@ def test_refusals_name_the_cause():
         scalar_plant().check(3)
     with pytest.raises(NotStabilisable, match="2"):
         L2Gain(np.diag([2, -1]), [0, 1], I2, I2).optimum()
+
+
+def test_a_large_plant_has_a_cost_but_no_check():
+    plant = L2Gain(-np.diag(np.arange(1.0, 82)), np.ones(81), np.ones(81), np.ones(81))
+    assert plant.cost(np.zeros(81)) == pytest.approx(sum(1 / np.arange(1, 82)) ** 2)
+    with pytest.raises(InputError, match="81 states"):
+        plant.optimum()
 
 
 def test_changing_a_result_does_not_change_the_next():
