@@ -36,7 +36,7 @@ def _converged(step: Callable[..., Any], *state: Any) -> Any:
 def solvers(n: int, discrete: bool) -> list[Callable[..., Any]]:
     """The variants worth timing. Elementwise products suit XLA, but only n = 2 compiles in time."""
     kinds = [(_library_product, jnp.linalg.inv)] + [(_fused_product, _fused_inverse)] * (n <= 2)
-    return [jax.jit(jax.vmap(_solver(*kind, n, discrete))) for kind in kinds]
+    return [jax.jit(jax.vmap(_solver(mul, inv, n, discrete))) for mul, inv in kinds]
 
 
 def _solver(mul: Any, inv: Any, n: int, discrete: bool) -> Callable[..., Any]:

@@ -106,10 +106,11 @@ def jax_microseconds(n: int, discrete: bool, data: Sequence[Any], expected: Any)
     from benchmarks._jax_lqr import solvers
 
     arrays = [jax.numpy.asarray(M) for M in data]
-    return min(
-        microseconds(lambda solve=solve: jax.block_until_ready(solve(*arrays)), expected, 3)
-        for solve in solvers(n, discrete)
-    )
+
+    def finished(solve: Any) -> Any:
+        return jax.block_until_ready(solve(*arrays))
+
+    return min(microseconds(partial(finished, f), expected, 3) for f in solvers(n, discrete))
 
 
 def row(*cells: Any) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from importlib import import_module
 from typing import Any
@@ -109,7 +109,7 @@ def _known_length(form: Form, sizes: Mapping[str, int]) -> int | None:
     return sum(count * sizes.get(dim, 1) for dim, count in form.items())
 
 
-def _solve_sizes(equations: list[tuple[Form, int]], sizes: dict[str, int]) -> None:
+def _solve_sizes(equations: Sequence[tuple[Form, int]], sizes: dict[str, int]) -> None:
     for form, length in equations:
         if len(form) == 1 and 1 not in form and set(form.values()) == {1}:
             sizes.setdefault(next(iter(form)), length)

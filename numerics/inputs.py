@@ -165,7 +165,7 @@ def _screened(name: str, weights: Array, definite: bool) -> Array:
 
 def symmetrised(name: str, M: Array) -> Array:
     """The symmetric part of a matrix that is symmetric up to rounding."""
-    if M.tobytes() == M.mT.tobytes() if M.size < 1000 else (M == M.mT).all():
+    if M.tobytes() == M.mT.tobytes() if M.size < 1000 else (M.mT == M).all():
         return M
     root = np.sqrt(np.abs(M.diagonal(0, -2, -1)))
     allowed = ASYMMETRY * root[..., :, None] * root[..., None, :]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import matmul
 from typing import Any
 
 from numerics.errors import InputError
@@ -35,10 +37,8 @@ class Arithmetic:
     def neg(self, node: Node, M: Value) -> Value:
         return -M
 
-    def mul(self, node: Node, product: Value, *factors: Value) -> Value:
-        for factor in factors:
-            product = product @ factor
-        return product
+    def mul(self, node: Node, *factors: Value) -> Value:
+        return reduce(matmul, factors)
 
     def scale(self, node: Node, factor: Value, M: Value) -> Value:
         return factor * M

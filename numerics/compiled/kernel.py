@@ -5,8 +5,10 @@ from __future__ import annotations
 import ctypes
 import math
 import os
+from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -21,13 +23,13 @@ from numerics.inputs import Array
 
 # Code for fixed sizes is about three times as fast, but each pair of sizes is compiled anew.
 LEAST_SPECIALISED_BATCH = 1000
-MOST_GENERAL_SIDE = 8
-WORK_WORTH_A_THREAD = 400_000  # in units of `Kernel.work`, about half a millisecond
+LEAST_SPECIALISED_ENTRIES = 20_000
+PIECE_OF_WORK = 400_000  # about a third of a millisecond
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """`body` maps traced matrices to traced results. Shapes are spelt as in "np"; "" is a scalar."""
+    """`body` maps traced matrices to traced results. A shape is like "np", or "" if scalar."""
 
     description: str  # names the body in the cache
     body: Callable[[Tracer, dict[str, Any]], Mapping[str, Any]]
@@ -46,7 +48,8 @@ class Kernel:
             if M.shape[1:] != tuple(sizes[x] for x in shape) or len(M) not in (1, count):
                 raise ValueError(f"a stack of shape {M.shape} does not fit the kernel")
         n, p, side = sizes["n"], sizes["p"], max(sizes.values())
-        fixed = not wide and (count >= LEAST_SPECIALISED_BATCH or side > MOST_GENERAL_SIDE)
+        large = count >= LEAST_SPECIALISED_BATCH or count * n * n >= LEAST_SPECIALISED_ENTRIES
+        fixed = large and not wide
         function, slots, lanes, _ = _compiled(self, (n, p) if fixed else None, wide)
         results = {
             name: np.empty((count, *(sizes[x] for x in shape)))
@@ -58,12 +61,20 @@ class Kernel:
         table = (ctypes.c_int64 * len(words))(*words)
         room = slots * side * row_step(side) * lanes * (1 + wide)
 
-        def run_part(start: int, stop: int) -> None:
-            workspace = np.empty(room + 8)
-            function(table, start, stop, -(-workspace.ctypes.data // 64) * 64)
+        work = self.work * (side + 1) ** 3 * (1 + 15 * wide) / 16
+        # Pieces start at multiples of `lanes`, so no result depends on which thread takes which.
+        piece = lanes * math.ceil(PIECE_OF_WORK / (work * lanes))
+        starts = deque(range(0, count, piece))
 
-        work = count * self.work * (side + 1) ** 3 * (1 + 15 * wide) / 16
-        _share(run_part, count, lanes, min(_cores(), 1 + int(work / WORK_WORTH_A_THREAD)))
+        def take_pieces() -> None:
+            workspace = np.empty(room + 8)
+            aligned = -(-workspace.ctypes.data // 64) * 64
+            with suppress(IndexError):
+                while True:
+                    start = starts.popleft()
+                    function(table, start, min(start + piece, count), aligned)
+
+        _on_threads(take_pieces, min(_cores(), len(starts) // 2), cancel=starts.clear)
         return results
 
 
@@ -74,14 +85,15 @@ def _cores() -> int:
     return max(1, min(cores or 1, int(limit) if limit.isdecimal() else 64))
 
 
-def _share(run_part: Callable[[int, int], None], count: int, lanes: int, threads: int) -> None:
-    """Parts start at multiples of `lanes`, so that no result depends on the number of threads."""
-    size = lanes * math.ceil(count / (lanes * threads))
-    if size >= count:
-        return run_part(0, count)
+def _on_threads(task: Callable[[], None], threads: int, cancel: Callable[[], None]) -> None:
+    if threads <= 1:
+        return task()
     with ThreadPoolExecutor(threads - 1) as pool:
-        others = [pool.submit(run_part, i, min(i + size, count)) for i in range(size, count, size)]
-        run_part(0, size)
+        others = [pool.submit(task) for _ in range(threads - 1)]
+        try:
+            task()
+        finally:
+            cancel()  # so that an interrupt stops the other threads too
         for other in others:
             other.result()
     return None
@@ -104,7 +116,7 @@ def _compiled(kernel: Kernel, sizes: tuple[int, int] | None, wide: bool) -> tupl
 
 
 def _module(kernel: Kernel, fixed: tuple[int, int] | None, wide: bool) -> ir.Module:
-    """`run(table, start, stop, workspace)`. The table is n, p, then each array's address and step."""
+    """`run(table, start, stop, workspace)`. The table: n, p, each array's address and step."""
     e = (DoubleDoubleEmitter if wide else Emitter)(_lanes(fixed, wide))
     with e.function("run", ir.VoidType(), [POINTER, INDEX, INDEX, POINTER]) as function:
         table, start, stop, workspace = function.args

@@ -1,4 +1,4 @@
-"""Matrices and scalars whose operators write machine code, with the functions of `solvers.dense`."""
+"""The functions of `solvers.dense`, on matrices whose operators write machine code."""
 
 from __future__ import annotations
 

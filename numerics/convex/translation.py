@@ -21,6 +21,11 @@ CONES = ("psd", "pd", "symmetric")
 class Expressions(Arithmetic):
     """cvxpy expressions. A scalar is 1 × 1."""
 
+    def mul(self, node: Node, *factors: Any) -> Any:
+        if sum(isinstance(factor, cp.Expression) for factor in factors) > 1:
+            raise _inexpressible(node)
+        return super().mul(node, *factors)
+
     def scale(self, node: Node, factor: Any, M: Any) -> Any:
         return cp.multiply(factor, M)
 
@@ -35,8 +40,19 @@ class Expressions(Arithmetic):
         return cp.bmat([list(entries[i : i + width]) for i in range(0, len(entries), width)])
 
 
+def _inexpressible(node: Node) -> InputError:
+    return InputError(
+        f"cvxpy cannot express {printing.text(node)}: "
+        "bound it by a new variable and a linear matrix inequality"
+    )
+
+
 def _as_matrix(scalar: Any) -> Any:
     return cp.reshape(scalar, (1, 1), order="C")
+
+
+def _product(factors: list[Node]) -> Node:
+    return Node("mul", factors) if len(factors) > 1 else factors[0]
 
 
 class Translation(Evaluation):
@@ -57,10 +73,7 @@ class Translation(Evaluation):
         if node.op == "tr" and (quadratic := self._trace(node.args[0])) is not None:
             return _as_matrix(quadratic)
         if not hasattr(self.arithmetic, node.op):
-            raise InputError(
-                f"cvxpy cannot express {printing.text(node)}: "
-                "bound it by a new variable and a linear matrix inequality"
-            )
+            raise _inexpressible(node)
         return super().__missing__(node)
 
     def _is_affine(self, node: Node) -> bool:
@@ -119,7 +132,7 @@ class Translation(Evaluation):
                 Y = self[rotated[1]]
                 root = self._root(rotated[2:-1], Y.shape[1])
                 return weight * cp.matrix_frac(Y @ root, self[first.args[0]])
-        return weight * cp.trace(self.arithmetic.mul(factors[0], *(self[f] for f in factors)))
+        return weight * cp.trace(self[_product(factors)])
 
     def _are_transposes(self, M: Node, N: Node) -> bool:
         flipped = (M.op == "transpose" and M.args[0] is N) or (
@@ -131,7 +144,7 @@ class Translation(Evaluation):
         """G with G Gᵀ equal to this product of data."""
         if not factors:
             return np.eye(size)
-        product = Node("mul", factors) if len(factors) > 1 else factors[0]
+        product = _product(factors)
         weight = inputs.as_weight(printing.text(product), self.data[product], size)
         eigenvalues, vectors = np.linalg.eigh(weight)
         kept = eigenvalues > 0

@@ -185,7 +185,7 @@ def _confirm(
         norms = found["gradient"].norm(), found["direction"].norm()
         e = None if name == "descent" else Extremes({k: Ball(M) for k, M in data.items()})
         larger, smaller, constant = _sides(name, constants, e, found["cost"], found["gap"], norms)
-        if not (larger - smaller).rad() <= 1e-10 * (abs(larger) + abs(smaller)) + 1e-300:
+        if not all(x.rad() <= 1e-10 * abs(x) + 1e-320 for x in (larger, smaller)):
             raise NeedsPrecision(f"the bound {STATEMENTS[name]} cannot be decided")
         return (
             not larger < smaller,

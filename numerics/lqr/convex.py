@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.linalg
 
-from numerics import lyapunov
 from numerics.convex.program import solve_program
 from numerics.errors import InputError, Undecided
 from numerics.evaluation import evaluate
 from numerics.inputs import Array, is_definite
+from numerics.lqr.formulas import formulas_of
 from numerics.results import Optimum
+from theory.kernel.syntax import Node
+from theory.terms import Term
 
 if TYPE_CHECKING:
     from numerics.lqr.plant import LQR
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 MAX_STATES = 64
 SOUGHT, ACCEPTED = 1e-10, 1e-6  # relative excess of the recovered gain's cost over the optimum
 VALUE_AGREEMENT = 1e-4
-SETTINGS = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
+SETTINGS: dict[str, Any] = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Search:
 
     def __init__(self, plant: LQR, reference: Optimum) -> None:
         self.plant, self.reference = plant, reference
+        self.formulas = formulas_of(plant.declaration, plant.discrete)
         self.best: Optimum | None = None
         self.latest: Array | None = None
         self.excess = np.inf
@@ -86,9 +89,16 @@ class Search:
         # A gain, the solver's own or Riccati's, only sets the units: it is never the answer.
         for gain in (self.latest, self.reference.K):
             if gain is not None:
-                with suppress(Undecided, np.linalg.LinAlgError):
-                    for coordinates in list(self._from_gain(gain)):
-                        yield coordinates, self.Sigma
+                yield from self._from_gain(gain, self.Sigma)
+        # Every definite Σ has the same optimal gain, so one in better units may stand in.
+        gain = self.reference.K
+        P = self._solved(self.plant.data | {"Sigma": self.Sigma}, gain, self.formulas.gramian)
+        if P is not None:
+            yield from self._from_gain(gain, P + 1e-14 * np.diag(P.diagonal()))
+        X = self._value(gain)
+        if X is not None and (X.diagonal() > 0).all():
+            yield from self._from_gain(gain, np.diag(1 / X.diagonal()))
+        yield from self._from_gain(gain, np.diag(self._balancing() ** 2))
 
     def consider(self, coordinates: Coordinates, Sigma: Array) -> None:
         plant, problem = self.plant, self.plant.declaration
@@ -103,45 +113,59 @@ class Search:
         expected = type(plant)(**plant.data | {"Sigma": Sigma}).cost(gain)
         scale = self.reference.cost or coordinates.cost
         excess = (cost - self.reference.cost) / scale
-        agrees = abs(value - expected) <= VALUE_AGREEMENT * max(expected, scale)
+        agrees = abs(value - expected) <= VALUE_AGREEMENT * max(expected, 1e-6 * coordinates.cost)
         if agrees and excess < self.excess:
             bases: dict[Any, Array] = {("n",): coordinates.T, ("p",): coordinates.S}
             variables = {
                 v.name: bases[v.node.rows] @ point[v.name] @ bases[v.node.cols].T
                 for v in problem.variables
+                if Sigma is plant.Sigma  # otherwise the point is that of another program
             }
             self.excess = excess
             self.best = Optimum(gain, cost, self.reference.attained, variables)
 
-    def _units(self, T: Array, F: Array, cost: float) -> Coordinates:
-        """The coordinates in which R = I, and the loop F moves at unit speed."""
-        S = np.linalg.inv(np.linalg.cholesky(self.plant.R / cost)).T
-        rate = 1.0 if self.plant.discrete else np.linalg.norm(np.linalg.solve(T, F @ T), 2)
-        return Coordinates(T, S, float(rate) or 1.0, cost)
+    def _units(self, T: Array, F: Array, cost: float, X: Array | None = None) -> Coordinates:
+        """The loop F moves at unit speed, and an input costs 1, with its effect if X is given."""
+        plant = self.plant
+        rate = 1.0 if plant.discrete else float(np.linalg.norm(np.linalg.solve(T, F @ T), 2)) or 1.0
+        price = plant.R if X is None else plant.R + plant.B.T @ X @ plant.B / rate
+        price = price + 1e-14 * np.diag(price.diagonal())
+        return Coordinates(T, np.linalg.inv(np.linalg.cholesky(price / cost)).T, rate, cost)
+
+    def _balancing(self) -> Array:
+        return scipy.linalg.matrix_balance(self.plant.A, permute=False, separate=True)[1][0]
 
     def _from_data(self) -> Coordinates:
-        plant = self.plant
-        scaling = scipy.linalg.matrix_balance(plant.A, permute=False, separate=True)[1][0]
+        scaling = self._balancing()
         scaling = scaling * np.sqrt(np.mean(self.Sigma.diagonal() / scaling**2))
-        cost = float(np.mean(plant.Q.diagonal() * scaling**2)) or 1.0
-        return self._units(np.diag(scaling), plant.A, cost)
+        cost = float(np.mean(self.plant.Q.diagonal() * scaling**2)) or 1.0
+        return self._units(np.diag(scaling), self.plant.A, cost)
 
-    def _from_gain(self, gain: Array) -> Iterator[Coordinates]:
-        """Coordinates in which this gain's Gramian is I, has a unit diagonal, or is balanced."""
-        plant = self.plant
-        F, W = plant.A + plant.B @ gain, plant.Q + gain.T @ plant.R @ gain
-        P = lyapunov.solve([F], self.Sigma, discrete=plant.discrete)
-        X = lyapunov.solve([F.T], W, discrete=plant.discrete)
+    def _value(self, gain: Array) -> Array | None:
+        return self._solved(self.plant.data, gain, self.formulas.value)
+
+    def _solved(self, data: Mapping[str, Array], gain: Array, node: Node) -> Array | None:
+        with suppress(Undecided, InputError):
+            return evaluate(Term(node), {**data, "K": gain})
+        return None
+
+    def _from_gain(self, gain: Array, Sigma: Array) -> list[tuple[Coordinates, Array]]:
+        """Coordinates in which this gain's Gramian is I, is balanced, or has a unit diagonal."""
+        plant, X = self.plant, self._value(gain)
+        P = self._solved(plant.data | {"Sigma": Sigma}, gain, self.formulas.gramian)
         if P is None or X is None:
-            return
-        cost = float(np.vdot(W, P)) / len(F) or 1.0
-        root = np.linalg.cholesky(P)
-        weights, rotation = np.linalg.eigh(root.T @ X @ root)
-        weights = np.maximum(weights / (weights[-1] or 1.0), 1e-12)
-        for T in (root @ rotation, root @ rotation / weights**0.25, np.diag(P.diagonal() ** 0.5)):
-            units = self._units(T, F, cost)
-            yield units
-            if not plant.discrete:
-                slowest = -np.linalg.eigvals(F).real.max()
+            return []
+        F, cost = plant.A + plant.B @ gain, float(np.vdot(X, Sigma)) / len(P) or 1.0
+        bases, found = [np.diag(P.diagonal() ** 0.5)], []
+        with suppress(np.linalg.LinAlgError):
+            root = np.linalg.cholesky(P)
+            weights, rotation = np.linalg.eigh(root.T @ X @ root)
+            weights = np.maximum(weights / (weights[-1] or 1.0), 1e-12)
+            bases[:0] = root @ rotation, root @ rotation / weights**0.25
+        slowest = 0 if plant.discrete else -np.linalg.eigvals(F).real.max()
+        for T in bases:
+            with suppress(np.linalg.LinAlgError):
+                found.append(units := self._units(T, F, cost, X))
                 if slowest > 0:
-                    yield Coordinates(T, units.S, (units.rate * slowest) ** 0.5, cost)
+                    found.append(replace(units, rate=(units.rate * slowest) ** 0.5))
+        return [(coordinates, Sigma) for coordinates in found]

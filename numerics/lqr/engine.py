@@ -21,7 +21,7 @@ from numerics.solvers.script import Script, Symbol
 
 LEAST_COMPILED_BATCH = 16
 MOST_COMPILED_STATES = 48
-SMALL = 6  # up to here, double-double is too cheap to be worth a second try in float64
+SMALL = 6  # up to here, double-double is so cheap that a few systems go straight to it
 RETRIED_AT_ONCE = 8192
 LEAST_EXTENDED_STATES = 14  # below this, balls are as quick as double-double in NumPy
 
@@ -151,6 +151,7 @@ def _stack(M: Array, batch: tuple[int, ...]) -> Array:
 
 def _compiled(job: str, formulas: Formulas, stacks: Data, count: int) -> tuple[Results, Any]:
     """Results from float64 and then double-double, and the systems that are still in doubt."""
+    from numerics.compiled.kernel import LEAST_SPECIALISED_BATCH
     from numerics.lqr.kernels import kernel
 
     def members(indices: Any) -> Data:
@@ -170,7 +171,8 @@ def _compiled(job: str, formulas: Formulas, stacks: Data, count: int) -> tuple[R
             unstable = plainly_unstable(members(part), formulas.discrete)
             results["cost"][part] = np.where(unstable, math.inf, math.nan)
         left = left[np.isnan(results["cost"][left])]
-    retries = [(Effort.ENVELOPES, False)] if stacks["A"].shape[-1] > SMALL else []
+    worth_a_try = stacks["A"].shape[-1] > SMALL or len(left) >= LEAST_SPECIALISED_BATCH
+    retries = [(Effort.ENVELOPES, False)] if worth_a_try else []
     for effort, wide in (*retries, (Effort.ENVELOPES, True), (Effort.REFINED, True)):
         still = [left[:0]]
         for part in parts(left):

@@ -12,6 +12,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
+from numerics.inputs import EPSILON
 from numerics.interpreter import Evaluation
 from numerics.lqr.formulas import OTHER_K, SIGMA, A, B, Formulas, K, Q, R
 from theory.kernel.syntax import Node
@@ -81,7 +82,8 @@ class Loop:
     """The plant under one gain. With `solve_value`, or a given X, also the value matrix.
 
     A residual of norm ρ moves P by at most ±ρ·lyap(F, I) in the semidefinite order. The envelope
-    H stands for that matrix, and Y for lyap(Fᵀ, I). At least effort they are P/λmin(Σ) and X/λmin(Q).
+    H stands for that matrix, and Y for lyap(Fᵀ, I). At least effort they are P and X, and the
+    spreads are divided by λmin(Σ) and λmin(Q).
     """
 
     def __init__(self, plant: Plant, gain: Any, solve_value: bool = False, X: Any = None) -> None:
@@ -141,7 +143,7 @@ class Loop:
 
     @cached_property
     def trace_P(self) -> Any:
-        return self.ops.trace(self.P)
+        return abs(self.ops.trace(self.P))
 
     @cached_property
     def cost_doubt(self) -> Any:
@@ -188,6 +190,9 @@ class Best:
         # Newton's step measures the error only if it would leave a smaller residual behind.
         leftover = at_most(relative(step * step, loop.residual_X), 0.25)
         self.doubt = loop.cost_doubt + relative(compliance * step, loop.size_K) + leftover
+        if ops.unit < EPSILON:  # Y must still prove stability once the gain is rounded to float64
+            push = EPSILON * loop.size_K * loop.weighted(values[B].T, loop.Y)
+            self.doubt = self.doubt + at_most(push * (2 * ops.sqrt(loop.size_Y) + push), 0.9)
 
 
 def greedy_gain(ops: Any, f: Formulas, values: Values, X: Any) -> Any:

@@ -104,7 +104,7 @@ class LQR:
     def check(self, K: Any, *, strict: bool = True) -> Check:
         """Theorem 1 at a stabilising K.
 
-        Unless `strict`, a system that has no sure answer is marked `undecided` and nothing is raised.
+        Unless `strict`, a system that has no sure answer is marked `undecided` instead.
         """
         K = self._gain(K)
         found = self._run("check", strict, K=K)
@@ -130,7 +130,8 @@ class LQR:
         level = inputs.real_array("level", level)
         if not (level > 0).all():
             raise InputError("level must be positive: it is a bound on the cost")
-        constant = self.constants["dominance"](bounds.Extremes(self.data), level)
+        with np.errstate(over="ignore", under="ignore"):
+            constant = self.constants["dominance"](bounds.Extremes(self.data), level)
         return constant if np.ndim(constant) else float(constant)
 
 

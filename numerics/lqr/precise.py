@@ -165,9 +165,9 @@ class System:
         plant, weight = self.data["A"], self.data["Q"]
         if inputs.is_definite(weight):
             return True
-        if self.n > stability.EXACT_STATES:
-            if stability.weakest_mode(plant.T, weight, self.discrete)[0] > 1e-6:
-                return True
+        is_large = self.n > stability.EXACT_STATES
+        if is_large and stability.weakest_mode(plant.T, weight, self.discrete)[0] > 1e-6:
+            return True
         return not stability.hides_marginal_mode(plant, weight, self.discrete)
 
     def _best(self) -> tuple[Evaluation, arb, arb]:

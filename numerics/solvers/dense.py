@@ -154,7 +154,7 @@ def _direct_lyapunov(
     upper, unknown, copies, places, sources = _triangle(len(F), discrete)
     terms = F.take(sources[0]) * F.take(sources[1]) if discrete else F.take(sources[0])
     count = len(upper)
-    operator = np.bincount(places, -terms, count * count).reshape(count, count)
+    operator: Any = np.bincount(places, -terms, count * count).reshape(count, count)
     if discrete:
         operator += identity(count)
     factors, pivots, _ = lapack.dgetrf(operator.T, True)

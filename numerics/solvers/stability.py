@@ -18,7 +18,7 @@ EXACT_STATES = 40  # beyond this, rational arithmetic on general floats takes to
 
 
 def rational(M: Array) -> fmpq_mat:
-    return fmpq_mat(*M.shape, [fmpq(*x.as_integer_ratio()) for x in M.ravel().tolist()])
+    return fmpq_mat([[fmpq(*x.as_integer_ratio()) for x in row] for row in M.tolist()])
 
 
 def rounded(M: fmpq_mat) -> Array:
@@ -120,7 +120,7 @@ def hides_marginal_mode(A: Array, Q: Array, discrete: bool) -> bool:
     if coefficients[0] == 0 or coefficients[-1] == 0:
         return True
     # A root s = iω is a root −ω² of both the even and the odd part.
-    shared = fmpq_poly(coefficients[0::2]).gcd(fmpq_poly(coefficients[1::2]))
+    shared: Any = fmpq_poly(coefficients[0::2]).gcd(fmpq_poly(coefficients[1::2]))
     return any(root.imag.is_zero() and root.real < 0 for root, _ in shared.complex_roots())
 
 
