@@ -24,7 +24,7 @@ from numerics.results import Optimum
 from theory.problem import Problem
 from theory.problems import output_feedback as declared
 
-CHARGES = (0.0, 1e-3, 1e-6, 1e-9)  # what makes a singular plant regular, if it is one
+CHARGES = (1e-3, 1e-6, 1e-9)  # small weights and noises that make a singular plant regular
 DEGENERATE = 1e-9  # the least correlation, in the certificate, of plant and controller states
 
 
@@ -166,11 +166,12 @@ class OutputFeedbackHinf(OutputFeedback):
     def _attempts(self) -> Iterator[Optimum]:
         """Bisection on two Riccati equations comes first: descent is slow on so flat a peak."""
         reached = self.cost(self.observer_based())
-        found = [self._central(charge, reached) for charge in CHARGES[:1]]
-        if not any(found):
-            found = [self._central(charge, reached) for charge in CHARGES[1:]]
-        if any(found):
-            yield min(filter(None, found), key=lambda optimum: optimum.cost)
+        if regular := self._central(0.0, reached):
+            yield regular
+        elif found := [best for charge in CHARGES if (best := self._central(charge, reached))]:
+            best = min(found, key=lambda optimum: optimum.cost)
+            stays_bounded = len(found) > 1 and abs(found[-1].K).max() < 10 * abs(found[0].K).max()
+            yield Optimum(best.K, best.cost, best.attained and bool(stays_bounded))
         yield from islice(super()._attempts(), 2)
 
     def _central(self, charge: float, reached: float) -> Optimum | None:
