@@ -174,7 +174,7 @@ def _proof_pages(row: Row, ledger: Ledger, uses: graph.Edges) -> Iterator[Page]:
             row.title,
             html.escape(row.title),
             katex.typeset(body, has_script=True),
-            eyebrow=row.where or "The ledger",
+            eyebrow="A refuted claim · " * (row.status == "refuted") + (row.where or "The ledger"),
             passages=[("", "", text)] * (number == 1),
         )
         start += len(steps)

@@ -150,7 +150,12 @@
       (entries) => entries.forEach((entry) => entry.isIntersecting && typeset(entry.target)),
       { rootMargin: "100%" },
     );
-    all(".sy-later").forEach((formula) => nearView.observe(formula));
+    let atOnce = 6000; // characters of LaTeX: most proofs whole, in well under a second
+    for (const formula of all(".sy-later")) {
+      atOnce -= formula.dataset.latex.length;
+      if (atOnce > 0) typeset(formula);
+      else nearView.observe(formula);
+    }
     addEventListener("beforeprint", () => all(".sy-later").forEach(typeset));
   }
 

@@ -72,6 +72,9 @@ def small_ledger():
         }
         return SimpleNamespace(id=identifier, title=title, status=status, **defaults | fields)
 
+    def step(i):
+        return SimpleNamespace(latex=rf"\operatorname{{step}} = {i}", text=f"step = {i}", reason="")
+
     on_axiom = {"axioms": ("invertible",)}
     rows = [
         row("axiom.invertible", "Definite matrices are invertible", "axiom", proof=[]),
@@ -80,6 +83,7 @@ def small_ledger():
         ),
         row("lqr.middle", "The middle", "proved", dependencies=["lemma.base"], **on_axiom),
         row("lqr.top", "The top", "proved", dependencies=["lqr.middle", "lemma.base"], **on_axiom),
+        row("lqr.long", "A long proof", "proved", proof=[step(i) for i in range(400)]),
         row("lqr.open", "An open question", "unknown", proof=[]),
         row(
             "lqr.as-printed",

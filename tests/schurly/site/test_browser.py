@@ -101,9 +101,11 @@ def test_the_theme_is_remembered_and_print_is_light_and_unfolded(reader, site):
 
 
 def test_a_proof_is_typeset_as_it_comes_into_view(reader, site):
-    assert "P = Pᵀ" in (site / "proofs/lqr.top.html").read_text(encoding="utf-8")
-    tab = reader.open(site / "proofs/lqr.top.html")
-    assert tab.locator(".sy-steps annotation").text_content() == r"P = P^\top"
+    tab = reader.open(site / "proofs/lqr.long.html")
+    last = tab.locator(".sy-steps > li").last
+    assert last.inner_text() == "step = 399"
+    last.scroll_into_view_if_needed()
+    assert last.locator("annotation").text_content() == r"\operatorname{step} = 399"
 
 
 def test_a_formula_wraps_between_its_clauses(reader, tmp_path):

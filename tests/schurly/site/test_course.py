@@ -2,6 +2,9 @@
 
 import json
 import re
+from urllib.parse import unquote
+
+import turbohtml
 
 from schurly.site import sources
 
@@ -39,7 +42,22 @@ def test_the_installed_notebooks_are_copied_out_without_outputs(course, tmp_path
 
 
 def test_no_page_has_a_fault_in_the_browser(reader, course):
-    assert reader.audit(sorted(course.site.rglob("*.html"))) == []
+    # The proofs share one template. Laying out all of them would take minutes.
+    proofs = sorted(course.site.glob("proofs/*.html"), key=lambda path: -path.stat().st_size)
+    assert reader.audit([*sorted(course.site.glob("*.html")), *proofs[:2], *proofs[2::20]]) == []
+
+
+def test_every_proof_has_working_links_and_formulas(reader, course):
+    formulas, targets = set(), set()
+    for path in course.site.glob("proofs/*.html"):
+        page = turbohtml.parse(path.read_text(encoding="utf-8"))
+        assert not page.select(".math, .sy-untypeset, a:not([href])"), path.name
+        formulas |= {element.attr("data-latex") for element in page.select(".sy-later")}
+        targets |= {unquote(a.attr("href").partition("#")[0]) for a in page.select("a")}
+    assert [name for name in targets if not (course.site / "proofs" / name).exists()] == []
+    assert formulas
+    tab = reader.open(course.site / "proofs/lqr.gradient.html")
+    tab.evaluate("all => all.forEach((latex) => schurlyTypeset(latex, true))", sorted(formulas))
 
 
 def test_search_finds_a_lecture_and_a_proof(reader, course):
