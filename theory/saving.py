@@ -7,6 +7,7 @@ from pathlib import Path
 
 from theory.formulas import Formula
 from theory.kernel import certificate
+from theory.replaying import replay
 from theory.verdict import Verdict
 from theory.writing import write_whole
 
@@ -20,6 +21,13 @@ def require_replaceable(path: Path) -> None:
             raise FileExistsError(f"{path} exists and is not a certificate: choose another name")
 
 
+def _label(name: str, verdict: Verdict) -> str:
+    """What is stored for a false claim is a true theorem, so it must not go by the claim's name."""
+    if verdict.status == "refuted":
+        return f"counterexample to {name}"
+    return f"contradiction in {name}" if verdict.contradictory else name
+
+
 def save_certificate(path: str | Path, verdicts: Mapping[str, Verdict]) -> None:
     """Write the evidence for each verdict under its name, for `schurly verify` to replay."""
     if not verdicts:
@@ -28,7 +36,7 @@ def save_certificate(path: str | Path, verdicts: Mapping[str, Verdict]) -> None:
         if not (isinstance(name, str) and name.isprintable()):
             raise ValueError(f"the name of a theorem is one line of text, not {name!r}")
     require_replaceable(Path(path))
-    text = certificate.dumps(verdict.entry(name) for name, verdict in verdicts.items())
+    text = certificate.dumps(v.entry(_label(name, v)) for name, v in verdicts.items())
     if len(text) > certificate.MAX_BYTES:
         raise ValueError("these proofs are too large for one certificate: save fewer at a time")
     write_whole(Path(path), text)
@@ -38,5 +46,5 @@ def load_certificate(path: str | Path) -> dict[str, Verdict]:
     """Replay a certificate. Each verdict is a theorem of it, proved as the file states it."""
     return {
         name: Verdict(Formula(theorem.conclusion), tuple(map(Formula, given)), theorem)
-        for name, given, theorem in certificate.load(path)
+        for name, given, theorem in replay(path)
     }

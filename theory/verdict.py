@@ -101,8 +101,9 @@ class Verdict(Displayed):
     axioms: tuple[str, ...] = field(init=False, default=())
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "given", tuple(self.given))
         goal, given = formula_node(self.goal), [formula_node(formula) for formula in self.given]
-        found: dict[str, Any] = {"given": tuple(self.given)}
+        found: dict[str, Any] = {}
         if self.instance is not None:
             theorem = exhibited([*given, build.negation(goal)], self.instance)
             found |= {"theorem": theorem, "status": "refuted"}

@@ -25,13 +25,14 @@ def run(options: argparse.Namespace) -> int:
     from theory.kernel import certificate
     from theory.kernel.axioms import AXIOMS
     from theory.kernel.syntax import KernelError
+    from theory.replaying import replay
 
     paths = options.files or _shipped()
     entries: list[Entry] = []
     failures = []
     for path in paths:
         try:
-            replayed = certificate.load(path)
+            replayed = replay(path)
         except (KernelError, OSError) as error:
             failures.append(1 if isinstance(error, certificate.ProofError) else 2)
             cause = error.strerror if isinstance(error, OSError) else error

@@ -249,12 +249,10 @@ class Writer:
     ) -> Move:
         terms = [bit for sign in signs for part in self.sums.summands(sign, scope) for bit in part]
         definite = self.all_grounds(cancelled, scope)
+        identity = Line(self.neat(total.conclusion), ["multiplying out"])
         return Move(
             [
-                *(
-                    cited(self.grounds(total, scope), "the terms of ")
-                    or ["the terms of a zero sum"]
-                ),
+                *cited(self.grounds(total, scope) or [identity], "the terms of "),
                 " are semidefinite",
                 *cited(lines_in(terms), " by "),
                 ", so each is zero",

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -17,19 +18,25 @@ _REASON_COLUMN = 56
 _PROSE_WIDTH = 90
 
 
-class Maths(NamedTuple):
-    text: str
-    latex: str
+class Maths:
+    """A formula in both forms. A terminal needs no LaTeX, so that may be given as a function."""
+
+    def __init__(self, text: str, latex: str | Callable[[], str]) -> None:
+        self.text, self._latex = text, latex
+
+    @cached_property
+    def latex(self) -> str:
+        return self._latex if isinstance(self._latex, str) else self._latex()
 
     def then(self, text: str, latex: str) -> Maths:
-        return Maths(self.text + text, self.latex + latex)
+        return Maths(self.text + text, lambda: self.latex + latex)
 
 
 Sentence = Sequence[str | Maths]
 
 
-def maths(node: Node, beside: Sequence[Node] = ()) -> Maths:
-    return Maths(printing.text(node, beside), printing.latex(node, beside))
+def maths(node: Node) -> Maths:
+    return Maths(printing.text(node), lambda: printing.latex(node))
 
 
 def exact(value: Any) -> Maths:
@@ -56,7 +63,7 @@ def json_values(values: Mapping[str, Any] | None) -> dict[str, Any] | None:
 
 
 def equated(left: Maths, right: Maths) -> Maths:
-    return left.then(f" = {right.text}", f" = {right.latex}")
+    return Maths(f"{left.text} = {right.text}", lambda: f"{left.latex} = {right.latex}")
 
 
 def listed(items: Iterable[Sequence[Any]], last: str = " and ") -> list[Any]:
@@ -126,7 +133,11 @@ class Headline(NamedTuple):
 class Field(NamedTuple):
     label: str
     items: Sequence[Sentence]
-    is_table: bool = False  # whether its lines are set in columns by spaces
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
 
 
 class Steps(NamedTuple):
@@ -134,7 +145,7 @@ class Steps(NamedTuple):
     steps: Sequence[Step]
 
 
-Block = Headline | Field | Steps
+Block = Headline | Field | Table | Steps
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -143,13 +154,20 @@ def as_text(blocks: Iterable[Block]) -> str:
         match block:
             case Headline(status, sentence):
                 lines += [""] * bool(lines) + [f"{status}: {plain(sentence)}"]
-            case Field(label, items, is_table):
-                rows = [row for x in items for row in ([plain(x)] if is_table else _wrapped(x))]
-                lines += [f"  {'' if k else label:<9}{row}" for k, row in enumerate(rows)]
+            case Field(label, items):
+                lines += _labelled(label, [row for item in items for row in _wrapped(item)])
+            case Table(header, rows):
+                widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+                aligned = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+                lines += _labelled(header[0].lower(), aligned)
             case Steps(title, steps) if steps:
                 lines.append(title)
                 lines += [line for step in steps for line in _step_text(step)]
     return "\n".join(lines)
+
+
+def _labelled(label: str, rows: Sequence[str]) -> list[str]:
+    return [f"  {'' if k else label:<9}{row}" for k, row in enumerate(rows)]
 
 
 def _wrapped(sentence: Sentence) -> list[str]:
@@ -175,26 +193,30 @@ def _markdown(sentence: Sentence) -> str:
     return "".join(escaped(bit) if isinstance(bit, str) else f"${bit.latex}$" for bit in sentence)
 
 
+def _step_markdown(step: Step) -> str:
+    margin = "&emsp;" * (1 + bool(step.under))
+    gap = "&emsp;" if len(step.text + step.reason) < _PROSE_WIDTH - 20 else f"<br>{margin}&emsp;"
+    reason = f"<small>{_markdown(step.justification)}</small>"
+    return f"({step.number}){margin}${step.latex}${gap}&emsp;{reason}"
+
+
 def as_markdown(blocks: Iterable[Block]) -> str:
     paragraphs = []
     for block in blocks:
         match block:
             case Headline(status, sentence):
                 paragraphs.append(f"**{status.capitalize()}:** {_markdown(sentence)}")
-            case Field(_, items, True):
-                paragraphs.append("```text\n" + "\n".join(map(plain, items)) + "\n```")
             case Field(label, items) if items:
-                body = ("; &ensp;" if len(items) < 3 else "<br>&emsp;").join(map(_markdown, items))
-                paragraphs.append(
-                    f"*{label.capitalize()}:* {'<br>&emsp;' * (len(items) > 2)}{body}"
-                )
+                is_short = sum(len(plain(item)) for item in items) < _PROSE_WIDTH
+                shown = [_markdown(item) for item in items]
+                body = "; &ensp;".join(shown) if is_short else "<br>&emsp;".join(shown)
+                paragraphs.append(f"*{label.capitalize()}:* {body}")
+            case Table(header, rows):
+                cells = [[_markdown([x]) for x in row] for row in (header, *rows)]
+                cells.insert(1, [":--"] * len(header))
+                paragraphs.append("\n".join(f"| {' | '.join(row)} |" for row in cells))
             case Steps(title, steps) if steps:
-                paragraphs.append(f"**{title}.**")
-                paragraphs += [
-                    f"({step.number})&emsp;{'&emsp;' * bool(step.under)}${step.latex}$"
-                    f"&emsp;&emsp;{_markdown(step.justification)}"
-                    for step in steps
-                ]
+                paragraphs += [f"**{title}.**", *map(_step_markdown, steps)]
     return "\n\n".join(paragraphs)
 
 
@@ -223,6 +245,10 @@ def as_latex(blocks: Iterable[Block]) -> str:
             case Field(label, items) if items:
                 body = ";\\quad\n".join(map(_latex, items))
                 paragraphs.append(rf"\noindent\emph{{{label.capitalize()}:}} {body}")
+            case Table(header, rows):
+                body = " \\\\\n".join(" & ".join(map(tex_text, row)) for row in (header, *rows))
+                columns = "l" * len(header)
+                paragraphs.append(f"\\begin{{tabular}}{{{columns}}}\n{body}\n\\end{{tabular}}")
             case Steps(title, steps) if steps:
                 entries = "".join(
                     rf"\item[({step.number})] ${step.latex}$\\ "

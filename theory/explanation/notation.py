@@ -180,7 +180,7 @@ def _best(texts: Sequence[Node], bound: set[Node]) -> tuple[Node, str] | None:
         for F in (node.args[:-1] if node.op in _SOLUTIONS else node.args)
     }
     for term in repeated:
-        if term in loops and term.op == "add" and sizes[term] > 2:
+        if term in loops and term.op in ("add", "block") and sizes[term] > 2:
             return term, "F"
         if term.op in _SOLUTIONS:
             return term, "XY" if term.args[0].op == "transpose" else "PW"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from theory.explanation.document import Block, Field, Headline, Sentence, listed
+from theory.explanation.document import Block, Field, Headline, Sentence, Table, listed
 from theory.explanation.statement import Statement
 from theory.formulas import Formula
 from theory.kernel import build
@@ -73,13 +73,11 @@ def advice(checked: Parameterisation) -> list[Block]:
 def overview(checked: Parameterisation) -> list[Block]:
     from theory.parameterisation import OBLIGATIONS
 
-    rows = [
-        [f"{v.outcome:<8} {name:<12} {OBLIGATIONS[name]}"] for name, v in checked.report().items()
-    ]
+    rows = [(v.outcome, name, OBLIGATIONS[name]) for name, v in checked.report().items()]
     return [
         Headline(outcome(checked), [f"the problem {checked.problem.name!r}"]),
         *declaration(checked),
-        Field("checks", rows, is_table=True),
+        Table(("Checks", "Obligation", "Meaning"), rows),
         *advice(checked),
     ]
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from theory import printing
-from theory.explanation.document import Field, Maths, Sentence, listed, maths
+from theory.explanation.document import Field, Maths, Sentence, listed
 from theory.explanation.notation import Notation
 from theory.kernel import build
-from theory.kernel.syntax import SCALAR, Node, subterms
+from theory.kernel.syntax import SCALAR, Node, ShapeError, check_names, subterms
 
 ROW_WIDTH = 64  # in characters of text, of one row of a displayed statement
 LONGEST_ROW = 90
@@ -24,7 +24,17 @@ class Statement:
         self.defined = self.notation.needed(*self.formulas)
 
     def show(self, node: Node) -> Maths:
-        return maths(self.notation.short(node), self._shortened)
+        short = self.notation.short(node)
+        text = printing.text(short, self._shortened if self._has_homonyms else ())
+        return Maths(text, lambda: printing.latex(short, self._shortened))
+
+    @cached_property
+    def _has_homonyms(self) -> bool:
+        try:
+            check_names(*self.formulas)
+        except ShapeError:
+            return True
+        return False
 
     @cached_property
     def _shortened(self) -> list[Node]:

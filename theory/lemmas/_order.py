@@ -2,7 +2,7 @@
 
 from theory.formulas import equal, invertible, pd, positive, psd
 from theory.lemmas._library import A, B, D, I, K, L, P, Q, R, S, X, Y, lemma, m, t
-from theory.terms import Term, block, eye, inv, matrix
+from theory.terms import block, eye, inv, matrix
 
 lemma("psd_gram", "a Gram matrix is semidefinite", psd(X.T * X))
 lemma("psd_add", "a sum of semidefinite matrices", psd(P + Q), psd(P), psd(Q))
@@ -68,7 +68,7 @@ lemma(
     pd(Q),
     *inside,
 )
-mixed: Term = (1 - t) * X + t * Y
+mixed = X * (1 - t) + t * Y
 lemma(
     "matrix_fraction_convex",
     "Xᵀ P⁻¹ X is jointly convex",

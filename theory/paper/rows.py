@@ -14,12 +14,13 @@ from theory.explanation.proofs import checked, cite_as, numbered
 from theory.explanation.statement import Statement
 from theory.explanation.verdicts import assignments, axiom_field
 from theory.formulas import Formula
-from theory.kernel import build, certificate
+from theory.kernel import build
 from theory.kernel.axioms import AXIOMS
 from theory.kernel.certificate import Entry
 from theory.kernel.syntax import KernelError, Node
 from theory.kernel.theorem import Theorem
 from theory.paper.catalogue import Listing
+from theory.replaying import replay
 from theory.verdict import Verdict, witness_values
 
 CERTIFICATES = Path(__file__).parent / "certificates"
@@ -31,7 +32,7 @@ def _replay(section: str) -> tuple[Mapping[str, Entry], str]:
     """A section's theorems by name; or none, and why its certificate failed."""
     path = CERTIFICATES / f"{section}.json"
     try:
-        return {entry.name: entry for entry in certificate.load(path)}, ""
+        return {entry.name: entry for entry in replay(path)}, ""
     except (KernelError, OSError) as error:
         return {}, f"{path.name} does not replay ({error})"
 
