@@ -58,6 +58,11 @@ class Setting:
     J: Callable[..., Term]
     t: Term
 
+    def __post_init__(self) -> None:
+        variables = [*self.point, *self.target, self.policy, self.t]
+        if len(set(variables)) < len(variables):
+            raise ValueError(f"the variables {variables} must all be different")
+
     @property
     def target(self) -> list[Term]:
         return [primed(x) for x in self.point]

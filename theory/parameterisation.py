@@ -16,7 +16,7 @@ from theory.formulas import Formula, all_of, defined, equal, exists, implies, no
 from theory.kernel import build
 from theory.kernel.differential import differential
 from theory.kernel.substitution import fresh
-from theory.kernel.syntax import subterms
+from theory.kernel.syntax import VARIABLES, dimensions, subterms
 from theory.problem import Problem
 from theory.proof import Proof, StepFailed
 from theory.terms import Term, inv, matrix, primed, scalar
@@ -57,18 +57,11 @@ class Parameterisation(Displayed):
         self.step = self._unused(matrix("H", *problem.policy.shape))
 
     def _unused(self, variable: Term) -> Term:
-        problem = self.problem
-        parts = [
-            *problem.given,
-            *problem.feasible,
-            *problem.constraints,
-            *problem.data,
-            *problem.variables,
-        ]
-        names = (
-            x for x in subterms(problem.cost.node, *(part.node for part in parts)) if not x.args
-        )
-        return Term(fresh(variable.node, *names))
+        """The variable, renamed if the problem uses its name, even for a primed copy."""
+        used = [node for node in subterms(*self.problem.parts) if node.op in VARIABLES]
+        copies = [primed(x).node for x in (self.problem.policy, *self.problem.variables)]
+        sizes = [build.scalar(dim) for dim in dimensions(*used)]
+        return Term(fresh(variable.node, *used, *copies, *sizes))
 
     def _at(self, point: Sequence[Term], expression: Part) -> Part:
         return expression.subs(dict(zip(self.problem.variables, point, strict=True)))

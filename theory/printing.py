@@ -100,7 +100,12 @@ def _verbatim(name: str) -> str:
 def _needs_quotes(name: str) -> bool:
     """Whether the name could be read as notation, as `I`, `tr` and `Aᵀ` could."""
     plain = re.fullmatch(r"\w+'*", name) and unicodedata.is_normalized("NFKC", name)
-    return not plain or name in _NOTATION or name in _WORDS
+    return not plain or name in _NOTATION or name in _WORDS or _distinct(name) != name
+
+
+def _distinct(name: str) -> str:
+    """The name with an escape for each letter that could pass for a Latin one."""
+    return "".join(c if c in "αβγδεζηθκλμξπρστφχψωΓΔΘΛΞΠΣΦΨΩ" else ascii(c)[1:-1] for c in name)
 
 
 @lru_cache(maxsize=1024)
@@ -169,7 +174,7 @@ class _Text:
         return self.quote(name) if _needs_quotes(name) else name
 
     def quote(self, name: str) -> str:
-        return f"`{name}`"
+        return f"`{_distinct(name)}`"
 
     def annotate(self, name: str, sort: str) -> str:
         return f"{name}⟨{sort}⟩"
@@ -374,7 +379,7 @@ class _Latex(_Text):
         return latex_name(name)
 
     def quote(self, name: str) -> str:
-        return _verbatim(name)
+        return _verbatim(_distinct(name))
 
     def annotate(self, name: str, sort: str) -> str:
         return rf"{{{name}\langle{_verbatim(sort.replace('×', 'x'))}\rangle}}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from theory import watching
 from theory.formulas import Formula, formula_node
 from theory.hints import Hint
-from theory.kernel.syntax import SCALAR, VARIABLES, ShapeError, check_names
+from theory.kernel.syntax import SCALAR, VARIABLES, Node, ShapeError, check_names
 from theory.proof import Proof
 from theory.terms import Term, described, fitted, primed, term
 
@@ -45,14 +45,17 @@ class Problem:
     remainder: Term | None = None  # makes ⟨∇J, V⟩ + J(K) − J(K') + remainder = 0 exact
 
     def __post_init__(self) -> None:
+        for name in ("given", "feasible", "regular", "variables", "constraints"):
+            value = getattr(self, name)
+            object.__setattr__(
+                self, name, [value] if isinstance(value, (Formula, Term)) else list(value)
+            )
         unknowns = [self.policy, *self.variables]
         if not self.variables or any(term(x).node.op not in VARIABLES for x in unknowns):
             raise TypeError("policy must be a variable, and variables a list of at least one")
-        if len(set(unknowns)) < len(unknowns):
-            raise ValueError("the policy and the convex variables must all be different")
-        formulas = [*self.given, *self.feasible, *self.regular, *self.constraints]
-        terms = [self.cost, self.convex_cost, self.to_policy, *unknowns, *self.lift.values()]
-        check_names(*map(formula_node, formulas), *(term(part).node for part in terms))
+        if len({*unknowns, *map(primed, unknowns)}) < 2 * len(unknowns):
+            raise ValueError("the policy, the convex variables and their primed copies must differ")
+        check_names(*self.parts, *(primed(x).node for x in unknowns))
         for name, cost in (("cost", self.cost), ("convex_cost", self.convex_cost)):
             if cost.node.shape != SCALAR:
                 raise ShapeError(f"{name} must be a scalar, got {described(cost.node)}")
@@ -84,6 +87,15 @@ class Problem:
         ):
             if used := {x for part in parts for x in part.free_symbols} & (foreign | copies):
                 raise ValueError(f"{name} may not mention {min(x.name for x in used)}")
+
+    @property
+    def parts(self) -> list[Node]:
+        """Every formula and term of the declaration."""
+        formulas = [*self.given, *self.feasible, *self.regular, *self.constraints]
+        terms = [self.cost, self.convex_cost, self.to_policy, self.policy, *self.variables]
+        terms += self.lift.values()
+        terms += [x for x in (self.gradient, self.direction, self.remainder) if x is not None]
+        return [*map(formula_node, formulas), *(term(part).node for part in terms)]
 
     @property
     def other(self) -> Term:

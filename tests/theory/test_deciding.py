@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from tests.theory.language import NAMES, claim
@@ -10,12 +12,15 @@ from theory import (
     function,
     implies,
     inv,
+    load_certificate,
     matrix,
     nonneg,
     pd,
     predicate,
     prove,
     psd,
+    save_certificate,
+    scalar,
 )
 
 A, P, Q, I, s, t = (NAMES[name] for name in "APQIst")
@@ -98,3 +103,22 @@ def test_a_claim_too_large_to_multiply_out_is_unknown():
     M = A + P + Q + I
     verdict = prove(equal(M**40 * M, M * M**40), seconds=5)
     assert verdict.status == "unknown"
+
+
+def test_a_saved_refutation_does_not_reload_under_the_name_of_the_claim(tmp_path):
+    save_certificate(
+        tmp_path / "c.json", {"false": prove(psd(A)), "empty": prove(pd(P), [pd(P), pd(-P)])}
+    )
+    assert list(load_certificate(tmp_path / "c.json")) == [
+        "counterexample to false",
+        "contradiction in empty",
+    ]
+
+
+def test_letters_that_look_alike_print_apart():
+    assert str(scalar("x") - scalar("\u0445")) == "x − `\\u0445`"
+
+
+def test_a_long_chain_of_hypotheses():
+    x = [scalar(f"x{k}") for k in range(90)]
+    assert prove(nonneg(x[1] - x[0]), [nonneg(b - a) for a, b in pairwise(x)], seconds=60)

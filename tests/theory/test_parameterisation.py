@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from theory import Parameterisation, Problem, ShapeError, equal, inv
+from theory import Parameterisation, Problem, ShapeError, equal, inv, nonneg, scalar
 from theory.problems.lqr import K, L, P, Z, problem
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
@@ -62,3 +62,21 @@ def test_a_declaration_is_checked():
         replace(problem, lift={L: K})
     with pytest.raises(ValueError, match="no obligation"):
         Parameterisation(replace(problem, hints={"convex": []}))
+
+
+@pytest.mark.parametrize("name", ["s", "t", "H"])
+def test_the_names_of_the_variables_do_not_change_the_obligations(name):
+    x, k = scalar(name), scalar("k")
+    cubic = Problem(
+        name="cubic",
+        given=[],
+        policy=k,
+        feasible=[nonneg(k), nonneg(4 - k)],
+        cost=10 * k**2 - k**3,
+        variables=[x],
+        constraints=[nonneg(x), nonneg(4 - x)],
+        convex_cost=10 * x**2 - x**3,
+        to_policy=x,
+        lift={x: k},
+    )
+    assert Parameterisation(cubic, seconds=60)["convex-cost"].status == "refuted"

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from theory.kernel.syntax import KernelError, LimitError, Node, check_names, subterms
+from theory.kernel.syntax import KernelError, LimitError, Node, check_names, nodes_alive, subterms
 from theory.kernel.theorem import Theorem, steps
 
 FORMAT = "schurly-certificate"
 VERSION = 1
 MAX_BYTES = 20_000_000
+MAX_NODES = 1_000_000
+MAX_HYPOTHESIS_USES = 10_000_000
+MAX_SECONDS = 60
 
 
 class CertificateError(KernelError):
@@ -79,11 +83,18 @@ def _earlier(table: Sequence[Any], positions: Any) -> list[Any]:
 
 
 def _replay(document: dict[str, Any]) -> list[Entry]:
+    start, alive = time.process_time(), nodes_alive()
     nodes: list[Node] = []
     for op, args, data in document["nodes"]:
         nodes.append(Node(op, _earlier(nodes, args), _data(data)))
     theorems: list[Theorem] = []
+    uses = 0
     for rule, premises, args, data in document["steps"]:
+        uses += len(theorems[-1].hypotheses) if theorems else 0
+        if nodes_alive() - alive > MAX_NODES or uses > MAX_HYPOTHESIS_USES:
+            raise LimitError("the steps of the certificate build too much to hold in memory")
+        if time.process_time() - start > MAX_SECONDS:
+            raise LimitError(f"the certificate takes more than {MAX_SECONDS} s to replay")
         arguments = _earlier(theorems, premises), _earlier(nodes, args), _data(data)
         try:
             theorems.append(Theorem(rule, *arguments))

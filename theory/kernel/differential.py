@@ -56,13 +56,14 @@ def differential(term: Node, variable: Node, direction: Node) -> Node:
 def worked_out(derivative: Node) -> Node:
     """A term without the derivative that has its value, where the terms of its `domain` are defined."""
     variable, body, point, direction = derivative.args
-    for part in subterms(body):  # the other partial terms are defined on open sets
-        if part.op == "logdet" and variable in free_variables(part):
+    for part in (part for part in subterms(body) if variable in free_variables(part)):
+        # Checked even where the value ignores the part: the term must be defined nearby.
+        if part.op in ("function", "constant", "derivative"):
+            raise KernelError(f"no rule differentiates {part} with respect to {variable}")
+        if part.op == "logdet":  # the other partial terms are defined on open sets
             normal, (matrix,) = Normaliser(), part.args
             if normal.form(matrix) != normal.form(transpose(matrix)):
-                raise KernelError(
-                    "logdet can only be differentiated where its matrix stays symmetric"
-                )
+                raise KernelError("logdet has a derivative only where its matrix stays symmetric")
     step = fresh(variable, variable, body)
     return substitute(differential(body, variable, step), {variable: point, step: direction})
 

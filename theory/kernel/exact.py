@@ -15,6 +15,7 @@ from theory.kernel.syntax import RELATIONS, VARIABLES, KernelError, LimitError, 
 
 MAX_SIZE = 200
 MAX_LYAPUNOV_SIZE = 16
+MAX_WORK = 2 * 10**9  # about the products of machine words, at one instance
 LOG_BITS = 400
 
 
@@ -73,6 +74,7 @@ class Instance:
             if variable.op not in VARIABLES or shape != (value.nrows(), value.ncols()):
                 raise KernelError(f"the value of {variable} does not have its shape")
         self._known: dict[Node, Any] = dict(values)
+        self._work = 0
 
     def size(self, size: Size) -> int:
         count = sum(self.sizes[dim] if isinstance(dim, str) else dim for dim in size)
@@ -98,7 +100,20 @@ class Instance:
             raise Undecided(str(error)) from None
         return value
 
+    def _charge(self, node: Node, args: list[Any]) -> None:
+        """Refuse an operation before starting it, if the sizes and digits make it too long."""
+        exact = [arg for arg in args if isinstance(arg, fmpq_mat)]
+        bits = max((x.height_bits() for arg in exact for x in arg.entries()), default=LOG_BITS)
+        side = max((max(arg.nrows(), arg.ncols()) for arg in args), default=1)
+        side *= side if node.op in ("lyap", "dlyap", "hurwitz", "schur_stable") else 1
+        count = len(args) * (node.data[0] if node.op == "pow" else 1)
+        growth = count if node.op in ("add", "mul", "pow", "scale", "block", "equal") else side
+        self._work += count * (100 + side**3) * (1 + bits * growth // 64)
+        if self._work > MAX_WORK:
+            raise LimitError("the matrices or their entries are too large to evaluate exactly")
+
     def _apply(self, term: Node, args: list[Any]) -> Any:
+        self._charge(term, args)
         rows, cols = self.size(term.rows), self.size(term.cols)
         exact = all(isinstance(arg, fmpq_mat) for arg in args)
         Matrix: Any = fmpq_mat if exact else arb_mat
@@ -154,7 +169,9 @@ class Instance:
             case op if op not in RELATIONS:
                 raise Undecided(f"{formula} cannot be evaluated")
         try:
-            return _related(formula.op, [self.value(arg) for arg in formula.args])
+            args = [self.value(arg) for arg in formula.args]
+            self._charge(formula, args)
+            return _related(formula.op, args)
         except Undefined:
             return False
 

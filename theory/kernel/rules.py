@@ -18,12 +18,15 @@ from theory.kernel.syntax import (
     RELATIONS,
     VARIABLES,
     KernelError,
+    LimitError,
     Node,
     check_size,
     dimensions,
     partial_terms,
     subterms,
 )
+
+MAX_HYPOTHESES = 500
 
 
 class RuleError(KernelError):
@@ -57,12 +60,16 @@ def require(condition: object, reason: str) -> None:
 
 def _follows(conclusion: Node, premises: Iterable[Sequent], *axioms: str) -> Sequent:
     require(conclusion.shape is None, "the conclusion is not a formula")
-    listed = list(premises)
-    return Sequent(
-        frozenset().union(*[premise.hypotheses for premise in listed]),
-        conclusion,
-        frozenset(axioms).union(*[premise.axioms for premise in listed]),
-    )
+    hypotheses: frozenset[Node] = frozenset()
+    used = frozenset(axioms)
+    for premise in premises:  # sets are shared where nothing is added
+        if not hypotheses >= premise.hypotheses:
+            hypotheses = hypotheses | premise.hypotheses if hypotheses else premise.hypotheses
+        if not used >= premise.axioms:
+            used = used | premise.axioms if used else premise.axioms
+        if len(hypotheses) > MAX_HYPOTHESES:
+            raise LimitError(f"a step has more than {MAX_HYPOTHESES} hypotheses")
+    return Sequent(hypotheses, conclusion, used)
 
 
 def _parts(formula: Node, op: str) -> Nodes:

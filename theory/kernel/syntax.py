@@ -127,6 +127,10 @@ class Node:
 _interned: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
 
 
+def nodes_alive() -> int:
+    return len(_interned)
+
+
 def term_shape(node: Node) -> Shape:
     if node.shape is None:
         raise ShapeError(f"expected a term, got the formula {node}")
@@ -202,7 +206,7 @@ def total(size: Size) -> Counter[Dim]:
 
 def is_name(name: object) -> bool:
     """Names are identifiers with optional primes, so that none can pass for a formula."""
-    return type(name) is str and len(name) <= 80 and name.rstrip("'").isidentifier()
+    return type(name) is str and len(name) <= 1000 and name.rstrip("'").isidentifier()
 
 
 def check_size(size: object) -> None:

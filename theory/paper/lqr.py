@@ -80,11 +80,6 @@ def linearisation() -> Verdict:
     "(6)",
     "The gradient is 2 (R K + Bᵀ X) P",
     "The derivative of the cost along any H is the inner product of this matrix with H.",
-    kept={
-        "Q ≻ 0": "Symmetry would do.",
-        "R ≻ 0": "Symmetry would do.",
-        "Sigma ≻ 0": "Symmetry would do.",
-    },
 )
 def gradient() -> Verdict:
     return checks["gradient"]

@@ -243,7 +243,10 @@ def gradient() -> Verdict:
 
 
 @section.theorem(
-    "sls.assumption-1", "IV-C; Assumption 1", "The set and the cost are convex", kept=STACKED
+    "sls.assumption-1",
+    "IV-C; Assumption 1",
+    "The set and the cost are convex",
+    kept=STACKED | {str(psd(Q)): "It makes the cost of the states convex."},
 )
 def assumption_1() -> Verdict:
     return checks.assumption_1

@@ -5,7 +5,21 @@ import pickle
 import pytest
 
 from tests.theory.language import NAMES, claim
-from theory import Verdict, derivative, equal, exists, forall, function, inv, logdet, prove, psd, tr
+from theory import (
+    Verdict,
+    derivative,
+    equal,
+    exists,
+    eye,
+    forall,
+    function,
+    inv,
+    logdet,
+    pd,
+    prove,
+    psd,
+    tr,
+)
 from theory.kernel import build
 from theory.kernel.rules import RULES, RuleError, Sequent
 from theory.kernel.substitution import same, substitute
@@ -204,3 +218,28 @@ def test_the_ledger_exercises_every_rule():
 
     theorems = [row.theorem for row in ledger().values() if row.theorem]
     assert {step.rule for step in steps(*theorems)} == set(RULES)
+
+
+@pytest.mark.parametrize("hidden", [function("h")(t), derivative(t * t, t, 1)], ids=str)
+def test_a_zeroth_power_does_not_hide_what_has_no_rule(hidden):
+    slope = derivative(hidden**0, t, 1, at=0)
+    defined_at_zero = assume(equal(hidden.subs(t, 0), 0).node)
+    with pytest.raises(KernelError, match="no rule differentiates"):
+        Theorem("differentiate", [defined_at_zero], [slope.node])
+
+
+def test_hypotheses_given_as_an_iterator_are_kept():
+    false = equal(0, 1)
+    assert Verdict(false, iter([false]), assume(false.node)).given == (false,)
+
+
+@pytest.mark.parametrize("goal", [pd(eye(200) ** 90_000), exists(t, pd(t**90_000))], ids=range(2))
+def test_an_enormous_witness_is_refused(goal):
+    values = (((10**4000, 1),),) if goal.node.op == "exists" else ()
+    with pytest.raises(LimitError, match="too large"):
+        Theorem("witness", (), [goal.node], values)
+
+
+def test_too_many_hypotheses_are_refused():
+    with pytest.raises(LimitError, match="hypotheses"):
+        Theorem("conjoin", [assume(pd(t + k).node) for k in range(501)])

@@ -1,15 +1,17 @@
 import time
 
 import pytest
+from flint import fmpq_mat
 
-from theory import Formula, equal
-from theory.kernel.build import conjunction, implies
-from theory.kernel.substitution import fresh, substitute
+from theory import Formula
+from theory.kernel.build import block, conjunction, implies, number
+from theory.kernel.exact import Instance
+from theory.kernel.substitution import fresh, resize, substitute
 from theory.kernel.syntax import RELATIONS, Node
 from theory.paper import build, ledger, sections
 from theory.paper.rows import replayed
 from theory.problems import sls
-from theory.search.counterexample import candidates
+from theory.search.counterexample import candidates, model
 
 FAMILIES = {
     "lqr": "gradient schur-complement assumption-1 assumption-2 assumption-3 theorem-1 gradient-dominance nonconvex",
@@ -83,13 +85,23 @@ def test_the_stored_statements_are_those_that_the_source_proves(section):
             )
 
 
-def one_step(formula):
-    """Over a horizon of one step every matrix is causal, and the shift is zero."""
-    if (formula.op == "forall" and formula.args[0] is sls.k.node) or formula is sls.timing[2].node:
-        return equal(sls.Z, 0).node
-    if formula.op in ("and", "implies", "forall"):
-        return Node(formula.op, [x if x.shape else one_step(x) for x in formula.args])
-    return formula
+def two_steps(node):
+    """A statement about stacked matrices, for a horizon of two steps of one state and input."""
+    if node.op == "forall" and node.args[0] is sls.k.node:
+        instances = (substitute(node.args[1], {sls.k.node: number(time)}) for time in range(3))
+        return conjunction(*map(two_steps, instances))
+    if node.op == "function":
+        time = Instance({}, {sls.steps.node: fmpq_mat([[2]])}).value(node.args[0])[0, 0]
+        return block([[number(int(i == j < time)) for j in range(2)] for i in range(2)])
+    return Node(node.op, map(two_steps, node.args), node.data)
+
+
+def test_the_hypotheses_about_stacked_matrices_can_be_met():
+    given = [
+        two_steps(resize(f, {"n": (1, 1), "p": (1, 1)}))
+        for f in ledger()["sls.theorem-1"].statement[0]
+    ]
+    assert model(given, time.monotonic() + 20)
 
 
 def consequence(goal, *others):
@@ -111,7 +123,7 @@ def test_each_hypothesis_is_needed_or_explained(id):
     row = ledger()[id]
     given, goal = row.statement
     if id.startswith("sls"):
-        given, goal = [*map(one_step, given)], one_step(goal)
+        goal, *given = (two_steps(resize(f, {"n": (1, 1), "p": (1, 1)})) for f in (goal, *given))
     for k, dropped in enumerate(row.statement[0] if row.status == "proved" else ()):
         if str(Formula(dropped)) not in row.kept:
             rest = [*given[:k], *given[k + 1 :]]
