@@ -178,7 +178,7 @@ def _save(path: Path, findings: list[Finding]) -> None:
         repeats[name] += 1
         if verdict.theorem:
             number = f" #{repeats[name]}" * (repeats[name] > 1)
-            verdicts[f"{name}{number}: {verdict.outcome}"] = verdict
+            verdicts[name + number] = verdict
     try:
         save_certificate(path, verdicts)
     except ValueError as error:

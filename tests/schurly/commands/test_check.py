@@ -138,7 +138,7 @@ def test_the_saved_certificate_verifies(check, capsys):
     check("for k in (2, 3):\n    prove(psd(A**k), symmetric(A))\n", "--save", "out.json")
     assert main(["verify", "out.json"]) == 0
     out = capsys.readouterr().out
-    assert "'line 4: proved'" in out and "'line 4 #2: refuted'" in out and "A² ⪰ 0" in out
+    assert "'line 4'" in out and "'counterexample to line 4 #2'" in out and "A² ⪰ 0" in out
 
 
 def test_a_declared_problem(check):

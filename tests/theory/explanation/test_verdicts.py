@@ -155,7 +155,7 @@ def test_saving_and_loading(tmp_path):
     save_certificate(path, {"true": prove(pd(inv(P)), pd(P)), "false": prove(psd(A))})
     loaded = load_certificate(path)
     assert (loaded["true"].goal, loaded["true"].given) == (pd(inv(P)), (pd(P),))
-    assert str(loaded["false"].goal).startswith("∃ A")
+    assert str(loaded["counterexample to false"].goal).startswith("∃ A")
 
 
 def test_saving_loses_nothing(tmp_path):
