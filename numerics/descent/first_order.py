@@ -114,11 +114,12 @@ def _descend(
         if not slope < 0 or cost == 0:
             return trajectory.STALLED if gradient.any() else trajectory.STATIONARY
         # With no step to learn from, try the one at which the tangent reaches zero.
-        size = step_size or _barzilai_borwein(recorder, last_direction, direction) or cost / -slope
+        reach = abs(cost) / -slope
+        size = step_size or _barzilai_borwein(recorder, last_direction, direction) or reach
         step = armijo(plant, K, cost, direction, slope, size, sigma)
         if step is None and step_size is None and recorder.sizes:
             # An estimate from the stiffest direction can be too short to show any fall.
-            step = armijo(plant, K, cost, direction, slope, cost / -slope, sigma)
+            step = armijo(plant, K, cost, direction, slope, reach, sigma)
         if step is None:
             return trajectory.STALLED
         recorder.add(*step)

@@ -89,8 +89,8 @@ def _sampling_step(
             continue
         shortest = shortest_in_hull(gradients)
         if (slope := -float(np.vdot(shortest, shortest))) < 0:
-            step = armijo(plant, K, cost, -shortest, slope, cost / -slope, SIGMA)
-            if step is not None and step.cost < cost * (1 - PROGRESS):
+            step = armijo(plant, K, cost, -shortest, slope, abs(cost) / -slope, SIGMA)
+            if step is not None and step.cost < cost - PROGRESS * abs(cost):
                 return step
     return None
 

@@ -26,8 +26,8 @@ def armijo(
 
     An unstable gain costs inf, so it is never accepted. None if no step shows a fall in cost.
     """
-    size = min(size, cost / (-sigma * slope))  # a longer step would need a negative cost
-    while -size * slope > RESOLUTION * cost:
+    size = min(size, abs(cost) / (-sigma * slope))  # beyond it, a positive cost would turn negative
+    while -size * slope > RESOLUTION * abs(cost):
         trial = K + size * direction
         if np.array_equal(trial, K):
             break

@@ -17,8 +17,14 @@ from numerics.inputs import Array, as_matrix
 DETUNING = 16.0
 
 
+def _is_declared(plant: Any) -> bool:
+    return hasattr(plant, "feasibility")
+
+
 def free_entries(plant: Any) -> Array:
-    """1 for each entry of K that may be nonzero, and 0 for each that causality forbids."""
+    """1 for each entry of K that may be nonzero, and 0 where causality or a pattern forbids it."""
+    if _is_declared(plant):
+        return np.array(plant.pattern, dtype=float)
     *steps, n, p = np.shape(plant.B)
     return np.kron(np.tri(steps[0] + 1 if steps else 1), np.ones((p, n))).astype(float)
 
@@ -45,6 +51,13 @@ def stabilising_gain(plant: Any) -> Array:
 
 def _candidates(plant: Any) -> Iterator[Array]:
     yield 0 * free_entries(plant)
+    if _is_declared(plant):
+        from numerics.declared.search import feasible_policy
+
+        rng = np.random.default_rng(0)
+        tries = (feasible_policy(plant, rng, spread) for spread in [0.1, 1.0, 10.0] * 8)
+        yield from (K for K in tries if K is not None)
+        return
     if np.ndim(plant.B) > 2:
         return
     n, p = plant.B.shape
@@ -70,6 +83,8 @@ def starting_point(plant: Any, K: ArrayLike | None, caller: str) -> tuple[Array,
     cost = float(plant.cost(gain))
     if math.isfinite(cost):
         return gain, cost
+    if _is_declared(plant):
+        raise InputError(f"K is not feasible: it breaks {plant.broken_condition(plant.at(gain))}")
     if math.isfinite(cost_or_inf(plant, -gain)):
         raise InputError("K does not stabilise the plant, but -K does: the convention is u = +Kx")
     raise InputError("K does not stabilise the plant; leave it out to start from a gain that does")
