@@ -1,9 +1,5 @@
-"""Constants for LQR on a sublevel set J ≤ a: gradient dominance, C₁, Remark 1 and the rate.
+"""Constants for LQR on a sublevel set J ≤ a: gradient dominance, C₁, Remark 1 and the rate."""
 
-q, r and s bound the weights from below, so each statement holds for their least eigenvalues.
-"""
-
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
@@ -11,109 +7,37 @@ from theory.abstract import C1, at_most, inner, squared_norm
 from theory.axioms import axiom
 from theory.deciding import prove
 from theory.formulas import Formula, all_of, equal, invertible, nonneg, pd, positive, psd
-from theory.paper import dlqr as dlqr_rows
-from theory.paper import lqr as lqr_rows
 from theory.paper.catalogue import Argument, Section
+from theory.paper.sublevel import (
+    CONTINUOUS,
+    DISCRETE,
+    Domain,
+    a,
+    at_least,
+    c,
+    defines_nu,
+    floor_at,
+    kappa,
+    nu,
+    q,
+    r,
+    reach_at_most,
+    rho,
+    s,
+    weights,
+)
 from theory.paper.worked import Example
-from theory.problem import Problem
 from theory.problems import dlqr, lqr
 from theory.problems.lqr import A, B, F, K, P, Q, R, Sigma, n, p
 from theory.proof import Fact, Proof
-from theory.terms import Term, block, eye, inv, matrix, primed, scalar, tr
+from theory.terms import Term, block, eye, inv, matrix, primed, scalar, term, tr
 from theory.verdict import Verdict
 
 section = Section("constants")
-q, r, s, a, c = map(scalar, ("q", "r", "s", "a", "c"))
-kappa, nu, ell, rho, sigma, eta = map(scalar, ("kappa", "nu", "ell", "rho", "sigma", "eta"))
+ell, sigma, eta = map(scalar, ("ell", "sigma", "eta"))
 alpha, beta, root_q, root_r = map(scalar, ("alpha", "beta", "rho_q", "rho_r"))
 gap, g = scalar("gap"), scalar("g")
 M, W, E = matrix("M", n, n), matrix("W", n, n), matrix("E", p, n)
-
-
-def at_least(weight: Term, bound: Term) -> list[Formula]:
-    return [positive(bound), psd(weight - bound * eye(weight.rows))]
-
-
-def reach_at_most(bound: Term) -> Formula:
-    return psd(bound**2 * eye(n) - A * inv(Q) * A.T - B * inv(R) * B.T)
-
-
-def _floor_at(X: Term, floor: Term) -> Formula:
-    return psd(X - floor * eye(n))
-
-
-weights = [*at_least(Q, q), *at_least(R, r), *at_least(Sigma, s)]
-defines_nu = [reach_at_most(kappa), equal(nu, s**2 / (4 * kappa**2))]
-
-
-@dataclass(frozen=True)
-class Domain:
-    """What the constants need of continuous or discrete LQR."""
-
-    problem: Problem
-    gramian: Term
-    E: Term
-    curvature: Term
-    identity: Argument
-    floor: Term  # P ⪰ floor·I on the sublevel set
-    defines_floor: list[Formula]
-    dominance: Term
-    c1: Term
-
-    def cost(self, gain: Term) -> Term:
-        return self.problem.cost.subs(K, gain)
-
-    def stabilises(self, gain: Term) -> Formula:
-        return self.problem.feasible[0].subs(K, gain)
-
-    @property
-    def gap(self) -> Term:
-        return self.cost(K) - self.cost(primed(K))
-
-    @property
-    def gradient(self) -> Term:
-        assert self.problem.gradient is not None
-        return self.problem.gradient
-
-    @property
-    def in_sublevel_set(self) -> list[Formula]:
-        return [self.stabilises(K), at_most(self.cost(K), a)]
-
-    @property
-    def given(self) -> list[Formula]:
-        return [*weights, *self.defines_floor, *self.in_sublevel_set, self.stabilises(primed(K))]
-
-    def kept(self, *gains: Term) -> dict[str, str]:
-        return {str(self.stabilises(gain)): "Its cost has no value otherwise." for gain in gains}
-
-    @property
-    def c1_holds(self) -> Formula:
-        """(12), squared."""
-        return at_most(C1**2 * self.gap**2, squared_norm(self.gradient))
-
-
-CONTINUOUS = Domain(
-    lqr.problem,
-    lqr.gramian,
-    lqr.E,
-    lqr.curvature,
-    lqr_rows.identity,
-    floor=nu / a,
-    defines_floor=defines_nu,
-    dominance=4 * q * r * nu**2 / a**3,
-    c1=2 * nu * rho / a**2,
-)
-DISCRETE = Domain(
-    dlqr.problem,
-    dlqr.gramian,
-    dlqr.E,
-    dlqr.curvature,
-    dlqr_rows.identity,
-    floor=s,
-    defines_floor=[],
-    dominance=4 * q * r * s**2 / a,
-    c1=2 * s * rho / a,
-)
 
 
 @section.theorem(
@@ -194,12 +118,12 @@ def lyapunov_floor() -> Verdict:
     step = proof.have(nonneg(s / (2 * g)), [positive(s), positive(g)])
     t = scalar("t")
     at_any_t = prove(
-        _floor_at(P, t * s - t**2 * g),
+        floor_at(P, t * s - t**2 * g),
         [*proof.given[:2], proof.given[3], slow, nonneg(t)],
         hints=[eye(n) + t * M],
     )
     bound = proof.cite(at_any_t.at(t=s / (2 * g)), [*proof.given, step])
-    return proof.qed(proof.have(_floor_at(P, s**2 / (4 * g)), [bound, positive(g)]))
+    return proof.qed(proof.have(floor_at(P, s**2 / (4 * g)), [bound, positive(g)]))
 
 
 @section.theorem(
@@ -241,10 +165,10 @@ def gramian_floor() -> Verdict:
 
 @section.theorem("dlqr.gramian-floor", "IV-A", "The discrete Gramian is at least s I")
 def discrete_floor() -> Verdict:
-    proof = Proof([psd(Sigma), _floor_at(Sigma, s), *dlqr.problem.feasible])
+    proof = Proof([psd(Sigma), floor_at(Sigma, s), *dlqr.problem.feasible])
     definite = proof.have(psd(dlqr.gramian), proof.given[::2])
     above = proof.have(psd(dlqr.gramian - Sigma), [definite, proof.given[2]])
-    return proof.qed(proof.have(_floor_at(dlqr.gramian, s), [above, proof.given[1]]))
+    return proof.qed(proof.have(floor_at(dlqr.gramian, s), [above, proof.given[1]]))
 
 
 @section.theorem("lemma.solution-ceiling", "behind Remark 1", "The cost bounds tr P, and so P")
@@ -260,7 +184,7 @@ def solution_ceiling() -> Verdict:
 @section.theorem("lemma.stretch", "behind Remark 1", "P ⪰ ℓ I ⪰ 0 gives ‖E P‖ ≥ ℓ ‖E‖")
 def stretch() -> Verdict:
     goal = at_most(ell**2 * squared_norm(E), squared_norm(E * P))
-    return prove(goal, [nonneg(ell), _floor_at(P, ell)])
+    return prove(goal, [nonneg(ell), floor_at(P, ell)])
 
 
 @cache
@@ -283,14 +207,14 @@ def from_identity() -> Verdict:
     balance = equal(gap + 2 * inner(D, E * other) + tr(D.T * H * D * other), 0)
     ceiling = psd((a - gap) * eye(n) - q * other)
     signs = [positive(q), positive(a), nonneg(ell)]
-    proof = Proof([balance, *at_least(H, r), psd(other), ceiling, _floor_at(P, ell), *signs])
+    proof = Proof([balance, *at_least(H, r), psd(other), ceiling, floor_at(P, ell), *signs])
     square = proof.have(nonneg(tr((r * D + E) * other * (r * D + E).T)), [psd(other)])
     margin = proof.have(nonneg(tr(D.T * (H - r * eye(p)) * D * other)), proof.given[2:4])
     first = proof.have(
         at_most(r * gap, tr(E * other * E.T)), [balance, square, margin, positive(r), psd(other)]
     )
     second = proof.have(at_most(q * tr(E * other * E.T), (a - gap) * squared_norm(E)), [ceiling])
-    third = proof.cite(stretch(), [nonneg(ell), _floor_at(P, ell)])
+    third = proof.cite(stretch(), [nonneg(ell), floor_at(P, ell)])
     sign = proof.have(nonneg(squared_norm(E)), [])
     middle = proof.have(
         at_most(q * r * gap, (a - gap) * squared_norm(E)), [first, second, positive(q)]
@@ -299,7 +223,7 @@ def from_identity() -> Verdict:
         _drop_gap().at(g=squared_norm(E), c=q * r),
         [middle, sign, positive(q), positive(r), positive(a)],
     )
-    goal = at_most(4 * q * r * ell**2 * gap, a * squared_norm(2 * E * P))
+    goal = at_most(4 * q * r * ell**2 * gap, a * squared_norm(term(2 * E * P)))
     return proof.qed(proof.have(goal, [clean, third, positive(a)]))
 
 
@@ -418,6 +342,7 @@ def discrete_c1() -> Verdict:
     return _c1(DISCRETE, discrete_dominance)
 
 
+FIRST_BOUND = "The paper's constant is the smaller of two bounds, and the proof uses this one."
 SECOND_BOUND = "It is part of the paper's constant; the first bound suffices."
 kappa_1 = alpha / root_q + beta / root_r
 nu_1 = scalar("nu_1")
@@ -432,8 +357,8 @@ attained = [~invertible(X) for X in (*(bound.args[0] for bound in weights[1::2])
 def reciprocals(least: Term) -> list[Term]:
     """1/C₁,₁ and 1/C₁,₂ of Remark 1, with `least` where it prints λmin(Σ)."""
     return [
-        1 / (2 * a * nu_1 / (least * root_q * root_r)),
-        1 / (2 * a**2 * nu_1**2 / (least**2 * root_q**3 * root_r)),
+        term(1 / (2 * a * nu_1 / (least * root_q * root_r))),
+        term(1 / (2 * a**2 * nu_1**2 / (least**2 * root_q**3 * root_r))),
     ]
 
 
@@ -586,7 +511,8 @@ def _remark_1_holds(least: Term, *conditions: Formula) -> Verdict:
 
 def _kept_in_remark_1(least: Term) -> dict[str, str]:
     signs = {str(sign): "It says which root is meant." for sign in roots[::2]}
-    return {**BOTH_GAINS, **signs, str(_remark_1(least)[2]): SECOND_BOUND}
+    _, first, second = map(str, _remark_1(least))
+    return {**BOTH_GAINS, **signs, first: FIRST_BOUND, second: SECOND_BOUND}
 
 
 @section.theorem(
@@ -621,7 +547,7 @@ def _armijo(domain: Domain, dominance: Argument) -> Verdict:
     proof.have(nonneg(slope), [])
     new, old, best = map(scalar, ("new", "old", "best"))
     lemma = prove(
-        all_of(at_most(new - best, (1 - sigma * eta * c) * (old - best)), at_most(new, a)),
+        all_of(at_most(new - best, term(1 - sigma * eta * c) * (old - best)), at_most(new, a)),
         [
             at_most(c * (old - best), g),
             at_most(new, old - sigma * eta * g),

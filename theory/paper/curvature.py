@@ -24,27 +24,13 @@ from theory.formulas import (
 from theory.paper import constants
 from theory.paper import lqr as lqr_rows
 from theory.paper.catalogue import Section
-from theory.paper.constants import (
-    CONTINUOUS,
-    M,
-    W,
-    a,
-    c,
-    defines_nu,
-    ell,
-    g,
-    nu,
-    q,
-    r,
-    rho,
-    s,
-    weights,
-)
+from theory.paper.constants import M, W, ell, g
+from theory.paper.sublevel import CONTINUOUS, a, c, defines_nu, nu, q, r, rho, s, weights
 from theory.paper.worked import Example
 from theory.problems import lqr
 from theory.problems.lqr import A, B, F, K, L, P, Q, R, Sigma, n, p
 from theory.proof import Fact, Proof
-from theory.terms import Term, derivative, eye, inv, matrix, primed, scalar, tr
+from theory.terms import Term, derivative, eye, inv, matrix, primed, scalar, term, tr
 from theory.verdict import Verdict
 
 section = Section("curvature")
@@ -199,14 +185,14 @@ def tangent_bound() -> Verdict:
     product = proof.cite(product_norm(), [bounded])
     sign = proof.have(positive(h * k), [level, positive(q), positive(s), positive(k), *defines_h])
     triangle = prove(
-        at_most(squared_norm(H + X), (1 + c) ** 2 * squared_norm(H)),
+        at_most(squared_norm(H + X), term(1 + c) ** 2 * squared_norm(H)),
         [at_most(squared_norm(X), c**2 * squared_norm(H)), positive(c)],
         hints=[c * H - X],
     )
     both = prove(at_most(w, (h * k) ** 2 * c), [at_most(w, k**2 * g), at_most(g, h**2 * c)])
     turned = proof.cite(both.at(w=squared_norm(K * Y), g=squared_norm(Y), c=size), [product, short])
     total = proof.cite(triangle.at(H=step, X=K * Y, c=h * k), [turned, sign])
-    long = proof.have(at_most(squared_norm(X), (1 + h * k) ** 2 * size), [total])
+    long = proof.have(at_most(squared_norm(X), term(1 + h * k) ** 2 * size), [total])
     return proof.qed(all_of(short, long.formula))
 
 
@@ -265,9 +251,9 @@ def _chord_over_plane() -> Verdict:
             )
         )
     lemma = prove(
-        at_most(t * (1 - t) * c * squared_norm(X - H), (1 - t) * g + t * w),
+        at_most(t * (1 - t) * c * squared_norm(X - H), term(1 - t) * g + t * w),
         [at_most(c * squared_norm(H), g), at_most(c * squared_norm(X), w), nonneg(c), *FORM.inside],
-        hints=[(1 - t) * H + t * X],
+        hints=[term(1 - t) * H + t * X],
     )
     g_, w_ = (a * (FORM.f(*end) - _tangent_plane(*end)) for end in ends)
     sign = proof.have(nonneg(q * r), weights[:4:2])
@@ -311,6 +297,15 @@ def _as_solution() -> Verdict:
     return prove(all_of(solves, at_most(cost, a)).subs(K, gain), FORM.S(L, P).args)
 
 
+def _kept(reason: str, *hypotheses: Formula) -> dict[str, str]:
+    return dict.fromkeys(map(str, hypotheses), reason)
+
+
+NONE_KNOWN = "The proof uses it. No counterexample is known."
+R_SIGN = _kept("It follows from the definition of k.", positive(r))
+for_part_2 = [*defines_k, *defines_h, input_norm, at_most(CONTINUOUS.cost(primed(K)), a)]
+long_c2_bounds = nu / (2 * a), nu**2 * rho / (2 * a**3)
+defines_long_c2 = [equal(rho**2, q * r), nonneg(C2), *(at_most(C2, x) for x in long_c2_bounds)]
 MU_NOTE = "Here k bounds ‖K‖, and b is at least 2 ‖B‖. "
 
 
@@ -319,63 +314,66 @@ MU_NOTE = "Here k bounds ‖K‖, and b is at least 2 ‖B‖. "
     "Remark 1, last sentence",
     "The reduced cost is μ-strongly convex on its sublevel set, which is convex",
     MU_NOTE + "This μ needs no inverse of P ↦ A P + P Aᵀ, so it covers plants with integrators.",
+    kept=R_SIGN | _kept(NONE_KNOWN, positive(q)),
 )
 def strongly_convex() -> Verdict:
     ends = [FORM.S(*FORM.point), FORM.S(*FORM.target)]
     proof = Proof([*data, input_norm, defines_mu, *ends, *FORM.inside])
     (Lt, Pt), move = FORM.between, {X: primed(L) - L, Y: primed(P) - P}
     here, there = (proof.recall(end).parts for end in ends)
-    proof.cite(constants.solution_floor().at(K=gain), [*data, *_at_gain(proof, L, P)]).parts[0]
+    proof.cite(constants.solution_floor().at(K=gain), [*data, *_at_gain(proof, L, P)])
     proof.have(lyapunov_equation.subs({L: Lt, P: Pt}), [here[0], there[0]])
     definite = proof.have(pd(Pt), [here[1], there[1], *FORM.inside])
     Kt = Lt * inv(Pt)
     step = (X - K * Y).subs({K: Kt, **move})
     over = proof.cite(_chord_over_plane().at(K=Kt), [*weights[:4], *ends, *FORM.inside, definite])
     touches = prove(equal(_tangent_plane(L, P).subs(K, gain), reduced_cost(L, P)), [pd(P)])
-    over = proof.rewrite(over, proof.cite(touches.at(L=Lt, P=Pt), [definite]))
+    proof.rewrite(over, proof.cite(touches.at(L=Lt, P=Pt), [definite]))
 
-    f0, f1, ft, size, dx, dy = map(scalar, ("f_0", "f_1", "f_t", "d", "d_L", "d_P"))
-    images = {
-        f0: FORM.f(L, P),
-        f1: FORM.f(*FORM.target),
-        ft: FORM.f(Lt, Pt),
-        size: squared_norm(step),
-    }
-    line = (1 - t) * f0 + t * f1
-    curved = [at_most(t * (1 - t) * q * r * size, a * (line - ft)), positive(a), *FORM.inside]
-    inside = Proof(
-        [*curved, at_most(f0, a), at_most(f1, a), nonneg(size), positive(q), positive(r)]
-    )
-    bent = inside.have(nonneg(t * (1 - t) * q * r * size))
-    under = inside.have(
-        at_most(ft, line), [inside.have(nonneg(a * (line - ft)), [bent, curved[0]]), positive(a)]
-    )
-    proof.have(
-        nonneg(squared_norm(H)).subs(H, step),
-        [proof.cite(prove(nonneg(squared_norm(H))).at(H=step))],
-    )
-    proof.cite(inside.qed(inside.have(at_most(ft, a), [under, *inside.given[2:6]])).at(images))
+    costs = {f0: FORM.f(L, P), f1: FORM.f(*FORM.target), ft: FORM.f(Lt, Pt)}
+    images = {**costs, size: squared_norm(step)}
+    proof.cite(prove(nonneg(squared_norm(H))).at(H=step))
+    proof.cite(_stays_within().at(images))
 
     for formula, known in zip(tangent, ([here[1], there[1]], [here[0], there[0]]), strict=True):
         proof.have(formula.subs(move), known)
     _at_gain(proof, Lt, Pt)
     proof.cite(input_gain().at(H=step))
     proof.cite(tangent_bound().at({K: Kt, P: Pt, **move}))
-    short = [at_most(dx, (1 + h * k) ** 2 * size), at_most(dy, h**2 * size)]
-    strong = _scalar_chord(curved, short, line - ft, dx + dy, size)
-    chord = proof.cite(strong.at({**images, dx: squared_norm(move[X]), dy: squared_norm(move[Y])}))
-    chord = proof.have(FORM.chord(mu), [chord])
+    lengths = {dx: squared_norm(move[X]), dy: squared_norm(move[Y])}
+    chord = proof.have(FORM.chord(mu), [proof.cite(_scalar_chord().at(images | lengths))])
     return proof.qed(all_of(FORM.S(Lt, Pt), chord.formula))
 
 
-def _scalar_chord(
-    curved: list[Formula], short: list[Formula], drop: Term, distance: Term, size: Term
-) -> Verdict:
+# Scalars for the costs at the ends of a segment and between them, and for three squared norms.
+f0, f1, ft, size, dx, dy = map(scalar, ("f_0", "f_1", "f_t", "d", "d_L", "d_P"))
+drop = (1 - t) * f0 + t * f1 - ft
+curved = [at_most(t * (1 - t) * q * r * size, a * drop), positive(a), *FORM.inside]
+
+
+def _stays_within() -> Verdict:
+    ends = [at_most(f0, a), at_most(f1, a)]
+    proof = Proof([*curved, *ends, nonneg(size), positive(q), positive(r)])
+    product = prove(nonneg(c * g * size), [positive(c), positive(g), nonneg(size)])
+    signs = [
+        proof.have(positive(t * (1 - t)), FORM.inside),
+        proof.have(positive(q * r), weights[:4:2]),
+    ]
+    bent = proof.cite(product.at(c=t * (1 - t), g=q * r), [*signs, nonneg(size)])
+    under = proof.have(nonneg(drop), [proof.have(nonneg(a * drop), [bent, curved[0]]), positive(a)])
+    return proof.qed(proof.have(at_most(ft, a), [under, *FORM.inside, *ends]))
+
+
+def _scalar_chord() -> Verdict:
+    distance, short = (
+        dx + dy,
+        [at_most(dx, term(1 + h * k) ** 2 * size), at_most(dy, h**2 * size)],
+    )
     spread = (1 + h * k) ** 2 + h**2
     proof = Proof([*curved, *short, positive(q), positive(r), defines_mu])
     sign = proof.cite(_positive_mu())
     product = proof.have(equal(q * r, a * mu * spread / 2), [defines_mu])
-    total = proof.have(at_most(distance, spread * size), short)
+    total = proof.have(at_most(distance, term(spread * size)), short)
     weight = proof.have(positive(a * mu * t * (1 - t) / 2), [sign, *curved[1:]])
     scaled = proof.cite(
         prove(nonneg(c * g), [positive(c), nonneg(g)]).at(
@@ -387,7 +385,7 @@ def _scalar_chord(
         nonneg(a * (drop - mu * t * (1 - t) * distance / 2)), [scaled, product, curved[0]]
     )
     return proof.qed(
-        proof.have(at_most(mu * t * (1 - t) * distance / 2, drop), [cleared, positive(a)])
+        proof.have(at_most(mu * t * (1 - t) * distance / 2, term(drop)), [cleared, positive(a)])
     )
 
 
@@ -399,6 +397,16 @@ def _positive_mu() -> Verdict:
     proof.have(positive(a * spread), [nonneg(a * spread), defines_mu])
     lemma = prove(positive(mu), [positive(q), positive(r), positive(g), equal(mu, 2 * q * r / g)])
     return proof.qed(proof.cite(lemma.at(g=a * spread)))
+
+
+@section.theorem(
+    "theorem-1.strongly-convex.two-variables",
+    "Theorem 1, part 2, for (11)",
+    "Part 2 of Theorem 1 for a program in (L, P) alone",
+    "The same proof as with Z.",
+)
+def two_variables() -> Verdict:
+    return abstract.strongly_convex(2)
 
 
 admits_c2 = at_most(C2**2 * (1 + k**2), (nu / a) ** 2)
@@ -431,7 +439,7 @@ def _speed() -> Verdict:
     d = scalar("d")
     lemma = prove(
         at_most(C2**2 * g, d),
-        [at_most(ell**2 * g, w), at_most(w, (1 + k**2) * d), given[-1], nonneg(g)],
+        [at_most(ell**2 * g, w), at_most(w, term(1 + k**2) * d), given[-1], nonneg(g)],
         hints=[nonneg((1 + k**2) * (d - C2**2 * g))],
     )
     citation = lemma.at(
@@ -458,7 +466,7 @@ def _from_abstract() -> Verdict:
     V = abstract.quotient_direction(form)
     smooth = proof.cite(lqr_rows.gradient().at(H=V))
     proof.have(defined(form.slope(V)), [smooth])
-    part_2 = proof.cite(abstract.quotient(2).into(abstract.strongly_convex(2), form)).parts[1]
+    part_2 = proof.cite(abstract.quotient(2).into(two_variables(), form)).parts[1]
 
     _at_gain(proof, L, P)
     level, sign, _ = proof.cite(constants.solution_floor().at(K=gain)).parts
@@ -497,7 +505,9 @@ def _c2_given(*about_c2: Formula) -> list[Formula]:
     "(13), for LQR",
     "One C₂ serves the whole sublevel set J ≤ a",
     MU_NOTE + "(13) is squared, with a factor 2 to spare. It comes from part 2 of Theorem 1.",
-    kept=constants.BOTH_GAINS,
+    kept=constants.BOTH_GAINS
+    | R_SIGN
+    | _kept("Part 2 needs it; the direct lqr.gradient-dominance does not.", *for_part_2),
 )
 def c2() -> Verdict:
     proof = Proof(_c2_given(admits_c2))
@@ -514,11 +524,12 @@ def c2() -> Verdict:
     "Remark 1, last sentence",
     "(13) holds with the long version's C₂ = ν min{a², ν √(q r)}/(2 a³)",
     "Here ρ = √(q r). That C₂ is one of those that lqr.c2 allows.",
-    kept=constants.BOTH_GAINS,
+    kept=constants.BOTH_GAINS
+    | R_SIGN
+    | _kept(NONE_KNOWN, positive(q), *for_part_2, *defines_long_c2),
 )
 def long_c2() -> Verdict:
-    limits = [nonneg(C2), at_most(C2, nu / (2 * a)), at_most(C2, nu**2 * rho / (2 * a**3))]
-    proof = Proof(_c2_given(equal(rho**2, q * r), *limits))
+    proof = Proof(_c2_given(*defines_long_c2))
     definite = constants.definite_weights(proof)
     proof.have(all_of(pd(P), solves).subs(P, lqr.gramian), [*lqr.problem.feasible, pd(Sigma)])
     proof.cite(constants.solution_floor().at(P=lqr.gramian))
@@ -533,7 +544,7 @@ def long_c2() -> Verdict:
 
 @cache
 def _long_c2_is_admitted() -> Verdict:
-    bounds = nu / (2 * a), nu**2 * rho / (2 * a**3)
+    bounds = long_c2_bounds
     facts = [
         positive(a),
         positive(nu),
@@ -541,20 +552,25 @@ def _long_c2_is_admitted() -> Verdict:
         defines_k[1],
         at_most(q * (nu / a), a),
     ]
-    proof = Proof([*facts, nonneg(C2), *(at_most(C2, bound) for bound in bounds)])
+    proof = Proof([*facts, *defines_long_c2[1:]])
     squared = prove(at_most(C2**2, g**2), [nonneg(C2), at_most(C2, g)])
     first, second = (proof.cite(squared.at(g=bound)) for bound in bounds)
     same = proof.have(equal(bounds[1] ** 2 * k**2, bounds[0] ** 2 * q * nu / a**2), facts[:4])
-    share = proof.have(at_most(q * nu / a**2, 1), [facts[4], positive(a)])
+    share = proof.have(at_most(q * nu / a**2, term(1)), [facts[4], positive(a)])
     lemma = prove(
-        at_most(C2**2 * (1 + k**2), 4 * g**2),
-        [at_most(C2**2, g**2), at_most(C2**2, w**2), equal(w**2 * k**2, g**2 * c), at_most(c, 1)],
+        at_most(C2**2 * (1 + k**2), term(4 * g**2)),
+        [
+            at_most(C2**2, g**2),
+            at_most(C2**2, w**2),
+            equal(w**2 * k**2, g**2 * c),
+            at_most(c, term(1)),
+        ],
     )
     citation = lemma.at(g=bounds[0], w=bounds[1], c=q * nu / a**2)
     return proof.qed(proof.have(admits_c2, [proof.cite(citation, [first, second, same, share])]))
 
 
-curvature = 2 * tr(R * (X - K * Y) * inv(P) * (X - K * Y).T)
+curvature = term(2) * tr(R * (X - K * Y) * inv(P) * (X - K * Y).T)
 mu_0 = 2 * q * r / (a * (1 + h * k) ** 2)
 at_a_solution = [pd(P), solves, at_most(cost, a), *tangent]
 
@@ -629,9 +645,8 @@ def lemma_2_repaired() -> Verdict:
         positive(1 + h * k), [positive(a), positive(q), positive(s), positive(k), *defines_h]
     )
 
-    size, dx, dy = map(scalar, ("d", "d_L", "d_P"))
     signs = [positive(q), positive(r), positive(a), positive(1 + h * k)]
-    floor, short = at_most(q * r * size, a * g), at_most(dx, (1 + h * k) ** 2 * size)
+    floor, short = at_most(q * r * size, a * g), at_most(dx, term(1 + h * k) ** 2 * size)
     scalars = Proof([floor, short, at_most(dy, m**2 * dx), *signs])
     sign = scalars.have(positive(mu_0), signs)
     divide = prove(at_most(w / c * dx, g), [at_most(w * dx, c * g), positive(c)])
@@ -641,7 +656,8 @@ def lemma_2_repaired() -> Verdict:
     )
     alone = scalars.cite(divide.at(w=2 * q * r, c=a * (1 + h * k) ** 2, g=2 * g), [bottom, cleared])
     joint = prove(
-        at_most(c * (dx + dy), (1 + m**2) * g), [at_most(c * dx, g), scalars.given[2], positive(c)]
+        at_most(c * (dx + dy), term(1 + m**2) * g),
+        [at_most(c * dx, g), scalars.given[2], positive(c)],
     )
     scalars.cite(joint.at(c=mu_0, g=2 * g), [alone, sign, scalars.given[2]])
     scalars.have(positive(1 + m**2), [])
@@ -679,7 +695,10 @@ def slope_as_printed() -> Verdict:
     "long-40.repaired",
     "long version, (40)",
     "The derivative along the unit direction V/‖V‖ is at most −gap/‖V‖",
-    kept={str(toward[-2]): "It says what v is; the inequality holds for any v > 0."},
+    kept={
+        **constants.BOTH_GAINS,
+        **_kept("It says what v is; the inequality holds for any v > 0.", toward[-2]),
+    },
 )
 def slope_repaired() -> Verdict:
     proof = Proof(toward)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache
 
 from theory.abstract import C1, C2, Setting, at_most, squared_norm
+from theory.deciding import prove
 from theory.formulas import (
     Formula,
     all_of,
@@ -19,7 +20,7 @@ from theory.formulas import (
     schur_stable,
 )
 from theory.paper.catalogue import Section
-from theory.paper.constants import CONTINUOUS
+from theory.paper.sublevel import CONTINUOUS
 from theory.paper.worked import Example
 from theory.problems import dlqr, lqr, sls
 from theory.problems.lqr import A, B, K, L, P, Q, R, Sigma, Z, n, p
@@ -62,7 +63,7 @@ def _has_c1(gains: Sequence[Term], where: Sequence[Formula], gap: Term, slope: T
     return exists(C1, all_of(positive(C1), everywhere))
 
 
-gain, t = scalar("K"), scalar("t")
+gain, t, u = scalar("K"), scalar("t"), scalar("u")
 
 
 def _toy(power: int) -> Setting:
@@ -74,10 +75,10 @@ def _toy(power: int) -> Setting:
     return Setting(
         [scalar("L"), scalar("P")],
         gain,
-        S=lambda L, P: all_of(equal(L, 1), positive(P), at_most(P, 1)),
+        S=lambda L, P: all_of(equal(L, 1), positive(P), at_most(P, term(1))),
         f=lambda L, P: raised(1 - P),
         Phi=lambda L, P: L * inv(P),
-        J=lambda K: raised(1 - inv(K)),
+        J=lambda K: raised(term(1 - inv(K))),
         t=t,
     )
 
@@ -97,11 +98,11 @@ def _printed_hypotheses(proof: Proof, s: Setting, modulus: Term | None = None) -
 
     for claim in s.S(*s.between), s.chord(modulus):
         everywhere([L, P, *s.target, t], [inside, s.S(*s.target), *s.inside], claim)
-    everywhere([L, P], [inside], all_of(nonneg(f), at_most(f, 1)))
+    everywhere([L, P], [inside], all_of(nonneg(f), at_most(f, term(1))))
     everywhere([L, P], [inside], all_of(*(defined(derivative(f, x, 1)) for x in (L, P))))
     everywhere([L, P], [inside], all_of(invertible(P), _allowed(s.Phi(L, P)), s.bound))
     lift = proof.suppose(_allowed(gain))
-    known = [*lift.given, lift.have(positive(gain), lift.given)]
+    known = [lift.recall(_allowed(gain)), lift.have(positive(gain), lift.given)]
     attained = lift.exhibit(exists([L, P], all_of(inside, *s.exact)), 1, inv(gain), using=known)
     facts.append(lift.conclude(attained, [gain]))
     optimal = all_of(_allowed(term(1)), at_most(s.J(term(1)), s.J(gain)))
@@ -109,18 +110,30 @@ def _printed_hypotheses(proof: Proof, s: Setting, modulus: Term | None = None) -
     return [fact.formula for fact in facts]
 
 
-def _far_gain(doubt: Proof, constant: Term, multiple: int) -> tuple[Term, list[Fact]]:
+def _far_gain(doubt: Proof, constant: Term, multiple: int) -> list[Fact]:
     """A u > 0 with C u = multiple, which says how far out the claim about C fails."""
-    u = scalar("u")
     reciprocal = exists(u, all_of(positive(u), equal(constant * u, multiple)))
     found = doubt.exhibit(reciprocal, multiple * inv(constant), using=[positive(constant)])
-    return u, doubt.obtain(found, u).parts
+    return doubt.obtain(found, u).parts
 
 
-def _short_by(doubt: Proof, holds: Fact, slack: Term, about_u: Sequence[Fact]) -> list[Fact]:
-    """Two facts that clash: the inequality that `holds` falls short by a positive slack."""
-    short = doubt.have(equal(holds.formula.args[0], -slack), about_u)
-    return [doubt.rewrite(holds, short), doubt.have(positive(slack), about_u[:1])]
+def _short_by(
+    doubt: Proof, holds: Fact, coefficients: Sequence[Operand], power: int, about_u: Sequence[Fact]
+) -> list[Fact]:
+    """A contradiction: what `holds` falls short by a polynomial in u over (1 + u)^power."""
+    x, y, sign = scalar("x"), scalar("y"), about_u[0]
+    monomials = [factor * u**degree for degree, factor in enumerate(coefficients) if factor]
+    terms = [doubt.have(positive(monomial), [sign]) for monomial in monomials]
+    total = terms[0]
+    addition = prove(positive(x + y), [positive(x), positive(y)])
+    for fact in terms[1:]:
+        parts = {x: total.formula.args[0], y: fact.formula.args[0]}
+        total = doubt.cite(addition.at(parts), [total, fact])
+    quotient = prove(positive(x * inv(1 + u) ** power), [positive(x), positive(u)])
+    slack = doubt.cite(quotient.at(x=total.formula.args[0]), [total, sign])
+    short = doubt.have(equal(holds.formula.args[0], -slack.formula.args[0]), about_u)
+    denial = prove(~nonneg(-x), [positive(x)]).at(x=slack.formula.args[0])
+    return [doubt.apply(doubt.cite(denial, [slack]), using=[doubt.rewrite(holds, short)])]
 
 
 @section.erratum(
@@ -140,9 +153,9 @@ def theorem_1_as_printed() -> Verdict:
     claim = _has_c1([gain], [_allowed(gain)], gap, slope**2)
     doubt = proof.suppose(claim)
     everywhere = doubt.obtain(claim, C1).parts[1]
-    u, known = _far_gain(doubt, C1, 1)
+    known = _far_gain(doubt, C1, 1)
     holds = doubt.apply(everywhere, 1 + u, using=known[:1])
-    denied = doubt.absurd(_short_by(doubt, holds, u * (2 + u) * inv(1 + u) ** 4, known))
+    denied = doubt.absurd(_short_by(doubt, holds, [0, 2, 1], 4, known))
     return proof.qed(all_of(*hypotheses, denied.formula))
 
 
@@ -162,12 +175,10 @@ def part_2_as_printed() -> Verdict:
     claim = exists(C2, all_of(positive(C2), forall(gain, dominated)))
     doubt = proof.suppose(claim)
     everywhere = doubt.obtain(claim, C2).parts[1]
-    u, known = _far_gain(doubt, C2, 2)
+    known = _far_gain(doubt, C2, 2)
     holds = doubt.apply(everywhere, 1 + u, using=known[:1])
-    slack = 4 * (2 * (1 + u) ** 4 - u**2) * inv(1 + u) ** 6
-    return proof.qed(
-        all_of(*hypotheses, doubt.absurd(_short_by(doubt, holds, slack, known)).formula)
-    )
+    denied = doubt.absurd(_short_by(doubt, holds, [8, 32, 44, 32, 8], 6, known))
+    return proof.qed(all_of(*hypotheses, denied.formula))
 
 
 INTEGRATOR = Example({A: 0, B: 1, Q: 1, R: 1, Sigma: 1, primed(K): -1})
@@ -202,12 +213,12 @@ def lqr_one_c1() -> Verdict:
 
     def far_out(doubt: Proof) -> list[Fact]:
         everywhere = doubt.obtain(doubt.given[0], C1).parts[1]
-        u, known = _far_gain(doubt, C1, 2)
+        known = _far_gain(doubt, C1, 2)
         best, far = (doubt.cite(_integrator_cost().at(k=k), known[:1]).parts for k in (1, 1 + u))
         holds = doubt.apply(everywhere, -(1 + u), using=far[:1])
         for closed_form in far[2], far[1], best[1]:
             holds = doubt.rewrite(holds, closed_form)
-        return _short_by(doubt, holds, u**3 * (3 * u + 4) * inv(1 + u) ** 4 / 4, known)
+        return _short_by(doubt, holds, [0, 0, 0, 1, Fraction(3, 4)], 4, known)
 
     return INTEGRATOR.refutes([*lqr.problem.given, *optimal], claim, far_out)
 
@@ -282,10 +293,10 @@ def sls_c1() -> Verdict:
     best = dict(zip(entries, (Fraction(-1, 2), 0, 0), strict=True))
     attained = proof.have(equal(J.subs(best), least), proof.cite(closed_forms.at(best)).parts[:1])
 
-    claim = _has_c1(entries, [at_most(J, 3)], J - least, squared_norm(*partials))
+    claim = _has_c1(entries, [at_most(J, term(3))], J - least, squared_norm(*partials))
     doubt, epsilon = proof.suppose(claim), scalar("epsilon")
     sign, everywhere = doubt.obtain(claim, C1).parts
-    small = all_of(positive(epsilon), at_most(epsilon, 1), at_most(6 * epsilon, C1))
+    small = all_of(positive(epsilon), at_most(epsilon, term(1)), at_most(6 * epsilon, C1))
     chosen = doubt.obtain(
         doubt.exhibit(exists(epsilon, small), C1 / (6 + C1), using=[sign]), epsilon
     )
