@@ -154,7 +154,7 @@ def explorer(
     gap = max(cost.flat[first] - optimum.cost, np.quantile(cost[stable], 0.25) - optimum.cost)
     levels = optimum.cost + gap * _LEVELS
 
-    near = lifts[cost <= optimum.cost + 2 * gap]
+    near = lifts[cost <= optimum.cost + 1.2 * gap]
     chosen, chart = _chart(near, axes)
     low, high = near[:, chosen].min(axis=0), near[:, chosen].max(axis=0)
     image = _Window(low - 0.15 * (high - low), high + 0.15 * (high - low))

@@ -170,7 +170,7 @@ class NotebookPage:
     def _index(self, node: Any) -> None:
         if isinstance(node, turbohtml.Element):
             node = _parse(node.html)
-            for unseen in node.select("script, style, svg, .sy-later"):
+            for unseen in node.select("script, style, svg, .sy-later, .sy-fold, .sy-statement"):
                 unseen.decompose()
             for block in node.select("div, p, li, td, th, br, summary"):
                 block.insert_before(turbohtml.Text(" "))

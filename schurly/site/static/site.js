@@ -61,7 +61,8 @@
     const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     const pattern = new RegExp(`(${escaped.join("|")})`, "i");
     const marked = (text) => text.split(pattern).map((bit, i) => (i % 2 ? element("mark", bit) : bit));
-    const from = entry.text.lastIndexOf(" ", entry.text.search(pattern) - 50) + 1;
+    const inTitle = words.every((word) => entry.folded[0].includes(word));
+    const from = inTitle ? 0 : entry.text.lastIndexOf(" ", entry.text.search(pattern) - 50) + 1;
     const excerpt = (from ? "… " : "") + entry.text.slice(from, from + 170) + (entry.text.length > from + 170 ? "…" : "");
     const link = element(
       "a",
