@@ -43,7 +43,8 @@ def test_the_kernel_trusts_one_library_and_no_floats_or_asserts():
 
 
 def test_help_loads_no_scientific_library():
-    code = "import sys; from schurly.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    code = "import sys; from schurly.cli import main\n"
+    code += "try: main(['--help'])\nfinally: print(*sys.modules)"
     output = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout

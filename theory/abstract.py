@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 
 from theory.axioms import axiom
 from theory.formulas import (
@@ -24,7 +24,19 @@ from theory.formulas import (
     predicate,
 )
 from theory.proof import Fact, Proof
-from theory.terms import Operand, Term, derivative, dims, function, inv, matrix, primed, scalar, tr
+from theory.terms import (
+    Operand,
+    Term,
+    derivative,
+    dims,
+    function,
+    inv,
+    matrix,
+    primed,
+    scalar,
+    term,
+    tr,
+)
 from theory.verdict import Citation, Verdict
 
 n, p = dims("n p")
@@ -39,7 +51,7 @@ def inner(X: Term, Y: Term) -> Term:
 
 def squared_norm(*matrices: Term) -> Term:
     """The sum of the squared Frobenius norms."""
-    return sum((inner(M, M) for M in matrices[1:]), inner(matrices[0], matrices[0]))
+    return reduce(Term.__add__, (inner(M, M) for M in matrices))
 
 
 def at_most(left: Operand, right: Term) -> Formula:
@@ -69,7 +81,7 @@ class Setting:
 
     @property
     def between(self) -> list[Term]:
-        return [(1 - self.t) * x + self.t * primed(x) for x in self.point]
+        return [(term(1) - self.t) * x + self.t * primed(x) for x in self.point]
 
     @property
     def inside(self) -> list[Formula]:
@@ -98,7 +110,7 @@ class Setting:
 
     def chord(self, modulus: Term | None = None) -> Formula:
         t, f = self.t, self.f
-        line = (1 - t) * f(*self.point) + t * f(*self.target)
+        line = (term(1) - t) * f(*self.point) + t * f(*self.target)
         if modulus is not None:
             line -= modulus * t * (1 - t) * self.distance / 2
         return at_most(f(*self.between), line)

@@ -36,7 +36,8 @@ class _Hunt:
 
     def run(self, steps: int | None = None, seconds: float = math.inf) -> Instance | None:
         end = time.monotonic() + seconds
-        for self.found in () if self.found else islice(self.steps, steps):
+        for outcome in () if self.found else islice(self.steps, steps):
+            self.found = outcome
             if self.found or time.monotonic() > end:
                 break
         return self.found

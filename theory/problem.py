@@ -69,7 +69,7 @@ class Problem:
         watching.announce(self)
 
     def _check_scopes(self) -> None:
-        """Data, policy and convex variables each keep to their side, or the theorem says nothing."""
+        """Data, policy and convex variables keep to their sides, or the theorem says nothing."""
         policy, convex = {self.policy}, set(self.variables)
         copies = {primed(x) for x in policy | convex}
         for name, parts, foreign in (

@@ -54,7 +54,7 @@ def differential(term: Node, variable: Node, direction: Node) -> Node:
 
 
 def worked_out(derivative: Node) -> Node:
-    """A term without the derivative that has its value, where the terms of its `domain` are defined."""
+    """The derivative's value as a plain term, where the terms of its `domain` are defined."""
     variable, body, point, direction = derivative.args
     for part in (part for part in subterms(body) if variable in free_variables(part)):
         # Checked even where the value ignores the part: the term must be defined nearby.

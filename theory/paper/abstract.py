@@ -41,7 +41,8 @@ section.definition(
     "problem.policy",
     "(9)",
     "The problem in the policy",
-    "K is optimal if it is feasible and no feasible policy costs less. The paper's script L is J here.",
+    "K is optimal if it is feasible and no feasible policy costs less. The "
+    "paper's script L is J here.",
     feasible(K),
     forall(primed(K), implies(feasible(primed(K)), at_most(J(K), J(primed(K))))),
 )
@@ -128,7 +129,8 @@ section.theorem(
     "theorem-1.convex",
     "Theorem 1, part 1, (12)",
     "Descent toward any feasible point, and so (12)",
-    "Theorem 2 for K = L P⁻¹. With (L′, P′, Z′) optimal and G the gradient, (12) holds at K for any "
+    "Theorem 2 for K = L P⁻¹. With (L′, P′, Z′) optimal and G the "
+    "gradient, (12) holds at K for any "
     "C₁ ≤ 1/‖V‖; norms are squared here. A C₁ that serves many K must be proved family by family.",
 )(lambda: abstract.theorem_1(3))
 

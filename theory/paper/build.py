@@ -62,7 +62,8 @@ def main(names: Sequence[str]) -> None:
         text = certificate.dumps(found)
         (CERTIFICATES / f"{name}.json").write_text(text, encoding="utf-8")
         print(
-            f"{name}: {len(found)} theorems, {len(text) // 1000} kB, {time.process_time() - start:.1f} s"
+            f"{name}: {len(found)} theorems, {len(text) // 1000} kB,",
+            f"{time.process_time() - start:.1f} s",
         )
 
 

@@ -50,7 +50,7 @@ class Section:
     def theorem(
         self, id: str, where: str, title: str, note: str = "", kept: Mapping[str, str] | None = None
     ) -> Callable[[Argument], Argument]:
-        """List a function that returns a proof. `kept` explains hypotheses that could be dropped."""
+        """List a function that returns a proof. `kept` explains needless hypotheses."""
         return self._register(
             id=id, kind="theorem", where=where, title=title, note=note, kept=kept or {}
         )

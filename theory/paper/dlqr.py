@@ -44,7 +44,8 @@ section.definition(
     "dlqr.problem",
     "(14)",
     "Discrete LQR",
-    "The plant is x⁺ = A x + B u with u = K x. An optimal K stabilises it, and no stabilising gain costs less.",
+    "The plant is x⁺ = A x + B u with u = K x. An optimal K stabilises it, "
+    "and no stabilising gain costs less.",
     *problem.given,
     *problem.feasible,
     implies(checks.feasible(primed(K)), at_most(problem.cost, checks.setting.J(primed(K)))),

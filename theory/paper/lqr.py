@@ -37,7 +37,8 @@ section.definition(
     "lqr.problem",
     "(1), (7)",
     "Continuous LQR",
-    "The plant is ẋ = A x + B u with u = K x. An optimal K stabilises it, and no stabilising gain costs less.",
+    "The plant is ẋ = A x + B u with u = K x. An optimal K stabilises it, "
+    "and no stabilising gain costs less.",
     *problem.given,
     *problem.feasible,
     implies(checks.feasible(primed(K)), at_most(problem.cost, checks.setting.J(primed(K)))),

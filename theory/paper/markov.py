@@ -20,7 +20,7 @@ section = Section("markov")
 
 @cache
 def above_moments(count: int) -> Verdict:
-    """Matrices that outgrow the second-moment recursion certify stability, and bound the moments."""
+    """Matrices that outgrow the second-moment recursion certify stability and bound the moments."""
     system = JumpSystem(count)
     modes, (F, P, G) = system.modes, (system.family(name, n, n) for name in "FPG")
     balance = [equal(P[i], system.sources[i] + system.arriving(i, G)) for i in modes]
@@ -95,7 +95,8 @@ section.definition(
     "markov.program",
     "long version, 4.2",
     "The convex program for jump systems",
-    f"Shown for two modes. Mode i jumps to j with probability r_i_j². Minimise {problem(2).convex_cost}.",
+    "Shown for two modes. Mode i jumps to j with probability r_i_j². "
+    f"Minimise {problem(2).convex_cost}.",
     *problem(2).constraints,
 )
 
@@ -104,7 +105,8 @@ section.definition(
     "markov.moments",
     "long version, 4.2",
     "The blocks of the solution are the second moments of the modes",
-    "For two modes. This ties the one Lyapunov equation with several loops to the usual coupled ones.",
+    "For two modes. This ties the one Lyapunov equation with several loops "
+    "to the usual coupled ones.",
 )
 def moments() -> Verdict:
     system = JumpSystem(2)
@@ -119,7 +121,8 @@ def moments() -> Verdict:
     "markov.as-printed",
     "long version, 4.2 and C.1",
     "Any initial distribution of the modes will do",
-    "If a mode is never entered with a nonzero state, its second moment is singular and K = L P⁻¹ has "
+    "If a mode is never entered with a nonzero state, its second moment is "
+    "singular and K = L P⁻¹ has "
     "no meaning. Every mode needs a positive initial probability. The printed inequality also "
     "divides by the jump probabilities, which the repaired program avoids.",
     repair="markov.theorem-1",

@@ -145,7 +145,8 @@ section.definition(
     "long version, 6.1",
     "Distributed control under quadratic invariance",
     "S is any subspace of causal gains that holds K H K with each K, and H is the strictly causal "
-    f"map from inputs to measurements. The convex program minimises {problem.convex_cost} over G in S.",
+    "map from inputs to measurements. The convex program minimises "
+    f"{problem.convex_cost} over G in S.",
     *structure,
 )
 

@@ -290,7 +290,7 @@ def theorem_1() -> Verdict:
     loop = proof.have(on_states(eye(n) - Z * (A + B * K)), [*timing, *problem.feasible])
     descent = proof.cite(sharp, proof.given)
     inverse = proof.have(equal(eye(n) - Z * (A + B * K), inv(response)), [here[0]])
-    factors = [
+    factors: list[Fact | Formula] = [
         proof.rewrite(loop, inverse),
         there[2],
         *problem.feasible,

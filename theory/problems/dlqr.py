@@ -3,7 +3,7 @@
 from theory.formulas import equal, pd, psd, schur_stable
 from theory.problem import Problem
 from theory.problems.lqr import A, B, K, L, P, Q, R, Sigma, Z, n, step
-from theory.terms import block, dlyap, inv, matrix, primed, tr
+from theory.terms import block, dlyap, inv, matrix, primed, term, tr
 
 G = matrix("G", n, n)
 
@@ -30,7 +30,7 @@ problem = Problem(
     convex_cost=tr(Q * P) + tr(Z * R),
     to_policy=L * inv(P),
     lift={L: K * gramian, P: gramian, Z: K * gramian * K.T, G: F * gramian * F.T},
-    gradient=2 * E * gramian,
+    gradient=term(2) * E * gramian,
     direction=step * other_gramian * inv(gramian),
     remainder=tr(step.T * curvature * step * other_gramian),
 )

@@ -2,7 +2,7 @@
 
 from theory.formulas import equal, hurwitz, pd, psd
 from theory.problem import Problem
-from theory.terms import block, dims, inv, lyap, matrix, primed, tr
+from theory.terms import block, dims, inv, lyap, matrix, primed, term, tr
 
 n, p = dims("n p")
 A, B = matrix("A", n, n), matrix("B", n, p)
@@ -33,7 +33,7 @@ problem = Problem(
     convex_cost=tr(Q * P) + tr(Z * R),
     to_policy=L * inv(P),
     lift={L: K * gramian, P: gramian, Z: K * gramian * K.T},
-    gradient=2 * E * gramian,
+    gradient=term(2) * E * gramian,
     direction=step * other_gramian * inv(gramian),
     remainder=tr(step.T * curvature * step * other_gramian),
 )

@@ -6,9 +6,9 @@ solve one Lyapunov equation with several loops, whose stability is mean-square s
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 
-from theory.formulas import equal, pd, positive, psd, schur_stable
+from theory.formulas import Formula, equal, pd, positive, psd, schur_stable
 from theory.problem import Problem
 from theory.problems.lqr import Q, R, Sigma, n, p
 from theory.terms import Term, block, dlyap, eye, inv, matrix, primed, scalar, tr, zeros
@@ -17,7 +17,7 @@ MAX_MODES = 4
 
 
 def total(terms: Sequence[Term]) -> Term:
-    return sum(terms[1:], terms[0])
+    return reduce(Term.__add__, terms)
 
 
 class JumpSystem:
@@ -86,7 +86,8 @@ class JumpSystem:
         ahead = [self.expected(i, values) for i in modes]
         steps = [gain.subs(self.K, primed(self.K)) - gain for gain in gains]
         others = [moment.subs(self.K, primed(self.K)) for moment in moments]
-        constraints, lift = [], {}
+        constraints: list[Formula] = []
+        lift: dict[Term, Term] = {}
         for i in modes:
             moved = A[i] * P[i] + B[i] * L[i]
             constraints += [

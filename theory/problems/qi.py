@@ -8,7 +8,7 @@ is arbitrary except that K H K stays in it.
 from theory.formulas import equal, forall, implies, nonneg, predicate, psd
 from theory.problem import Problem
 from theory.problems.sls import causal, k, past_u, steps
-from theory.terms import Term, dims, eye, function, inv, matrix, primed, scalar, tr
+from theory.terms import Term, dims, eye, function, inv, matrix, primed, scalar, term, tr
 
 m, p = dims("m p")
 H, Y = matrix("H", m, p), matrix("Y", m, m)
@@ -47,7 +47,7 @@ problem = Problem(
     to_policy=G * inv(eye(m) + H * G),
     lift={G: youla},
     # Within the subspace, the gradient is the projection of this matrix on it.
-    gradient=2 * (eye(p) + youla * H).T * (H.T * Q * response + R * youla) * Y * response.T,
+    gradient=term(2) * (eye(p) + youla * H).T * (H.T * Q * response + R * youla) * Y * response.T,
     direction=(eye(p) - K * H) * change * (eye(m) - H * K),
     remainder=quadratic_cost(H * change, change),
 )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from theory.formulas import Formula, equal, forall, implies, nonneg, psd
 from theory.problem import Problem
-from theory.terms import Term, dims, eye, function, inv, matrix, primed, scalar, tr
+from theory.terms import Term, dims, eye, function, inv, matrix, primed, scalar, term, tr
 
 n, p = dims("n p")
 Z, A, B = matrix("Z", n, n), matrix("A", n, n), matrix("B", n, p)
@@ -58,7 +58,7 @@ problem = Problem(
     to_policy=Phi_u * inv(Phi_x),
     lift={Phi_x: response, Phi_u: K * response},
     # Among causal gains, the gradient is the block lower triangular part of this matrix.
-    gradient=2
+    gradient=term(2)
     * (R * K + (Z * B).T * response.T * (Q + K.T * R * K))
     * response
     * Sigma

@@ -1,25 +1,23 @@
 """Which squares a proof of an inequality may use.
 
-A square is w · Xᵀ H X, or w · tr(Xᵀ H X G), with w ≥ 0 and H, G ⪰ 0 known. The monomials of X are
-guessed by factorising those of the goal, and then those that the first guesses bring in.
+The monomials of the factor X of a square are guessed by factorising those of the goal, and then
+those that the first guesses bring in.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import combinations, combinations_with_replacement, product
+from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
 from flint import fmpq
 
-from theory.kernel.normal import UNIT, Form, Monomial, Poly, add_into
-from theory.kernel.syntax import ONE, Dim, Node, Size, subterms
-from theory.kernel.theorem import Theorem
+from theory.kernel.normal import Poly
+from theory.kernel.syntax import ONE, Dim, Node, Size
 from theory.search.context import Context
+from theory.search.generators import Element, Fact, Generator, Generators, Target
 from theory.search.ideal import cyclic_rests
-from theory.search.logic import identity_is_definite
 
 
 class Level(NamedTuple):
@@ -38,64 +36,17 @@ LEVELS = (
 )
 
 
-@dataclass(eq=False)
-class Fact:
-    theorem: Theorem
-    size: Size
-    form: Form
-    monomials: list[tuple[int, int, Monomial]]
-    is_identity: bool
-    base: Fact | None = (
-        None  # its inverse, where that is a simpler fact that gives the same squares
-    )
-
-
-@dataclass(eq=False)
-class Weight:
-    theorems: tuple[Theorem, ...]
-    poly: Poly
-    monomials: list[str]
-
-
-class Generator(NamedTuple):
-    weight: Weight
-    left: Fact
-    right: Fact | None
-
-
-class Element(NamedTuple):
-    """A monomial in one block of X."""
-
-    row: int
-    atoms: str
-    word: str
-    col: int
-
-
-Target = tuple[int, int, Monomial]
 Match = tuple[Fact, Fact | None, Element, Element, str, str]  # then the atoms to find, and found
 
 
-class Basis:
+class Basis(Generators):
     def __init__(self, context: Context, size: Size, seeds: list[Node], effort: int) -> None:
-        self.context, self.alphabet, self.ideal = context, context.alphabet, context.ideal
-        self.size, self.effort, self.level = size, effort, LEVELS[effort]
+        self.effort, self.level = effort, LEVELS[effort]
+        super().__init__(context, size, seeds, self.level.weights)
         self.inverse = self.ideal.left_inverses()
         self.priority: dict[tuple[Generator, Element], int] = {}
-        theorems = context.known("pd") + context.known("psd")
-        theorems = [fact for fact in theorems if fact.conclusion not in context.superseded]
-        nodes = [*seeds, *(fact.conclusion for fact in (*theorems, *context.known("equal")))]
-        dims = dict.fromkeys(d for node in subterms(*nodes) if node.shape for d in node.rows)
-        self.facts = self._distinct(
-            [*(identity_is_definite((d,)) for d in (*dims, *size)), *theorems]
-        )
-        scalars = [fact for fact in self.facts if fact.size == ONE and not fact.is_identity]
-        self.facts = [fact for fact in self.facts if fact not in scalars]
-        self.weights = self._weights([fact for fact in scalars if not self._is_reciprocal(fact)])
-        self._pair_inverses()
-        self._products: dict[tuple[Generator, Element, Element], tuple[int, int, Poly]] = {}
         has_traces = any(
-            self._is_trace(a) for f in scalars for *_, (s, _) in f.monomials for a in s
+            self._is_trace(a) for f in self.scalars for *_, (s, _) in f.monomials for a in s
         )
         targets = [target for seed in seeds for target in self._monomials(self._forms(seed))]
         has_traces |= any(self._is_trace(atom) for *_, (atoms, _) in targets for atom in atoms)
@@ -103,127 +54,6 @@ class Basis:
         self._targets, self._offered = [*targets, *self._through_inverses(targets)], 0
         self._pool = [word for *_, (_, word) in targets]
         self._pool += [self.alphabet.atoms[atom][0] for *_, (atoms, _) in targets for atom in atoms]
-
-    def _is_reciprocal(self, fact: Fact) -> bool:
-        """Whether the fact is 1/t for a monomial t. The weight t gives the same squares."""
-        (node,) = fact.theorem.conclusion.args
-        return node.op == "inv" and len(self.alphabet.form(node.args[0])[0][0]) == 1
-
-    def _pair_inverses(self) -> None:
-        definite = [fact for fact in self.facts if fact.theorem.conclusion.op == "pd"]
-        for inverse in definite:
-            (node,) = inverse.theorem.conclusion.args
-            for fact in definite if node.op == "inv" else ():
-                if fact.size == inverse.size and not (fact.base or inverse.base or fact is inverse):
-                    if self.context.remainder(node.args[0]) == self.context.remainder(
-                        *fact.theorem.conclusion.args
-                    ):
-                        if len(fact.size) > 1 or len(fact.form[0][0]) == 1:
-                            inverse.base = fact
-                        else:
-                            fact.base = inverse
-
-    def _canonical(
-        self, generator: Generator, element: Element
-    ) -> Iterator[tuple[Generator, Element]]:
-        """Irreducible elements, of the base facts, whose span holds this one."""
-        alphabet, (weight, left, right) = self.alphabet, generator
-        row, atoms, word, col = element
-        parts = [(row, {alphabet.monomial(atoms, word): fmpq(1)}, col)]
-        if left.base:
-            parts = [(i, alphabet.times(r[row], parts[0][1]), col) for i, r in enumerate(left.form)]
-        if right and right.base:
-            parts = [
-                (i, alphabet.times(p, g), j)
-                for i, p, _ in parts
-                for j, g in enumerate(right.form[col])
-            ]
-        generator = Generator(weight, left.base or left, right and (right.base or right))
-        for i, poly, j in parts:
-            for monomial in self.ideal.normal(poly, left.size[i]):
-                yield generator, Element(i, *monomial, j)
-
-    def cell(self, generator: Generator, one: Element, other: Element) -> tuple[int, int, Poly]:
-        """What one cell of a Gram matrix, with its mirror image, adds to the goal."""
-        if (generator, one, other) not in self._products:
-            first, second = sorted((one, other), key=lambda element: element.col)
-            i, j, poly = self.product(generator, first, second, reduced=True)
-            if i == j and one != other:
-                add_into(poly, self.alphabet.transposed(poly))
-            self._products[generator, one, other] = i, j, poly
-        return self._products[generator, one, other]
-
-    def _is_trace(self, atom: str) -> bool:
-        word, dim = self.alphabet.atoms[atom]
-        return len(word) > 1 or dim != 1
-
-    def _forms(self, node: Node) -> tuple[Form, Form]:
-        return self.alphabet.form(node), self.context.remainder(node)
-
-    @staticmethod
-    def _monomials(forms: Iterable[Form]) -> list[Target]:
-        cells = (
-            (i, j, p) for form in forms for i, row in enumerate(form) for j, p in enumerate(row)
-        )
-        return list(dict.fromkeys((i, j, monomial) for i, j, poly in cells for monomial in poly))
-
-    def _distinct(self, theorems: list[Theorem]) -> list[Fact]:
-        facts: dict[object, Fact] = {}
-        for theorem in theorems:
-            (node,) = theorem.conclusion.args
-            forms = self._forms(node)
-            key = node.rows, tuple(frozenset(poly.items()) for row in forms[1] for poly in row)
-            if any(key[1]):
-                form = min(forms, key=lambda form: sum(len(poly) for row in form for poly in row))
-                is_identity = node.op == "eye" and len(node.rows) == 1
-                fact = Fact(theorem, node.rows, form, self._monomials(forms), is_identity)
-                if key in facts:
-                    known = facts[key].monomials
-                    known += (
-                        []
-                        if facts[key].is_identity
-                        else [m for m in fact.monomials if m not in known]
-                    )
-                facts.setdefault(key, fact)
-        return list(facts.values())
-
-    def _weights(self, scalars: list[Fact]) -> list[Weight]:
-        weights: dict[object, Weight] = {}
-        for count in range(self.level.weights + 1):
-            for chosen in combinations(scalars, count):
-                poly = {UNIT: fmpq(1)}
-                for fact in chosen:
-                    poly = self.alphabet.times(poly, fact.form[0][0])
-                normal = self.ideal.normal(poly, 1)
-                monomials = [atoms for atoms, _ in dict.fromkeys([*poly, *normal])]
-                weight = Weight(tuple(fact.theorem for fact in chosen), poly, monomials)
-                if normal and len(weights) < 200:
-                    weights.setdefault(frozenset(normal.items()), weight)
-        return list(weights.values())
-
-    def dims(self, generator: Generator) -> tuple[Size, Size]:
-        """The shape of X."""
-        return generator.left.size, generator.right.size if generator.right else self.size
-
-    def raw_product(self, generator: Generator, one: Element, other: Element) -> Poly:
-        """oneᵀ H other, times G if there is one, before the weight and any trace."""
-        alphabet, (_, left, right) = self.alphabet, generator
-        middle = left.form[one.row][other.row]
-        poly = alphabet.sandwich(
-            one.atoms + other.atoms, alphabet.flipped(one.word), middle, other.word
-        )
-        return alphabet.times(poly, right.form[other.col][one.col]) if right else poly
-
-    def product(
-        self, generator: Generator, one: Element, other: Element, reduced: bool
-    ) -> tuple[int, int, Poly]:
-        """Where in the goal a pair of elements lands, and with what."""
-        poly, dim = self.raw_product(generator, one, other), self.dims(generator)[1][one.col]
-        if generator.right:
-            poly = self.alphabet.trace(self.ideal.normal(poly, dim) if reduced else poly, dim)
-        if generator.weight.theorems:
-            poly = self.alphabet.times(generator.weight.poly, poly)
-        return (0, 0, poly) if generator.right else (one.col, other.col, poly)
 
     def factorise(self) -> Iterator[None]:
         """Find elements round by round, pausing after each."""
@@ -444,6 +274,13 @@ class Basis:
         found = [element.word for _, element in self.priority]
         halves = [w[k : k + (len(w) + 1) // 2] for w in self._pool for k in range(len(w))]
         words = dict.fromkeys(["", *endings, *found], 0)
+        inverses = [y for y in letters if alphabet.letters[y].node.op == "inv"] if extension else []
+        halves += [
+            y + w
+            for y in inverses
+            for w in self._pool
+            if w and alphabet.letters[y].cols == alphabet.letters[w[0]].rows
+        ]
         for word in (*found, *halves, *map(alphabet.flipped, halves)):
             words |= {word[k:]: 1 for k in range(len(word)) if word[k:] not in words}
         for depth in range(1, extension + 1):

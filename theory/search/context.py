@@ -236,7 +236,7 @@ class Context:
         return theorem
 
     def use(self, schema: Theorem, *premises: Theorem | None, **named: Node) -> Theorem:
-        """Apply a schema. Its variables are named or read off the premises; None asks for a proof."""
+        """Apply a schema. Variables are named or read off the premises; None asks for a proof."""
         for premise in premises:
             if premise and premise.conclusion.op in RELATIONS:
                 self.admit(premise)

@@ -354,7 +354,8 @@ class Ideal:
 
     def justify(self, relation: Relation) -> tuple[Node, list[Theorem]]:
         """A term that vanishes by the premises returned, and multiplies out to the relation."""
-        needed, waiting = {}, [relation]
+        needed: dict[Relation, None] = {}
+        waiting = [relation]
         while waiting:
             if (part := waiting.pop()).term is None and part not in needed:
                 needed[part] = None

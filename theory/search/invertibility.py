@@ -9,8 +9,9 @@ from theory.kernel.build import equal, inv, mul, neg, transpose, zeros
 from theory.kernel.substitution import fresh
 from theory.kernel.syntax import ONE, Node, dimensions
 from theory.kernel.theorem import Theorem
-from theory.search import logic, squares
+from theory.search import logic
 from theory.search.logic import apply, axiom, law
+from theory.search.zeros import find_zeros
 
 if TYPE_CHECKING:
     from theory.search.prover import Prover
@@ -73,7 +74,7 @@ def by_kernel(prover: Prover, M: Node, effort: int) -> Theorem | None:
     seeds = [mul(transpose(x), M, x), mul(transpose(x), x)]
     found = branch.equation(equal(x, zero), effort)
     for _ in range(3):
-        if found or not squares.find_zeros(branch, x.cols, seeds, effort, tuple(letters)):
+        if found or not find_zeros(branch, x.cols, seeds, effort, tuple(letters)):
             break
         found = branch.equation(equal(x, zero), effort)
     if not found:

@@ -44,9 +44,9 @@ def _law(prover: Prover, clause: str, **named: Node) -> None:
     prover.add(prover.use(axiom("logdet-product", clause), None, None, **named))
 
 
-def _lemma_prover(kind: type[Prover], given: Iterable[Node]) -> Prover:
+def _lemma_prover(kind: type, given: Iterable[Node]) -> Prover:
     """A prover for the lemmas below, which therefore must not use them."""
-    prover = kind(map(assume, given))
+    prover: Prover = kind(map(assume, given))
     prover.effort = 1
     for effort, order in product(range(2), repeat=2):
         prover.first_time("logdet", effort, order)
@@ -54,7 +54,7 @@ def _lemma_prover(kind: type[Prover], given: Iterable[Node]) -> Prover:
 
 
 @cache
-def _through_root(kind: type[Prover]) -> Theorem:
+def _through_root(kind: type) -> Theorem:
     """For P, Q ≻ 0: the logarithms of P⁻¹ and P², and that the tangent at P is above log det Q."""
     root = build.matrix("S", n, n)
     existence = apply(axiom("square-root", "exists"), logic.weakened(assume(pd(P))))
@@ -73,11 +73,11 @@ def _through_root(kind: type[Prover]) -> Theorem:
 
 
 def _root_laws(prover: Prover, one: Node, other: Node) -> list[Theorem]:
-    return logic.conjuncts(prover.use(_through_root(type(prover)), None, None, P=one, Q=other))
+    return logic.conjuncts(prover.use(_through_root(prover.kind), None, None, P=one, Q=other))
 
 
 @cache
-def _upper_triangular(kind: type[Prover]) -> Theorem:
+def _upper_triangular(kind: type) -> Theorem:
     """The axiom's law for a lower triangular factor, for an upper triangular one."""
     prover = _lemma_prover(kind, (pd(P), pd(S)))
     upper = block([[eye(n), transpose(Y)], [zeros(m, n), eye(m)]])
@@ -106,7 +106,7 @@ def _schur(prover: Prover, M: Node) -> None:
         )
         _law(prover, "triangular", P=A, S=sub(C, mul(B, inv(A), transpose(B))), Y=mul(B, inv(A)))
         named = {"P": sub(A, mul(transpose(B), inv(C), B)), "S": C, "Y": mul(inv(C), B)}
-        prover.add(prover.use(_upper_triangular(type(prover)), None, None, **named))
+        prover.add(prover.use(_upper_triangular(prover.kind), None, None, **named))
 
 
 def _by_form(prover: Prover, M: Node) -> None:

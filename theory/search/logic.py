@@ -100,9 +100,9 @@ def sizes_of(images: Mapping[Node, Node]) -> dict[str, Size]:
     sizes: dict[str, Size] = {}
     for key, image in images.items():
         for general, size in zip(key.shape or (), image.shape or (), strict=False):
-            if len(general) == 1 and isinstance(general[0], str):
-                if sizes.setdefault(general[0], size) != size:
-                    raise ShapeError(f"{image} does not fit as {key}: two sizes for {general[0]}")
+            dim = general[0]
+            if len(general) == 1 and isinstance(dim, str) and sizes.setdefault(dim, size) != size:
+                raise ShapeError(f"{image} does not fit as {key}: two sizes for {dim}")
     return sizes
 
 

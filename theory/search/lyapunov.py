@@ -13,7 +13,7 @@ from theory.kernel.definitions import F, X, m, n
 from theory.kernel.normal import is_opaque
 from theory.kernel.syntax import Node, Size
 from theory.kernel.theorem import Theorem
-from theory.search import basics, logic
+from theory.search import basics, logic, signs
 from theory.search.alphabet import selector
 from theory.search.basics import SOLUTION, G, decrease
 from theory.search.context import Stuck
@@ -59,7 +59,7 @@ def _sylvester(op: str, F: Node, X: Node, G: Node) -> Node:
 
 
 @cache
-def _sylvester_unique(kind: type[Prover], op: str) -> Theorem:
+def _sylvester_unique(kind: type, op: str) -> Theorem:
     """F X + X G = 0 or F X G = X forces X = 0: it is a corner of the equation of diag(F, Gᵀ)."""
     zero = build.zeros(n, m)
     given = Node(op, (F,)), Node(op, (G,)), build.equal(_sylvester(op, F, X, G), zero)
@@ -81,7 +81,7 @@ def _by_sylvester(prover: Prover, goal: Node, effort: int) -> Theorem | None:
             if (left.cols, right.rows) == difference.shape and prover.prepare(
                 _sylvester(op, left, difference, right), 0
             ):
-                lemma = _sylvester_unique(type(prover), op)
+                lemma = _sylvester_unique(prover.kind, op)
                 zero = prover.use(lemma, None, None, None, F=left, G=right, X=difference)
                 return prover.plain(zero).equation(goal)
     return None
@@ -143,14 +143,14 @@ def by_damping(prover: Prover, goal: Node) -> Theorem | None:
             (build.neg(H),),
             build.sub(*goal.args) if goal.op == "equal" else goal.args[0],
         )
-        if (
+        is_equation = goal.op == "equal"
+        fits = (
             prover.prepare(source, 0)
-            if goal.op == "equal"
+            if is_equation
             else prover.by_squares(Node(goal.op, (source,)), 0)
-        ):
-            if stable := prover.quickly(build.hurwitz(build.neg(H))):
-                prover.add(stable)
-                return (by_uniqueness if goal.op == "equal" else by_comparison)(prover, goal, 0)
+        )
+        if fits and prover.quickly(build.hurwitz(build.neg(H))):
+            return (by_uniqueness if is_equation else by_comparison)(prover, goal, 0)
     return None
 
 
@@ -159,7 +159,7 @@ def _sandwich(outer: Node, inner: Node) -> Node:
 
 
 def _triangular(prover: Prover, op: str, F: Node) -> Iterator[Node]:
-    """For [[F₁, X], [0, F₂]], in either order: a diagonal certificate whose first block absorbs X."""
+    """For [[F₁, X], [0, F₂]] in either order, a diagonal certificate that absorbs X."""
     form, size = prover.remainder(F), F.rows
     for cut in range(1, len(size)):
         halves = range(cut), range(cut, len(size))
@@ -196,7 +196,7 @@ def _shears(size: Size) -> Iterator[tuple[Node, Node]]:
 
 
 def _promise(prover: Prover, goal: Node, P: Node) -> list[tuple[float, bool]]:
-    """For the loop and its transpose, best first: the share of P's decrease that no fact mentions."""
+    """For the loop and its transpose, best first: how much of P's decrease no fact mentions."""
 
     def monomials(term: Node) -> set[str]:
         return {word for row in prover.remainder(term) for poly in row for _, word in poly}
@@ -263,12 +263,12 @@ def _certificates(prover: Prover, goal: Node, effort: int) -> Iterator[Node]:
         ]:
             yield add(P, _sandwich(F, P))
             yield add(P, _sandwich(F, add(P, _sandwich(F, P))))
-    for solution, (G, *others) in solutions:
-        # G = A B and F = B A: take I + B P Bᵀ, where P is G's solution for the source A Aᵀ.
-        for k in range(1, len(G.args)) if G.op == "mul" and not others else ():
-            A, B = mul(*G.args[:k]), mul(*G.args[k:])
+    for solution, (AB, *others) in solutions:
+        # If A B is stable and F = B A, take I + B P Bᵀ, where P solves A B's equation for A Aᵀ.
+        for k in range(1, len(AB.args)) if AB.op == "mul" and not others else ():
+            A, B = mul(*AB.args[:k]), mul(*AB.args[k:])
             if B.rows == size and solution.op == "dlyap":
-                yield add(eye(size), _sandwich(B, build.dlyap(G, mul(A, transpose(A)))))
+                yield add(eye(size), _sandwich(B, build.dlyap(AB, mul(A, transpose(A)))))
     inner = [*definite, *(solution for solution, _ in solutions)]
     if effort > 1:
         yield from (add(a, b) for a, b in combinations([*known, eye(size)], 2))
@@ -288,6 +288,8 @@ def stability(prover: Prover, goal: Node, effort: int) -> Theorem | None:
         if prover.alike(fact.conclusion, Node(op, flipped), 0):
             return prover.transport(transposed(fact), goal)
     prover.learn_signs(0)
+    if effort:
+        signs.of_traces(prover, loops[0])
     schema, names = stability_axiom(op, len(loops), "certificate"), basics.loop_names(len(loops))
     for count, P in enumerate(dict.fromkeys(_certificates(prover, goal, effort))):
         level = effort if count < 4 else max(effort - 1, 0) if count < 12 else max(effort - 2, 0)

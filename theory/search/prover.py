@@ -17,6 +17,7 @@ from theory.kernel.theorem import Theorem
 from theory.search import (
     basics,
     counterexample,
+    inequalities,
     letters,
     logdet,
     logic,
@@ -24,11 +25,12 @@ from theory.search import (
     quantifiers,
     signs,
     squares,
+    zeros,
 )
 from theory.search.clock import Clock
 from theory.search.context import EFFORTS, Context, Stuck
-from theory.search.invertibility import by_kernel, invertibility
-from theory.search.logic import apply, axiom, law
+from theory.search.invertibility import invertibility
+from theory.search.logic import apply, law
 
 
 class Prover(Context):
@@ -48,8 +50,15 @@ class Prover(Context):
         self._doubted: dict[Node, float] = {}
         super().__init__([*_symmetric_variables(facts, clock), *facts], clock)
 
+    @property
+    def kind(self) -> type:
+        """This class, for the tactics that prove a lemma of their own and cannot import it."""
+        return type(self)
+
     def first_time(self, *task: Hashable) -> bool:
-        return task not in self._tried and not self._tried.add(task)  # type: ignore[func-returns-value]
+        is_new = task not in self._tried
+        self._tried.add(task)
+        return is_new
 
     def doubts(self, goal: Node, effort: int = 0) -> bool:
         """Whether a short search finds the goal false, which saves a long search for its proof."""
@@ -151,14 +160,14 @@ class Prover(Context):
             return None
         match goal.op:
             case "false":
-                return self._absurd([], effort)
+                return zeros.absurdity(self, [], effort)
             case "equal":
                 return self._equal(goal, effort)
             case "symmetric":
                 equation = self._equal(build.equal(build.transpose(*goal.args), *goal.args), effort)
                 return equation and apply(law("symmetric_intro"), equation)
             case "psd" | "pd":
-                return self._order(goal, effort)
+                return inequalities.inequality(self, goal, effort)
             case "invertible":
                 theorem = invertibility(self, goal, effort)
             case _:
@@ -172,7 +181,7 @@ class Prover(Context):
         if self.first_time("schur", len(self.introduced)):
             signs.schur_complements(self)
 
-    def _learn(self, effort: int, order: bool = True, logarithms: bool = True) -> None:
+    def learn(self, effort: int, order: bool = True, logarithms: bool = True) -> None:
         """Derive what the partial terms in play say about each other."""
         self.learn_signs(min(effort, 1))
         if logarithms:
@@ -185,49 +194,15 @@ class Prover(Context):
             return theorem
         if not effort:
             return None
-        self._learn(effort, order=False)
+        self.learn(effort, order=False)
         if theorem := self.equation(goal, effort) or lyapunov.by_damping(self, goal):
             return theorem
         difference = build.sub(*goal.args)
         gram = build.mul(build.transpose(difference), difference)
-        seeds = [gram, *([difference] if difference.rows == difference.cols else [])]
-        for _ in self._zeros(seeds, effort - 1):
+        for _ in zeros.found(self, [gram, difference], effort - 1):
             if theorem := self.equation(goal, effort):
                 return theorem
         return None
-
-    def _zeros(self, seeds: list[Node], effort: int) -> Iterator[None]:
-        """Yield each time that squares adding up to zero give new equations."""
-        stated = [f.args[0] for f in self.facts if f.op in ("psd", "pd")]
-        stated += [
-            build.sub(*f.args)
-            for f in self.facts
-            if f.op == "equal" and f.args[0].rows == f.args[0].cols
-        ]
-        seeds = [*seeds, *stated]
-        traces = [seed if seed.shape == SCALAR else build.tr(seed) for seed in seeds]
-        for _ in range(4):
-            if not squares.find_zeros(self, ONE, traces, effort):
-                return
-            yield
-
-    def _absurd(self, seeds: list[Node], effort: int) -> Theorem | None:
-        def found() -> Theorem | None:
-            for _ in self.ideal.complete(
-                self.ideal.longest + EFFORTS[effort].degree, EFFORTS[effort].allowance
-            ):
-                pass
-            for fact in self.known("pd"):
-                (term,) = fact.conclusion.args
-                if self.prepare(term, 0):
-                    self.vouch(build.inv(term))
-            return basics.absurdity(self)
-
-        quantifiers.fire_implications(self, effort)
-        if theorem := self.facts.get(build.FALSE) or found():
-            return theorem
-        self._learn(effort)
-        return next(filter(None, (found() for _ in self._zeros(seeds, effort))), None)
 
     def by_squares(self, goal: Node, effort: int) -> Theorem | None:
         """An inequality from the facts as they stand."""
@@ -258,110 +233,16 @@ class Prover(Context):
             return weak
         if (theorem := self.by_squares(goal, effort)) or not kernel or self.doubts(goal, effort):
             return theorem
-        regular = next(
-            (
-                f
-                for f in self.known("invertible")
-                if self.alike(f.conclusion, build.invertible(term), None)
-            ),
-            None,
-        )
-        if not regular and (theorem := self._by_sign_cases(goal, effort)):
-            return theorem
-        if not regular and self.first_time("kernel", term, effort, len(self.facts)):
-            regular = by_kernel(self, term, effort)
-        return regular and self.use(axiom("definite", "pd"), weak, regular)
-
-    def _by_sign_cases(self, goal: Node, effort: int) -> Theorem | None:
-        """M ≻ 0, by whether a scalar in it that is known to be nonnegative is positive or zero."""
-        for fact in self.known("psd"):
-            (s,) = fact.conclusion.args
-            if s.op == "scalar" and s in goal.free and self.first_time("cases", s):
-                if self.by_squares(build.pd(s), 0):
-                    continue
-                if_so = self.branch(logic.assume(build.pd(s))).by_signs(goal, effort)
-                denied = self.use(
-                    law("total_order"), logic.assume(build.negation(build.pd(s))), t=s
-                )
-                zero = apply(law("psd_antisymmetric"), fact, denied)
-                if_not = if_so and self.branch(zero).by_signs(goal, effort)
-                self._tried.discard(("cases", s))
-                return if_so and if_not and logic.by_cases(build.pd(s), if_so, if_not)
-        return None
-
-    def _order(self, goal: Node, effort: int) -> Theorem | None:
-        (term,) = goal.args
-        if not effort and (theorem := self.by_squares(goal, 0)):
-            return theorem
-        self._learn(effort, logarithms=term.shape == SCALAR)
-        if effort or term.shape == SCALAR or any(node.op == "tr" for node in subterms(term)):
-            signs.of_traces(self, term)
-        if (
-            effort
-            and term.shape != SCALAR
-            and (symmetric := self.prove(build.symmetric(term), min(effort - 1, 1)))
-        ):
-            self.ideal.add(apply(law("symmetric_elim"), symmetric))
-        theorem = self.by_signs(goal, effort) or lyapunov.by_comparison(
-            self, goal, effort - (effort > 1)
-        )
-        theorem = theorem or self._by_schur_complement(goal, effort)
-        if theorem or not effort:
-            return theorem
-        if term.shape == SCALAR:
-            return self._by_denial(goal, effort - 1)
-        if effort == 1:
-            return lyapunov.by_damping(self, goal)
-        return next(
-            filter(
-                None, (self.by_signs(goal, effort - 1) for _ in self._zeros([term], effort - 2))
-            ),
-            None,
-        )
-
-    def _by_schur_complement(self, goal: Node, effort: int) -> Theorem | None:
-        """N − X M⁻¹ Xᵀ ⪰ 0 from [[N, X], [Xᵀ, M]] ⪰ 0, which has one inverse fewer."""
-        (term,) = goal.args
-        for part in term.args if term.op == "add" and goal.op == "psd" else ():
-            factors = part.args[0].args if part.op == "neg" and part.args[0].op == "mul" else ()
-            for k, middle in list(enumerate(factors))[1:-1]:
-                if middle.op == "inv" and middle.args[0].op == "add":
-                    X, Y = build.mul(*factors[:k]), build.mul(*factors[k + 1 :])
-                    whole = build.block([[build.sub(term, part), X], [Y, middle.args[0]]])
-                    if theorem := self.by_squares(build.psd(whole), min(effort, 1)):
-                        outer = build.block(
-                            [[build.eye(term.rows)], [build.neg(build.mul(middle, Y))]]
-                        )
-                        return self.convert(self.use(law("psd_congruence"), theorem, X=outer), goal)
-        return None
-
-    def _by_denial(self, goal: Node, effort: int) -> Theorem | None:
-        """A scalar inequality, because the opposite one is absurd."""
-        (term,) = goal.args
-        if goal.op == "pd":
-            denial = self.use(law("total_order"), logic.assume(build.negation(goal)), t=term)
-        else:
-            denial = logic.assume(build.pd(build.neg(term)))
-        scalars = [
-            f.conclusion.args[0]
-            for f in self.known("psd", "pd")
-            if f.conclusion.args[0].shape == SCALAR
-        ]
-        seeds = [term, *(build.scale(factor, term) for factor in scalars[:8])]
-        if not (false := self.branch(denial)._absurd(seeds, effort)):
-            return None
-        if goal.op == "pd":
-            return logic.by_contradiction(false, goal)
-        refuted = logic.discharge(false, denial.conclusion)
-        return self.convert(self.use(law("total_order"), refuted, t=build.neg(term)), goal)
+        return inequalities.strictly(self, weak, effort)
 
     def _cancellable_variables(self) -> None:
         """Find the square variables that the facts make invertible, as A B = I does."""
         relations = [formula for formula in self.facts if formula.op in ("equal", "pd", "psd")]
         for x in sorted({x for formula in relations for x in formula.free}, key=str):
-            if x.op == "matrix" and x.rows == x.cols and self.first_time("regular", x):
-                if build.pd(x) not in self.facts and not self.doubts(build.invertible(x), 1):
-                    self.quickly(build.invertible(x))
+            if x.op != "matrix" or x.rows != x.cols or build.pd(x) in self.facts:
+                continue
+            if self.first_time("regular", x) and not self.doubts(build.invertible(x), 1):
+                self.quickly(build.invertible(x))
 
     def extended(self, effort: int) -> Self:
         """A branch that also knows the inverses and Lyapunov solutions that the facts allow."""
@@ -399,12 +280,14 @@ class Prover(Context):
 
     def solve(self, goal: Node) -> Theorem:
         """Prove the goal by all means, unless it is soon seen to be false."""
+        left = goal
         for turn, outcome in enumerate(self.rounds(goal)):
             if isinstance(outcome, Theorem):
                 return outcome
+            left = outcome.goal
             if self.doubts(goal, min(turn + 1, 3)):
                 break
-        raise outcome
+        raise Stuck(left)
 
     def refutation(self, effort: int) -> Theorem | None:
         """False, if the facts contradict each other."""
@@ -422,13 +305,10 @@ def _symmetric_variables(facts: list[Theorem], clock: Clock | None) -> list[Theo
     if all(f.conclusion.op != "equal" and is_opaque(f.conclusion.args[0]) for f in simple):
         return []
     context = Context(simple, clock)
-    found = []
-    for node in subterms(*(fact.conclusion for fact in simple)):
-        if (
-            node.op == "matrix"
-            and node.rows == node.cols != ONE
-            and node not in context.alphabet.symmetry
-        ):
-            if equation := context.equation(build.equal(build.transpose(node), node), None):
-                found.append(apply(law("symmetric_intro"), equation))
-    return found
+    nodes = subterms(*(fact.conclusion for fact in simple))
+    square = [node for node in nodes if node.op == "matrix" and node.rows == node.cols != ONE]
+    claims = [
+        build.equal(build.transpose(x), x) for x in square if x not in context.alphabet.symmetry
+    ]
+    equations = filter(None, (context.equation(claim, None) for claim in claims))
+    return [apply(law("symmetric_intro"), equation) for equation in equations]

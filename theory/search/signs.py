@@ -34,7 +34,7 @@ def of_partial_term(prover: Prover, node: Node, effort: int) -> None:
 
 
 def schur_complements(prover: Prover) -> None:
-    """Trade each 2 × 2 block inequality for its Schur complement, if a pivot's inverse is in play."""
+    """Trade a 2 × 2 block inequality for its Schur complement, if that needs no new inverse."""
     for fact in prover.known("psd"):
         (M,) = fact.conclusion.args
         if len(M.rows) != 2 or fact.conclusion in prover.superseded:
@@ -98,6 +98,6 @@ def of_traces(prover: Prover, term: Node) -> None:
             alphabet.word_term(w, dim) for w in rotations if sign and w == alphabet.flipped(w)
         ]
     for node in bounded:
-        if node.rows != ONE and prover.first_time("bound", node):
-            if sign := prover.by_squares(build.psd(node), 0):
-                prover.add(apply(axiom("trace-bound", "psd"), weakened(sign)))
+        is_new = node.rows != ONE and prover.first_time("bound", node)
+        if is_new and (sign := prover.by_squares(build.psd(node), 0)):
+            prover.add(apply(axiom("trace-bound", "psd"), weakened(sign)))

@@ -86,12 +86,12 @@ def is_strict(theorem: Theorem) -> bool:
     return theorem.conclusion.op == "pd"
 
 
-def _matrix(theorem: Theorem) -> Node:
+def matrix_of(theorem: Theorem) -> Node:
     return theorem.conclusion.args[0]
 
 
-def _scaled(theorem: Theorem, weight: Theorem) -> Theorem:
-    if _matrix(theorem) is build.eye(ONE):
+def scaled(theorem: Theorem, weight: Theorem) -> Theorem:
+    if matrix_of(theorem) is build.eye(ONE):
         return weight
     if is_strict(theorem) and is_strict(weight):
         return apply(law("pd_scale"), weight, theorem)
@@ -132,7 +132,7 @@ def _left_inverse(context: Context, X: Form, cols: Size) -> Form | None:
 
 def _congruence(context: Context, inner: Theorem, X: Form, cols: Size, strict: bool) -> Theorem:
     """Xᵀ H X ⪰ 0; or ≻ 0, where that is asked for and can be seen."""
-    alphabet, rows = context.alphabet, _matrix(inner).rows
+    alphabet, rows = context.alphabet, matrix_of(inner).rows
     if rows == cols and alphabet.form(build.eye(cols)) == X:
         return inner
     factor = alphabet.term(X, rows, cols)
@@ -146,13 +146,13 @@ def _congruence(context: Context, inner: Theorem, X: Form, cols: Size, strict: b
 def _summand(context: Context, square: Square, size: Size, strict: bool) -> Theorem:
     weights, left, X, cols, right = square
     theorem = _congruence(context, left, X, cols, strict)
-    if right and not (cols == ONE and _matrix(right).op == "eye"):
+    if right and not (cols == ONE and matrix_of(right).op == "eye"):
         if strict and is_strict(theorem) and is_strict(right):
             theorem = apply(basics.trace_positive(), theorem, right)
         else:
             theorem = apply(axiom("trace-product", "nonneg"), weakened(theorem), weakened(right))
-    theorem = reduce(_scaled, weights, theorem)
-    return _scaled(logic.identity_is_definite(size), theorem) if right else theorem
+    theorem = reduce(scaled, weights, theorem)
+    return scaled(logic.identity_is_definite(size), theorem) if right else theorem
 
 
 def _stacked(
@@ -163,7 +163,7 @@ def _stacked(
         fewer = [other for other in firm if other is not square]
         if _left_inverse(context, [row for other in fewer for row in other.X], size):
             firm = fewer
-    inner = (reduce(_scaled, square.weights, square.left) for square in firm)
+    inner = (reduce(scaled, square.weights, square.left) for square in firm)
     diagonal = reduce(partial(apply, basics.diagonal_definite()), inner)
     first = _congruence(context, diagonal, [row for s in firm for row in s.X], size, strict=True)
     rest = [s for s in squares if not any(s is other for other in firm)]
@@ -214,77 +214,3 @@ def sum_of_squares(
         if theorem := assemble(context, squares, goal, effort):
             return theorem
     return None
-
-
-def vanishing(context: Context, squares: list[Square], size: Size, effort: int) -> list[Theorem]:
-    """From squares that add up to zero, that the factor of each is zero."""
-    parts, identity = [], logic.identity_is_definite
-    for weights, left, X, cols, right in squares:
-        # A definite weight cancels, and one that may be zero stays with H.
-        inner = reduce(_scaled, [w for w in weights if not is_strict(w)], left)
-        factor, right = context.alphabet.term(X, _matrix(left).rows, cols), right or identity(cols)
-        congruent = context.use(law("psd_congruence"), inner, X=factor)
-        value = apply(axiom("trace-product", "nonneg"), congruent, weakened(right))
-        weight = reduce(_scaled, filter(is_strict, weights), identity(ONE))
-        parts.append((inner, factor, right, value, weight))
-    summands = []
-    for square, (*_, value, weight) in zip(squares, parts, strict=True):
-        summand = apply(law("psd_scale"), weakened(weight), value)
-        if square.right and size != ONE:
-            summand = _scaled(
-                summand, apply(basics.trace_positive(), identity(size), identity(size))
-            )
-        summands.append(summand)
-    equation = build.equal(_matrix(total(summands)), build.zeros(ONE, ONE))
-    if not (zero := context.equation(equation, effort)):
-        return []
-    found = []
-    plain = Context(clock=context.clock)
-    for (inner, factor, right, value, weight), summand in zip(
-        parts, _each_zero(summands, zero), strict=True
-    ):
-        plain.admit(summand)
-        result = plain.use(basics.cancel_definite(True), weight, summand, X=_matrix(value))
-        result = plain.use(basics.trace_kernel(), inner, right, result, X=factor)
-        if is_strict(right):
-            result = plain.use(
-                basics.cancel_definite(False), right, result, X=build.mul(_matrix(inner), factor)
-            )
-        if is_strict(inner):
-            kept = factor if is_strict(right) else build.mul(factor, _matrix(right))
-            result = plain.use(basics.cancel_definite(True), inner, result, X=kept)
-        found.append(result)
-    return found
-
-
-def _each_zero(summands: list[Theorem], zero: Theorem) -> list[Theorem]:
-    if len(summands) == 1:
-        return [zero]
-    halves = summands[: len(summands) // 2], summands[len(summands) // 2 :]
-    both = apply(basics.summands_vanish(), *(weakened(total(half)) for half in halves), zero)
-    return [
-        t
-        for half, z in zip(halves, logic.conjuncts(both), strict=True)
-        for t in _each_zero(half, z)
-    ]
-
-
-def find_zeros(
-    context: Context, size: Size, seeds: list[Node], effort: int, endings: tuple[str, ...] = ("",)
-) -> bool:
-    """Add the equations that hold because squares add up to zero. Returns whether any is new."""
-    for seed in seeds:
-        context.prepare(seed, effort)
-    basis = Basis(context, size, seeds, effort)
-    for _ in basis.factorise():
-        pass
-    basis.widen(max(basis.level.extension, 0), endings)
-    basis.drop_zeros()
-    before = context.ideal.version
-    for squares in decompositions(basis, build.zeros(size, size), nonzero=True):
-        equations = vanishing(context, squares, size, effort)
-        before = context.ideal.version
-        context.add_all(equations)
-        if context.ideal.version != before:
-            return True
-    return False

@@ -1,4 +1,4 @@
-"""Every law and axiom holds on exact random instances of its premises, and its opposite does not."""
+"""Every law and axiom holds on exact random instances of its premises."""
 
 import numpy as np
 import pytest

@@ -14,7 +14,8 @@ from theory.problems import sls
 from theory.search.counterexample import candidates, model
 
 FAMILIES = {
-    "lqr": "gradient schur-complement assumption-1 assumption-2 assumption-3 theorem-1 gradient-dominance nonconvex",
+    "lqr": "gradient schur-complement assumption-1 assumption-2 assumption-3 "
+    "theorem-1 gradient-dominance nonconvex",
     "theorem-1": "convex strongly-convex as-printed",
     "remark-1": "as-printed repaired",
     "dlqr": "gradient lemma-1 theorem-1 gradient-dominance",
