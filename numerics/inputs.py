@@ -21,7 +21,7 @@ MAX_STATES = 2000
 ASYMMETRY = 1e-10  # relative to the diagonal: rounding stays below this, a typing error does not
 ROUNDING = 8 * EPSILON  # per row: how far below zero rounding can push a zero eigenvalue
 CLEARLY_POSITIVE = 1e-10  # a margin on the diagonal that rounding in Cholesky's method cannot fake
-LEAST_SCREENED_BATCH, MOST_SCREENED_ROWS = 1000, 8
+LEAST_SCREENED_BATCH, MOST_SCREENED_ROWS = 1000, 16
 
 
 def first(mask: Any) -> tuple[int, ...]:

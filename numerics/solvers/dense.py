@@ -16,8 +16,10 @@ from numerics.solvers import doubling
 UNIT = EPSILON
 CORRECTIONS = 1
 MAX_DOUBLINGS = 60
-TINY = 12  # below this it is quickest to solve for each entry of a Lyapunov solution
-SMALL = 20  # up to here a Schur form beats doubling, and the Frobenius norm is sharp enough
+SMALL = 20  # up to this many rows the Frobenius norm is sharp enough
+# The most states at which each method is the quickest. Beyond them, doubling is.
+DIRECT_LYAPUNOV, SCHUR_LYAPUNOV = 10, 14
+SCHUR_RICCATI = {False: 10, True: 7}  # by whether time is discrete
 
 
 @cache
@@ -184,9 +186,9 @@ def lyapunov(
     F: Array, forward: Sequence[Array], backward: Sequence[Array], discrete: bool, thorough: bool
 ) -> list[Array]:
     """The symmetric solutions, by the quickest method or the most reliable one."""
-    if len(F) < TINY and not thorough:
+    if len(F) <= DIRECT_LYAPUNOV and not thorough:
         return _direct_lyapunov(F, forward, backward, discrete)
-    if thorough or len(F) <= SMALL:
+    if thorough or len(F) <= SCHUR_LYAPUNOV:
         solutions: Sequence[Array] = schur_lyapunov(F, forward, backward, discrete)
     else:
         solutions = doubling.lyapunov(_Doubling(), F, forward, backward, discrete)
@@ -195,7 +197,7 @@ def lyapunov(
 
 def riccati(A: Array, G: Array, Q: Array, discrete: bool, thorough: bool) -> Array:
     """The stabilising solution, as in `doubling.riccati`."""
-    if thorough or len(A) <= TINY:
+    if thorough or len(A) <= SCHUR_RICCATI[discrete]:
         X = _schur_riccati(A, G, Q, discrete)
     else:
         X = doubling.riccati(_Doubling(), A, G, Q, discrete)
