@@ -105,12 +105,16 @@ def prove(
 
     try:
         paused = time.monotonic()
-        for turn, outcome in enumerate(() if refuter.run(HEAD_START) else attempts()):
+        # The first round for an equation is plain algebra, which is quicker than sampling.
+        head_start = 0 if target.op == "equal" and not advice else HEAD_START
+        for turn, outcome in enumerate(() if refuter.run(head_start) else attempts()):
             if isinstance(outcome, Theorem):
                 absurd = None if target is FALSE else consistency.contradiction(2)
                 return Verdict(goal, formulas, absurd or outcome)
             left = outcome.goal
-            if refuter.run(seconds=(time.monotonic() - paused) * (1 if 2 <= turn < 4 else 0.4)):
+            if refuter.run(HEAD_START) or refuter.run(
+                seconds=(time.monotonic() - paused) * (1 if 2 <= turn < 4 else 0.4)
+            ):
                 break
             if absurd := consistency.contradiction(turn // 2):
                 return Verdict(goal, formulas, absurd)

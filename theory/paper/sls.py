@@ -200,7 +200,7 @@ def cost() -> Verdict:
 
 
 def _as_norm(root: Term) -> Verdict:
-    """The convex cost as the paper writes it, when the stacked noise is `root` times white noise."""
+    """The convex cost as printed, for stacked noise that is `root` times white noise."""
     Qh, Rh = matrix("Q_half", n, n), matrix("R_half", p, p)
     weighted = block([[Qh, 0], [0, Rh]]) * block([[Phi_x], [Phi_u]]) * root
     given = [psd(Qh), psd(Rh), equal(Q, Qh**2), equal(R, Rh**2), equal(Sigma, root * root.T)]

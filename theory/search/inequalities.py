@@ -10,15 +10,19 @@ from theory.kernel.theorem import Theorem
 from theory.search import logic, lyapunov, signs, zeros
 from theory.search.invertibility import by_kernel
 from theory.search.logic import apply, axiom, law
+from theory.search.squares import total
 
 if TYPE_CHECKING:
     from theory.search.prover import Prover
 
 
+LONG = 60  # monomials
+
+
 def inequality(prover: Prover, goal: Node, effort: int) -> Theorem | None:
     (term,) = goal.args
     is_scalar = term.shape == SCALAR
-    if not effort and (theorem := prover.by_squares(goal, 0)):
+    if not effort and (theorem := _as_written(prover, goal) or prover.by_squares(goal, 0)):
         return theorem
     prover.learn(effort, logarithms=is_scalar)
     if effort or is_scalar or any(node.op == "tr" for node in subterms(term)):
@@ -44,6 +48,33 @@ def inequality(prover: Prover, goal: Node, effort: int) -> Theorem | None:
         return lyapunov.by_damping(prover, goal)
     retries = (prover.by_signs(goal, effort - 1) for _ in zeros.found(prover, [term], effort - 2))
     return next(filter(None, retries), None)
+
+
+def _as_written(prover: Prover, goal: Node) -> Theorem | None:
+    """A long goal that is written as a sum of congruences needs no search for its squares."""
+
+    def semidefinite(term: Node) -> Theorem | None:
+        if term.op == "add":
+            parts = [semidefinite(part) for part in term.args]
+            return total(list(filter(None, parts))) if all(parts) else None
+        if term.op == "tr":
+            inner, one = semidefinite(term.args[0]), logic.identity_is_definite(term.args[0].rows)
+            return inner and prover.use(axiom("trace-product", "nonneg"), inner, one)
+        if term.op == "mul" and (half := len(term.args) // 2):
+            left, right = build.mul(*term.args[:half]), build.mul(*term.args[-half:])
+            middle = term.args[half] if len(term.args) % 2 else build.eye(right.rows)
+            if left.cols == right.rows and prover.alphabet.form(
+                build.transpose(left)
+            ) == prover.alphabet.form(right):
+                inner = semidefinite(middle)
+                return inner and prover.use(law("psd_congruence"), inner, X=right)
+        return None if is_long(term) else prover.by_squares(build.psd(term), 0)
+
+    def is_long(term: Node) -> bool:
+        return sum(len(poly) for row in prover.alphabet.form(term) for poly in row) > LONG
+
+    theorem = semidefinite(goal.args[0]) if goal.op == "psd" and is_long(goal.args[0]) else None
+    return theorem and prover.convert(theorem, goal)
 
 
 def strictly(prover: Prover, weak: Theorem, effort: int) -> Theorem | None:
