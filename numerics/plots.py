@@ -34,7 +34,8 @@ BLUE, ORANGE, GREEN, PINK, GOLD, SKY = COLOURS = (
     "#56b4e9",
 )
 INK, MUTED, FAINT = "#1f242b", "#5c6470", "#e6e3dc"
-SHADES = LinearSegmentedColormap.from_list("schurly", ["#fffdf5", "#cfe5ee", "#86b3d1"])
+# A stronger blue is a lower cost.
+SHADES = LinearSegmentedColormap.from_list("schurly", ["#86b3d1", "#cfe5ee", "#fbfcfd"])
 STYLE: dict[Any, Any] = {
     "figure.figsize": (6.4, 3.8),
     "figure.dpi": 110,
@@ -153,7 +154,7 @@ def _contours(ax: Any, x: np.ndarray, y: np.ndarray, heights: np.ma.MaskedArray)
     levels = low * (high / low) ** (np.linspace(0, 1, 13) ** 1.7)
     shaded = ax.contourf(x, y, heights, levels, cmap=SHADES, norm=LogNorm(), extend="max")
     ax.contour(x, y, heights, levels[1:], colors=MUTED, linewidths=0.5)
-    ax.figure.colorbar(shaded, ax=ax, label="cost $J(K)$", format="%.3g", ticks=levels[::3])
+    ax.figure.colorbar(shaded, ax=ax, label="cost $J(K)$", format="%.4g", ticks=levels[::3])
     ax.grid(False)
     ax.set_facecolor(FAINT)
     if np.ma.is_masked(heights):

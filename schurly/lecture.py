@@ -36,15 +36,18 @@ class CheckFailed(AssertionError):
     """A numerical check in a lecture came out false."""
 
 
-def result(identifier: str, steps: bool = False) -> None:
-    """Show a row of the ledger with its status and axioms, and with its proof if `steps`."""
+def result(identifier: str, steps: bool = False, brief: bool = False) -> None:
+    """Show a row of the ledger with its status and axioms.
+
+    `steps` adds the proof, and `brief` folds the formal statement away.
+    """
     ledger = statements.load_ledger()
     if identifier not in ledger:
         nearest = ", ".join(difflib.get_close_matches(identifier, list(ledger)))
         hint = f"The nearest are {nearest}." if nearest else "`schurly paper` lists the ids."
         raise LookupError(f"the ledger has no row {identifier!r}. {hint}")
     row = ledger[identifier]
-    _show(statements.row_card(row, ledger, steps), f"{row.id}: {row.status}")
+    _show(statements.row_card(row, ledger, steps, brief), f"{row.id}: {row.status}")
 
 
 def equation(*pieces: Any, tag: str | None = None) -> None:

@@ -125,6 +125,14 @@ class Derivation:
             rows += [rf"& \qquad {printing.latex(line.node)}" for line in step.equations]
         return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
+    def _repr_markdown_(self) -> str:
+        """Preferred to `aligned` on a page, because separate formulas can wrap."""
+        items = []
+        for number, step in enumerate(self.steps, 1):
+            lines = [step.title, *(f"${printing.latex(line.node)}$" for line in step.equations)]
+            items.append(f"{number}. " + "  \n    ".join(lines))
+        return "\n\n".join(items)
+
     def _repr_latex_(self) -> str:
         return f"$$\n{self.latex()}\n$$"
 

@@ -52,6 +52,16 @@ def render(latex: str, display: bool = False, definitions: tuple[str, ...] = ())
         raise FormulaError(f"cannot typeset {latex.strip()[:200]}\n{reason}") from None
 
 
+def followed_by(typeset: str, punctuation: str) -> str:
+    """Browsers may break a line straight after a formula, so its punctuation goes inside it."""
+    closing = "</span>" * 3
+    is_inline = typeset.startswith('<span class="katex">') and typeset.endswith(closing)
+    if not (punctuation and is_inline):
+        return typeset + punctuation
+    spoken = typeset.removesuffix(closing).replace("</math>", f"</math>{punctuation}", 1)
+    return f'{spoken}<span class="sy-stop">{punctuation}</span>{closing}'
+
+
 def as_source(latex: str) -> str:
     return f'<span class="sy-untypeset">{parts.code(latex)}</span>'
 

@@ -216,14 +216,15 @@ class NotebookPage:
         def one(found: re.Match[str]) -> str:
             formula = self._formulas[int(found[1])]
             try:
-                return self._equations.typeset(formula.latex, formula.display)
+                typeset = self._equations.typeset(formula.latex, formula.display)
             except katex.FormulaError as error:
                 if authored:
                     raise NotebookError(f"{self.references.place}: {error}") from None
                 self.references.warn(f"an output is shown as its source: {error}")
-                return katex.as_source(formula.latex)
+                typeset = katex.as_source(formula.latex)
+            return katex.followed_by(typeset, found[2])
 
-        return Markup(PLACEHOLDER.sub(one, text))
+        return Markup(re.sub(PLACEHOLDER.pattern + "([.,;:?)]{0,2})", one, text))
 
     def _restored(self, text: str) -> str:
         return PLACEHOLDER.sub(lambda found: self._formulas[int(found[1])].source, text)

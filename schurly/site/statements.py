@@ -128,8 +128,12 @@ def refutation(row: Row, ledger: Ledger) -> Markup:
     return parts.join(*pieces)
 
 
-def row_card(row: Row, ledger: Ledger, with_steps: bool = False) -> Markup:
-    pieces = [statement(row), note(row, ledger), refutation(row, ledger)]
+def row_card(row: Row, ledger: Ledger, with_steps: bool = False, brief: bool = False) -> Markup:
+    pieces = [note(row, ledger), refutation(row, ledger)]
+    if brief:
+        pieces.append(parts.details("Formal statement", statement(row)))
+    else:
+        pieces.insert(0, statement(row))
     if with_steps and (proof := proof_steps(row, ledger)):
         pieces.append(steps(proof))
     entry = parts.join("Ledger entry ", row_link(row.id))
@@ -138,7 +142,7 @@ def row_card(row: Row, ledger: Ledger, with_steps: bool = False) -> Markup:
         pieces += [parts.details(summary, axiom_list(row, ledger)), _aside(entry)]
     else:
         pieces.append(_aside("Rests on no axioms. " * (row.status == "proved"), entry))
-    return card(row.title, row.status, *pieces, where=row.where)
+    return card(row.title, row.status, *pieces, where=f"Paper: {row.where}" * bool(row.listing))
 
 
 def _aside(*pieces: object) -> Markup:

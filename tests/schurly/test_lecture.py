@@ -77,6 +77,13 @@ def test_a_result_comes_from_the_ledger(shown):
         lecture.result("lqr.gradeint")
 
 
+def test_a_brief_result_folds_its_statement_only(shown):
+    lecture.result("lqr.nonconvex", brief=True)
+    in_view, _, folded = shown[0].partition("<details")
+    assert 'class="sy-statement"' in folded and 'class="sy-statement"' not in in_view
+    assert ">proved<" in in_view and "Witness" in in_view
+
+
 def test_explore_says_what_it_needs(shown):
     integrator = numerics.ContinuousLQR([[0, 1], [0, 0]], [[0], [1]], np.eye(2), 1)
     ranges = (-5, 1), (-5, 1)

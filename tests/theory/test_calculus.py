@@ -123,6 +123,7 @@ def test_lqr_derivation():
     assert lines[-1] == "G = 2 (R K + Bᵀ X) P"
     assert "Introduce the adjoint" in str(derivation)
     assert r"G = 2 (R K + B^{\top} X) P" in derivation._repr_latex_()
+    assert r"$G = 2 (R K + B^{\top} X) P$" in derivation._repr_markdown_()
     assert "katex" in render(derivation.latex(), display=True)
 
 

@@ -176,3 +176,8 @@ def test_the_graph_drops_only_implied_edges():
     uses = {"a": [], "b": ["a"], "c": ["a", "b"], "d": ["a", "c", "e"], "e": []}
     expected = {"a": [], "b": ["a"], "c": ["b"], "d": ["c", "e"], "e": []}
     assert graph.without_shortcuts(uses) == expected
+
+
+def test_punctuation_stays_on_the_line_of_its_formula(render):
+    page = render("# T\n\nTake $x$, then $y + z$ and ($w$).\n\n$$a$$.")
+    assert texts(page, ".katex-base:last-child > .sy-stop") == [",", ")."]
