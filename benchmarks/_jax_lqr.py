@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import jax
@@ -11,22 +12,20 @@ import jax.numpy as jnp
 jax.config.update("jax_enable_x64", True)
 
 
-def _fused_product(*factors: Any) -> Any:
-    product, *rest = factors
-    for M in rest:
-        product = sum(product[:, k, None] * M[k] for k in range(len(M)))
-    return product
+def _eliminated(M: Any) -> Any:
+    """The inverse by Gauss–Jordan elimination, which saves a call to LAPACK for each system."""
+    if len(M) == 2:
+        (a, b), (c, d) = M
+        return jnp.array([[d, -b], [-c, a]]) / (a * d - b * c)
+    for k, unit in enumerate(jnp.eye(len(M))):
+        row = (M[k] + unit) / M[k, k]
+        M = jax.lax.optimization_barrier(M - jnp.outer(M[:, k] - unit, row))
+    return M
 
 
-def _fused_inverse(M: Any) -> Any:
-    if len(M) == 1:
-        return 1 / M
-    (a, b), (c, d) = M
-    return jnp.array([[d, -b], [-c, a]]) / (a * d - b * c)
-
-
-def _library_product(*factors: Any) -> Any:
-    return jnp.linalg.multi_dot(factors)
+def _elementwise_product(M: Any, N: Any) -> Any:
+    # Without the barrier XLA takes many minutes to compile a chain of these.
+    return jax.lax.optimization_barrier(sum(M[:, k, None] * N[k] for k in range(len(N))))
 
 
 def _converged(step: Callable[..., Any], *state: Any) -> Any:
@@ -34,12 +33,17 @@ def _converged(step: Callable[..., Any], *state: Any) -> Any:
 
 
 def solvers(n: int, discrete: bool) -> list[Callable[..., Any]]:
-    """The variants worth timing. Elementwise products suit XLA, but only n = 2 compiles in time."""
-    kinds = [(_library_product, jnp.linalg.inv)] + [(_fused_product, _fused_inverse)] * (n <= 2)
-    return [jax.jit(jax.vmap(_solver(mul, inv, n, discrete))) for mul, inv in kinds]
+    """The variants worth timing."""
+    kinds: list[tuple[Any, Any]] = [(jnp.matmul, jnp.linalg.inv)]
+    if n <= 8:
+        kinds.append((_elementwise_product, _eliminated))
+    return [_solver(product, inv, n, discrete) for product, inv in kinds]
 
 
-def _solver(mul: Any, inv: Any, n: int, discrete: bool) -> Callable[..., Any]:
+def _solver(product: Any, inv: Any, n: int, discrete: bool) -> Callable[..., Any]:
+    def mul(*factors: Any) -> Any:
+        return reduce(product, factors)
+
     I = jnp.eye(n)
 
     def lyapunov(F: Any, P: Any, X: Any) -> Any:
@@ -65,11 +69,18 @@ def _solver(mul: Any, inv: Any, n: int, discrete: bool) -> Callable[..., Any]:
 
         return _converged(step, A, G, Q)[2]
 
-    def solve(A: Any, B: Any, Q: Any, R: Any, Sigma: Any, K: Any) -> Any:
+    @jax.jit
+    @jax.vmap
+    def least_cost(A: Any, B: Any, Q: Any, R: Any, Sigma: Any) -> Any:
+        return jnp.sum(riccati(A, mul(B, inv(R), B.T), Q) * Sigma)
+
+    @jax.jit
+    @jax.vmap
+    def at_gain(least: Any, A: Any, B: Any, Q: Any, R: Any, Sigma: Any, K: Any) -> Any:
         F = A + mul(B, K)
         P, X = lyapunov(F, Sigma, Q + mul(K.T, R, K))
-        best = riccati(A, mul(B, inv(R), B.T), Q)
         E = mul(R, K) + (mul(B.T, X, F) if discrete else mul(B.T, X))
-        return jnp.sum((X - best) * Sigma), 2 * mul(E, P)
+        return jnp.sum(X * Sigma) - least, 2 * mul(E, P)
 
-    return solve
+    # In one program the two halves call LAPACK at once, and JAX was seen to hang on two cores.
+    return lambda *data: at_gain(jax.block_until_ready(least_cost(*data[:5])), *data)
