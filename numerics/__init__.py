@@ -19,7 +19,18 @@ _HOMES = {
     "load": "files",
     "save": "files",
 }
-_SUBMODULES = ("strategies",)
+_SUBMODULES = (
+    "conjectures",
+    "declared",
+    "descent",
+    "families",
+    "files",
+    "models",
+    "plots",
+    "simulation",
+    "strategies",
+    "sweep",
+)
 
 __all__ = ["InputError", "NotStabilisable", "Undecided", *_HOMES]
 

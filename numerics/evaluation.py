@@ -31,6 +31,10 @@ def evaluate(expr: Term, values: Mapping[Any, Any]) -> Any:
     one that no array fixes is given by name, as in {"n": 3}. A term that is undefined at these
     values, such as `lyap(F, W)` for an unstable F, raises `InputError`.
     """
+    if not isinstance(values, Mapping):
+        raise InputError(
+            f'the values must be a dict, as in {{"A": A}}, got {type(values).__name__}'
+        )
     node, given = term(expr).node, {_name(key) for key in values}
     scope = [variable for variable in term(expr).scope if variable.data[0] in given]
     with np.errstate(over="ignore", invalid="ignore"):
@@ -197,7 +201,7 @@ class Floats(Arithmetic):
                 return inverse
             exact = stability.rational(_finite(node.args[0], M))
             if exact.rank() < len(M):
-                raise _undefined(node, "singular")
+                raise _undefined(node, "zero" if printing.is_scalar(node) else "singular")
             return balls.with_rising_precision(lambda: _accurate_inverse(M))
 
         return each_system(invert, M)

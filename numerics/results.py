@@ -38,12 +38,19 @@ class Bound:
     holds: Any
     constant: Any = None
 
+    def __bool__(self) -> bool:
+        return bool(np.all(self.holds))
+
     @property
     def slack(self) -> Any:
         """The ratio of the two sides: at least 1 where the bound holds, and 1 where it is tight."""
         with np.errstate(all="ignore"):
             ratio = np.where(self.smaller <= 0, np.inf, np.divide(self.larger, self.smaller))
         return ratio if ratio.ndim else float(ratio)
+
+
+def _no_bounds(check: Check) -> Mapping[str, Bound]:
+    return {}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -67,7 +74,11 @@ class Check:
     undecided: Any = False
     # Each hypothesis that the plant lacks, in words. Bounds that need one are left out.
     find_missing: Callable[[], tuple[str, ...]] = field(default=tuple, repr=False)
-    find_bounds: Callable[[Check], Mapping[str, Bound]] = field(default=lambda _: {}, repr=False)
+    find_bounds: Callable[[Check], Mapping[str, Bound]] = field(default=_no_bounds, repr=False)
+
+    def __bool__(self) -> bool:
+        """So that `assert plant.check(K)` can fail."""
+        return bool(np.all(self.holds))
 
     @cached_property
     def missing(self) -> tuple[str, ...]:

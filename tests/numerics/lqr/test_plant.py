@@ -44,6 +44,7 @@ def test_the_constant_as_printed_is_confirmed_to_fail():
 
     check = AsPrinted(-3 / 4, 1, 1, 1, 1 / 100).check(0)
     assert (check.holds, check.bounds["paper"].holds, check.all_hold) == (True, False, False)
+    assert check.bounds["(12)"] and not check.bounds["paper"]
     assert check.bounds["paper"].smaller == pytest.approx(3 / 196)
 
 
@@ -64,7 +65,7 @@ def test_a_formula_that_is_off_by_a_millionth_does_not_hold(field, count):
 @pytest.mark.parametrize(("factor", "holds"), [(1, True), (1.0001, False)])
 def test_check_tests_the_gradient_that_a_subclass_reports(factor, holds):
     plant = variant(gradient=lambda self, K: factor * PLANT.gradient(K))
-    assert plant.check(K).holds is holds
+    assert plant.check(K).holds is bool(plant.check(K)) is holds
 
 
 def test_gains_that_do_not_stabilise():
