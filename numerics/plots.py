@@ -34,8 +34,7 @@ BLUE, ORANGE, GREEN, PINK, GOLD, SKY = COLOURS = (
     "#56b4e9",
 )
 INK, MUTED, FAINT = "#1f242b", "#5c6470", "#e6e3dc"
-# A stronger blue is a lower cost.
-SHADES = LinearSegmentedColormap.from_list("schurly", ["#86b3d1", "#cfe5ee", "#fbfcfd"])
+SHADES = LinearSegmentedColormap.from_list("schurly", ["#fffdf5", "#cfe5ee", "#86b3d1"])
 STYLE: dict[Any, Any] = {
     "figure.figsize": (6.4, 3.8),
     "figure.dpi": 110,
