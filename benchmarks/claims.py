@@ -8,11 +8,13 @@ import sys
 import time
 from collections.abc import Callable
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import sympy
 
 import theory
+from tests.theory.language import claim
 
 # Identities that SymPy can be asked too. It assumes every inverse exists; Schurly is told so.
 IDENTITIES = {
@@ -72,7 +74,23 @@ def milliseconds(task: Callable[..., Any], *args: Any) -> tuple[float, Any]:
     return 1000 * statistics.median(times), result
 
 
+def unseen_claims() -> None:
+    """Claims that the search was not tuned on, each marked true or false by its author."""
+    right, times = 0, []
+    for line in Path(__file__).with_name("unseen_claims.txt").read_text("utf-8").splitlines()[1:]:
+        truth, text = line.split(":", 1)
+        start = time.perf_counter()
+        status = theory.prove(*claim(text)).status
+        times.append(time.perf_counter() - start)
+        if status == {"true": "proved", "false": "refuted"}[truth]:
+            right += 1
+        else:
+            print(f"{status}: {line}")
+    print(f"settled {right} of {len(times)}, median {statistics.median(times):.3f} s\n")
+
+
 def main() -> None:
+    unseen_claims()
     print("| Task | Schurly, ms | SymPy, ms | SymPy / Schurly |\n| --- | --- | --- | --- |")
     for name, identity in IDENTITIES.items():
         (ours, proved), (peer, settled) = (

@@ -25,6 +25,7 @@ _PREDICATES = {
     sympy.Q.positive: formulas.positive,
     sympy.Q.nonnegative: formulas.nonneg,
 }
+_SIZE = sympy.Symbol("n", integer=True, positive=True).assumptions0
 _REAL = sympy.Symbol("x", real=True).assumptions0
 
 
@@ -41,14 +42,12 @@ def from_sympy(expression: Any) -> Any:
     dimensions = {x for M in matrices for side in M.shape for x in sympy.S(side).free_symbols}
 
     def symbol(x: sympy.Symbol) -> Term:
-        if x in dimensions:
-            return terms.dims(x.name)[0]
-        if not x.assumptions0.items() <= _REAL.items():
+        if not x.assumptions0.items() <= (_SIZE if x in dimensions else _REAL).items():
             raise TypeError(
                 f"the symbol {x} carries SymPy assumptions, which a term cannot. Declare it "
                 f"without them, and pass hypotheses such as positive({x}) in `given`."
             )
-        return terms.scalar(x.name)
+        return terms.dims(x.name)[0] if x in dimensions else terms.scalar(x.name)
 
     def read(e: Any) -> Any:
         match e:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from numbers import Real
 
 from theory import hints as hinting
 from theory.formulas import Formula, formula_node
@@ -44,14 +45,14 @@ class _Hunt:
 
 
 def hypotheses(given: Iterable[Formula] | Formula) -> tuple[Formula, ...]:
-    formulas = (given,) if isinstance(given, Formula) else tuple(given)
+    formulas = tuple(given) if isinstance(given, Iterable) else (given,)
     for formula in formulas:
         formula_node(formula)
     return formulas
 
 
 def time_limit(seconds: float) -> Clock:
-    if not 0 < seconds < math.inf:
+    if not isinstance(seconds, Real) or not 0 < seconds < math.inf:
         raise ValueError(f"seconds must be a positive number, not {seconds!r}")
     return Clock(time.monotonic() + 0.97 * seconds)
 

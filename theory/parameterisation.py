@@ -39,6 +39,8 @@ class Parameterisation(Displayed):
     """The obligations of a `Problem`, each decided once, when it is first needed."""
 
     def __init__(self, problem: Problem, seconds: float = 10) -> None:
+        if not isinstance(problem, Problem):
+            raise TypeError(f"expected a Problem, got {type(problem).__name__}")
         if unknown := problem.hints.keys() - OBLIGATIONS.keys():
             raise ValueError(
                 f"no obligation is called {min(unknown)!r}; there are {', '.join(OBLIGATIONS)}"
@@ -208,6 +210,10 @@ class Parameterisation(Displayed):
             self._verdicts[name] = self._decide(name)
         return self._verdicts[name]
 
+    def __bool__(self) -> bool:
+        """As for a verdict: true only if every obligation is proved."""
+        return all(self[name] for name in self.names)
+
     def report(self) -> dict[str, Verdict]:
         return {name: self[name] for name in self.names}
 
@@ -239,7 +245,7 @@ class Parameterisation(Displayed):
         proof = Proof(given, self.seconds)
         try:
             script(proof)
-            return proof.qed(goal)
+            return Verdict(goal, tuple(given), proof.qed(goal).theorem)
         except StepFailed as failure:
             return Verdict(goal, tuple(given), left=failure.left, tried=str(failure))
 

@@ -72,9 +72,10 @@ def latex(node: Node, beside: Sequence[Node] = ()) -> str:
 
 
 def latex_name(name: str) -> str:
-    """A name as a symbol: `Sigma` is Σ, `P1` and `P_1` are P₁, and primes stay primes."""
+    """A name as a symbol: `Sigma` is Σ, `P1` and `P_1` are P₁, `Bw` is B_w, and primes stay primes."""
     stem = name.rstrip("'")
-    parts = re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))?", stem)
+    parts = re.fullmatch(r"([A-Z])([a-z])()", stem) if stem not in _COMMANDS else None
+    parts = parts or re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+(?:_[^\W_]+)*)|([0-9]+))?", stem)
     if not parts or parts[1] == "I" or _needs_quotes(name):
         return _verbatim(name)
 
@@ -87,8 +88,8 @@ def latex_name(name: str) -> str:
             return _verbatim(word)
         return word if len(word) == 1 or word.isdigit() else rf"\mathrm{{{word}}}"
 
-    index = parts[2] or parts[3]
-    return symbol(parts[1]) + (f"_{{{symbol(index)}}}" if index else "") + name[len(stem) :]
+    index = ",".join(map(symbol, filter(None, (parts[2] or parts[3] or "").split("_"))))
+    return symbol(parts[1]) + (f"_{{{index}}}" if index else "") + name[len(stem) :]
 
 
 def _verbatim(name: str) -> str:

@@ -2,15 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from theory import watching
 from theory.formulas import Formula, formula_node
-from theory.hints import Hint
+from theory.hints import Hint, checked
 from theory.kernel.syntax import SCALAR, VARIABLES, Node, ShapeError, check_names
 from theory.proof import Proof
 from theory.terms import Term, described, fitted, primed, term
+
+
+def _each(read: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
+    """A list, or one item that stands for it."""
+    return lambda value: [read(x) for x in (value if isinstance(value, Iterable) else [value])]
+
+
+def _formula(value: Any) -> Any:
+    formula_node(value)
+    return value
+
+
+def _lift(lift: Any) -> dict[Term, Term]:
+    if not isinstance(lift, Mapping | None) or not all(isinstance(x, Term) for x in lift or ()):
+        raise TypeError("expected a term for each convex variable, as in {L: K * P}")
+    return {
+        x: fitted(0, x, "match") if image == 0 else term(image) for x, image in (lift or {}).items()
+    }
+
+
+def _hints(hints: Any) -> dict[str, Any]:
+    if not isinstance(hints, Mapping):
+        raise TypeError('expected hints by obligation, as in {"bound": [...]}')
+    return {
+        name: given if callable(given) and not isinstance(given, Hint) else checked(given)
+        for name, given in hints.items()
+    }
+
+
+def _require_shape(name: str, image: Term, variable: Term) -> None:
+    try:
+        fitted(image, variable, "match")
+    except ShapeError as error:
+        raise ShapeError(f"{name}: {error}") from None
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("given", "feasible", "regular", "constraints"), _each(_formula)),
+    **dict.fromkeys(("policy", "cost", "convex_cost", "to_policy"), term),
+    **dict.fromkeys(("gradient", "direction", "remainder"), lambda x: x if x is None else term(x)),
+    "variables": _each(term),
+    "lift": _lift,
+    "hints": _hints,
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,26 +90,29 @@ class Problem:
     remainder: Term | None = None  # makes ⟨∇J, V⟩ + J(K) − J(K') + remainder = 0 exact
 
     def __post_init__(self) -> None:
-        for name in ("given", "feasible", "regular", "variables", "constraints"):
-            value = getattr(self, name)
-            object.__setattr__(
-                self, name, [value] if isinstance(value, (Formula, Term)) else list(value)
-            )
+        for name, read in _READERS.items():
+            try:
+                object.__setattr__(self, name, read(getattr(self, name)))
+            except TypeError as error:
+                raise TypeError(f"{name}: {error}") from None
         unknowns = [self.policy, *self.variables]
         if not self.variables or any(term(x).node.op not in VARIABLES for x in unknowns):
             raise TypeError("policy must be a variable, and variables a list of at least one")
         if len({*unknowns, *map(primed, unknowns)}) < 2 * len(unknowns):
             raise ValueError("the policy, the convex variables and their primed copies must differ")
         check_names(*self.parts, *(primed(x).node for x in unknowns))
-        for name, cost in (("cost", self.cost), ("convex_cost", self.convex_cost)):
-            if cost.node.shape != SCALAR:
+        for name in ("cost", "convex_cost", "remainder"):
+            if (cost := getattr(self, name)) is not None and cost.node.shape != SCALAR:
                 raise ShapeError(f"{name} must be a scalar, got {described(cost.node)}")
         if self.lift and set(self.lift) != set(self.variables):
             raise ValueError(
                 f"lift must give a value to each of {list(self.variables)} and no other"
             )
-        for variable, image in {self.policy: self.to_policy, **self.lift}.items():
-            fitted(image, variable, "match")
+        for name in ("to_policy", "gradient", "direction"):
+            if (image := getattr(self, name)) is not None:
+                _require_shape(name, image, self.policy)
+        for variable, image in self.lift.items():
+            _require_shape("lift", image, variable)
         self._check_scopes()
         watching.announce(self)
 

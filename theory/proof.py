@@ -160,6 +160,10 @@ class Proof:
 
     def cite(self, lemma: Verdict | Citation, using: Using = None) -> Fact:
         """Prove a lemma's hypotheses here, and gain its conclusion."""
+        if not isinstance(lemma, Verdict | Citation):
+            raise TypeError(
+                f"cite takes a proved verdict, such as lemmas.woodbury, not {lemma!r:.60}"
+            )
         citation = lemma.at() if isinstance(lemma, Verdict) else lemma
         with self._step(lambda: f"the hypotheses of {citation.lemma.goal}", using) as step:
             return self._record(hinting.cite(step, citation))

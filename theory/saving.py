@@ -30,6 +30,10 @@ def _label(name: str, verdict: Verdict) -> str:
 
 def save_certificate(path: str | Path, verdicts: Mapping[str, Verdict]) -> None:
     """Write the evidence for each verdict under its name, for `schurly verify` to replay."""
+    if not isinstance(verdicts, Mapping) or not all(
+        isinstance(v, Verdict) for v in verdicts.values()
+    ):
+        raise TypeError('save_certificate takes verdicts by name, as in {"my claim": verdict}')
     if not verdicts:
         raise ValueError("a certificate needs at least one verdict")
     for name in verdicts:

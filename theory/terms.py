@@ -93,6 +93,10 @@ class Expression(sympy.Basic):
         }
         return type(self)(substitute(resize(self.node, sizes), images))
 
+    def xreplace(self, rule: Mapping[Any, Any]) -> Any:
+        """As `subs`. SymPy's own would capture bound variables."""
+        return self.subs({old: new for old, new in rule.items() if isinstance(old, Expression)})
+
     def _unchanged(self, *_: Any, **__: Any) -> Any:
         """SymPy's rewriting would cancel A⁻¹ A without asking whether A is invertible."""
         return self
@@ -291,7 +295,7 @@ def described(node: Node) -> str:
 
 
 def _is_zero(value: Operand) -> bool:
-    return isinstance(value, numbers.Integral) and value == 0
+    return isinstance(value, numbers.Integral) and value is not False and value == 0
 
 
 def _operands(node: Node, op: str) -> tuple[Node, ...]:
@@ -416,6 +420,13 @@ def block(rows: Sequence[Sequence[Operand]]) -> Term:
 
     def leading(line: Sequence[Operand], diagonal: int) -> Node:
         entries = [*line[diagonal : diagonal + 1], *line]
+        if all(map(_is_zero, line)) and any(
+            term(e).node.shape != SCALAR for row in rows for e in row
+        ):
+            raise ShapeError(
+                "block: a row or column has only the integer 0, so its size is unknown. "
+                "Write zeros(rows, cols) for one of its blocks."
+            )
         return next((term(e) for e in entries if not _is_zero(e)), term(0)).node
 
     tall = [leading(row, i) for i, row in enumerate(rows)]

@@ -1,14 +1,18 @@
 from itertools import pairwise
 
 import pytest
+import sympy
 
 from tests.theory.language import NAMES, claim
 from theory import (
     ShapeError,
+    block,
+    derivative,
     dims,
     equal,
     exists,
     forall,
+    from_sympy,
     function,
     implies,
     inv,
@@ -122,3 +126,31 @@ def test_letters_that_look_alike_print_apart():
 def test_a_long_chain_of_hypotheses():
     x = [scalar(f"x{k}") for k in range(90)]
     assert prove(nonneg(x[1] - x[0]), [nonneg(b - a) for a, b in pairwise(x)], seconds=60)
+
+
+def test_a_block_of_unknown_size_is_refused():
+    with pytest.raises(ShapeError, match="size is unknown"):
+        block([[0, I], [0, 0]])
+    shift = block([[0, I], [0 * I, 0]])
+    assert prove(equal(shift * shift, 0))
+    assert prove(equal(block([[0, t], [0, 0]]) ** 2, 0))
+
+
+def test_a_python_comparison_is_not_a_zero_matrix():
+    with pytest.raises(TypeError):
+        equal(A, A == P)
+
+
+def test_replacing_a_variable_does_not_capture_it():
+    assert not prove(forall(t, equal(t, s)).xreplace({s: t}), seconds=1)
+
+
+def test_a_nested_derivative_gets_a_verdict():
+    second = derivative(derivative(t**3, t, 1), t, 1)
+    assert prove(equal(second, 6 * t), seconds=1).status == "unknown"
+
+
+def test_an_assumption_on_a_sympy_dimension_is_not_dropped():
+    odd = sympy.Symbol("n", odd=True, positive=True)
+    with pytest.raises(TypeError, match="assumptions"):
+        from_sympy(sympy.MatrixSymbol("A", odd, odd))

@@ -4,7 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from theory import Parameterisation, Problem, ShapeError, equal, inv, nonneg, scalar
+from theory import (
+    KernelError,
+    Parameterisation,
+    Problem,
+    Proof,
+    ShapeError,
+    equal,
+    inv,
+    nonneg,
+    scalar,
+)
 from theory.problems.lqr import K, L, P, Z, problem
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
@@ -80,3 +90,16 @@ def test_the_names_of_the_variables_do_not_change_the_obligations(name):
         lift={x: k},
     )
     assert Parameterisation(cubic, seconds=60)["convex-cost"].status == "refuted"
+
+
+def test_a_script_cannot_add_a_hypothesis():
+    def script(proof):
+        proof.given += (goal,)
+        proof.have(goal, using=[Proof([goal]).recall(goal)])
+
+    checks = Parameterisation(
+        replace(problem, constraints=problem.constraints[:2], hints={"bound": script})
+    )
+    goal, _ = checks.claim("bound")
+    with pytest.raises(KernelError, match="not given"):
+        checks["bound"]

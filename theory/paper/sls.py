@@ -162,7 +162,7 @@ section.definition(
     "sls.program",
     "(22)",
     "The convex program",
-    f"Minimise {problem.convex_cost} under these constraints.",
+    "Minimise tr((Φxᵀ Q Φx + Φuᵀ R Φu) Σ) under these constraints.",
     *problem.constraints,
 )
 

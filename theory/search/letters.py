@@ -93,9 +93,11 @@ def _derivative(prover: Prover, node: Node) -> None:
     try:
         vouchers = prover.vouch(point, direction, substitute(body, {variable: point}))
         value = Theorem("differentiate", vouchers, (node,))
-    except (KernelError, Stuck):
+    except Stuck:
         if node not in prover.vouchers and not any(map(_is_abstract, subterms(body))):
             raise
+        _identify(prover, node)
+    except KernelError:  # no rule applies, so only the facts can say that it exists
         _identify(prover, node)
     else:
         _accept(prover, node, value)
