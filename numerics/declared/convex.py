@@ -11,6 +11,7 @@ import numpy as np
 
 from numerics.convex.program import SIDE_CONDITIONS, build_program, solve_program
 from numerics.declared.conditions import conjuncts, is_numeric
+from numerics.declared.units import Units
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.results import Optimum
@@ -19,7 +20,7 @@ from theory.formulas import Formula
 from theory.kernel import build
 from theory.kernel.syntax import Node, term_shape
 from theory.problem import Problem
-from theory.terms import scalar
+from theory.terms import Term, scalar
 
 if TYPE_CHECKING:
     from numerics.declared.problem import Declared
@@ -32,20 +33,23 @@ rooms = {"pd": scalar("_strict_room"), "psd": scalar("_room")}
 weight = scalar("_weight")
 
 
-def _inset(constraints: Sequence[Node]) -> Iterator[Formula]:
+def _inset(constraints: Sequence[Node], units: Units) -> Iterator[Formula]:
     for formula in constraints:
         if formula.op in rooms:
             (M,) = formula.args
-            yield Formula(build.symmetric(M))
+            yield Formula(build.symmetric(units.rewritten(M)))
             room = build.scale(rooms[formula.op].node, build.eye(M.rows))
-            yield Formula(build.psd(build.sub(M, room)))
+            yield Formula(build.psd(build.sub(units.cone(M), room)))
+        elif formula.op == "equal":
+            yield Formula(units.equation(formula))
         elif formula.op not in SIDE_CONDITIONS:  # the policy's feasibility is tested instead
-            yield Formula(formula)
+            yield Formula(units.rewritten(formula))
 
 
-def _program(declared: Problem, extra: Sequence[Node] = ()) -> Problem:
-    constraints = list(_inset([*filter(is_numeric, conjuncts(declared.constraints)), *extra]))
-    cost = weight * declared.convex_cost
+def _program(declared: Problem, units: Units, extra: Sequence[Node] = ()) -> Problem:
+    numeric = filter(is_numeric, conjuncts(declared.constraints))
+    constraints = list(_inset([*numeric, *extra], units))
+    cost = weight * Term(units.rewritten(declared.convex_cost.node))
     return replace(declared, given=[], constraints=constraints, convex_cost=cost)
 
 
@@ -53,20 +57,21 @@ def nearby_point(plant: Declared, target: Mapping[str, Array], scale: float) -> 
     """A cheap point of the convex set near `target`. It exists even if the program is unbounded."""
     data = {**plant.sizes, **plant.data, weight.name: 1 / (scale or 1)}
     insets = {room.name: 1e-5 * (op == "pd") for op, room in rooms.items()}
-    program = build_program(_program(plant.declaration), data | insets, plant.patterns)
+    units = Units()
+    program = build_program(_program(plant.declaration, units), data | insets, plant.patterns)
     size = 1 + sum(np.vdot(M, M) for M in target.values())
     pull = sum(cp.sum_squares(x - target[v.data[0]]) for v, x in program.variables.items()) / size
     objective = cp.Minimize(program.problem.objective.expr + pull)
     point = replace(program, problem=cp.Problem(objective, program.problem.constraints)).solve()
-    return {name: np.atleast_2d(M) for name, M in point.items()}
+    return units.restored(point)
 
 
 def points(
-    plant: Declared, scale: float, extra: Sequence[Node] = (), **more: Any
+    plant: Declared, scale: float, units: Units, extra: Sequence[Node] = (), **more: Any
 ) -> Iterator[dict[str, Array]]:
     """Solutions of the program with `extra` constraints, ever further inside its inequalities."""
-    program = _program(plant.declaration, extra)
-    data = {**plant.sizes, **plant.data, **more, weight.name: 1 / (scale or 1)}
+    program = _program(plant.declaration, units, extra)
+    data = {**plant.sizes, **plant.data, **units.data, **more, weight.name: 1 / (scale or 1)}
     failure, solved = None, False
     for strict, room in INSETS:
         insets = {rooms["pd"].name: strict, rooms["psd"].name: room}
@@ -76,22 +81,23 @@ def points(
             failure = failure or error
         else:
             solved = True
-            yield {name: np.atleast_2d(M) for name, M in point.items()}
+            yield units.restored(point)
     if failure and not solved:
         raise failure
 
 
-def solve(plant: Declared, least: float) -> Optimum:
+def solve(plant: Declared, least: float, units: Units) -> Optimum:
     """The best feasible policy that the solver's points map to. `least` is descent's cost."""
     declared, found = plant.declaration, []
-    for point in points(plant, abs(least) if abs(least) > 1e-6 else 1.0):
+    unit = plant.cost_unit
+    for point in points(plant, abs(least) if abs(least) > 1e-6 * unit else unit, units):
         values = plant.at(None, point)
         try:
             K = plant.onto_subspace(values[declared.to_policy.node])
             cost, promised = plant.cost(K), values[declared.convex_cost.node].item()
         except (InputError, Undecided):
             continue
-        slack = AIM * abs(promised) + 1e-8
+        slack = AIM * abs(promised) + 1e-8 * unit
         if cost <= promised + 50 * slack:
             found.append(Optimum(K, cost, variables=point))
             if cost <= min(promised, least) + slack:
@@ -118,7 +124,7 @@ def solved_lift(plant: Declared, K: Array) -> dict[str, Array]:
         target = build.mul(factors.pop(0).args[0], target)
     ties = [build.equal(build.mul(*factors), target)]
     try:
-        for point in points(plant, abs(plant.cost(K)), ties, _policy=K):
+        for point in points(plant, abs(plant.cost(K)), Units(), ties, _policy=K):
             if plant.is_lift(K, point):
                 return point
     except InputError:

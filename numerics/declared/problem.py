@@ -5,7 +5,8 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,13 @@ from numerics.declared.adjoint import jacobian, pull_back
 from numerics.declared.conditions import blurred, conjuncts, equations, holds, is_numeric, violation
 from numerics.declared.data import bound_data, require_declaration
 from numerics.declared.theorem import DeclaredCheck, Finding, Segment
+from numerics.declared.units import Units, UnitsAt
 from numerics.errors import InputError, Undecided
 from numerics.guarded import estimate, jittered
 from numerics.inputs import Array
 from numerics.interpreter import Evaluation
 from numerics.results import Optimum
-from numerics.single import SinglePlant, descent_bound
+from numerics.single import SinglePlant, descent_alone
 from theory import printing
 from theory.kernel.syntax import Node
 from theory.problem import Problem
@@ -182,37 +184,63 @@ class Declared(SinglePlant):
         seeds = [(declared.cost.node, np.ones((1, 1)))]
         return self.project(pull_back(values, seeds, [declared.policy.node])[0])
 
+    @cached_property
+    def cost_unit(self) -> float:
+        """What a cost near zero is measured against: 1, or less if ordinary policies cost less."""
+        with suppress(InputError, Undecided):
+            for K in search.feasible_policies(self):
+                return min(abs(self.cost(K)), 1.0) or 1.0
+        return 1.0
+
+    def _leeway(self, cost: float, fraction: float) -> float:
+        return fraction * (abs(cost) + 1e-4 * self.cost_unit)
+
+    def _exceeds(self, found: Optimum, other: Optimum, fraction: float) -> bool:
+        return found.cost > other.cost + self._leeway(other.cost, fraction)
+
     def _attempts(self) -> Iterator[Optimum]:
         """Local minima, from one feasible start after another."""
         if self._start is not None:
             yield search.descend(self, self._start)
-        rng, found = np.random.default_rng(0), 0
-        for spread in [0.1, 1.0, 10.0] * 8:
-            if (
-                found < ATTEMPTS
-                and (start := search.feasible_policy(self, rng, spread)) is not None
-            ):
-                with suppress(Undecided):
-                    found += 1
-                    yield search.descend(self, start)
+        for start in islice(search.feasible_policies(self), ATTEMPTS):
+            with suppress(Undecided):
+                yield search.descend(self, start)
 
     def _solve_convex(self, least: float) -> Optimum:
         from numerics.declared.convex import solve
 
-        return solve(self, least)
+        return solve(self, least, Units())
+
+    def _convex_route(self, direct: Optimum | None) -> Optimum:
+        """The program as declared and, if that does poorly, in units that suit these data."""
+        from numerics.declared.convex import solve
+
+        found, refusal = [], Undecided()
+        try:
+            found.append(self._solve_convex(direct.cost if direct else 1.0))
+        except Undecided as error:
+            refusal = error
+        if direct and self.has_lift and all(self._exceeds(x, direct, AGREEMENT / 4) for x in found):
+            with suppress(InputError, Undecided):
+                found.append(solve(self, direct.cost, UnitsAt(self, self.lift(direct.K))))
+        if not found:
+            raise refusal
+        return min(found, key=lambda optimum: optimum.cost)
 
     @cached_property
     def _routes(self) -> tuple[Optimum | None, Optimum | InputError | Undecided]:
-        """Both optima. Neither starts from the other, which only tells it when to try again."""
+        """Both optima. Neither starts from the other, which only tells it how to try again."""
         attempts = self._attempts()
         direct = next(attempts, None)
         try:
-            convex = self._solve_convex(direct.cost if direct else 1.0)
+            convex = self._convex_route(direct)
         except (InputError, Undecided) as refusal:
             found = [direct, *attempts] if direct else []
             return min(found, key=lambda optimum: optimum.cost, default=None), refusal
         while (
-            direct and _exceeds(direct, convex, AGREEMENT / 4) and (again := next(attempts, None))
+            direct
+            and self._exceeds(direct, convex, AGREEMENT / 4)
+            and (again := next(attempts, None))
         ):
             direct = min(direct, again, key=lambda optimum: optimum.cost)
         return direct, convex
@@ -221,8 +249,9 @@ class Declared(SinglePlant):
         """The best policy that descent finds. It is refused if the convex route beats it."""
         direct, convex = self._routes
         if direct is None:
-            raise Undecided("descent found no feasible policy to begin at: pass one as `start`")
-        if isinstance(convex, Optimum) and _exceeds(direct, convex, AGREEMENT):
+            hint = ". If you know one, pass it as `start`" * (type(self) is Declared)
+            raise Undecided(f"no feasible policy was found, and there may be none{hint}")
+        if isinstance(convex, Optimum) and self._exceeds(direct, convex, AGREEMENT):
             raise Undecided(
                 f"descent stalled at the cost {direct.cost:.9g}, but `solve_convex` gives a policy "
                 f"that costs {convex.cost:.9g}"
@@ -234,7 +263,7 @@ class Declared(SinglePlant):
         direct, convex = self._routes
         if not isinstance(convex, Optimum):
             raise convex
-        if direct and _exceeds(convex, direct, AGREEMENT):
+        if direct and self._exceeds(convex, direct, AGREEMENT):
             raise Undecided(
                 f"the convex route's policy costs {convex.cost:.9g}, but the direct one reaches "
                 f"{direct.cost:.9g}: the program is ill-conditioned, or misses some policies"
@@ -291,7 +320,7 @@ class Declared(SinglePlant):
         K = self._feasible(K)
         found = [route for route in self._routes if isinstance(route, Optimum)]
         best = min(found, key=lambda optimum: optimum.cost, default=None)
-        if best and not self.has_lift and not _exceeds(found[-1], best, AGREEMENT):
+        if best and not self.has_lift and not self._exceeds(found[-1], best, AGREEMENT):
             best = found[-1]  # the solver's own point serves as the lift
         elif best is None or self.cost(K) < best.cost:
             best = search.descend(self, K)
@@ -306,7 +335,7 @@ class Declared(SinglePlant):
 
     def _compare(self, K: Array, best: Optimum) -> DeclaredCheck:
         lacking = self.irregularity(K)
-        if lacking and _exceeds(Optimum(K, self.cost(K)), best, self._negligible):
+        if lacking and self._exceeds(Optimum(K, self.cost(K)), best, self._negligible):
             raise Undecided(f"the theorem says nothing at this policy: {lacking}")
         if lacking:
             return self._no_descent(K, best, lacking)
@@ -328,8 +357,8 @@ class Declared(SinglePlant):
             residual=segment.main.residual,
             tolerance=segment.main.tolerance,
             failures=tuple(dict.fromkeys(finding.failure for finding in failures)),
-            find_missing=lambda: tuple(f"not tested: {text}" for text in self.unchecked),
-            find_bounds=lambda check: {"descent": descent_bound(check)},
+            find_missing=partial(tuple, [f"not tested: {text}" for text in self.unchecked]),
+            find_bounds=descent_alone,
         )
 
     @property
@@ -355,8 +384,8 @@ class Declared(SinglePlant):
             direction=np.zeros_like(K),
             slope=0.0,
             residual=max(cost - best.cost, 0.0),
-            tolerance=self._negligible * (abs(best.cost) + 1e-4),
-            find_missing=lambda: (f"the policy is not regular: {lacking}",),
+            tolerance=self._leeway(best.cost, self._negligible),
+            find_missing=partial(tuple, [f"the policy is not regular: {lacking}"]),
         )
 
     def _confirm(self, failures: list[Finding], segment: Segment) -> None:
@@ -380,7 +409,3 @@ class Declared(SinglePlant):
 
 def _stays(new: Finding, old: Finding) -> bool:
     return new.fails and bool(np.isclose(new.residual, old.residual, rtol=1e-3, atol=0))
-
-
-def _exceeds(found: Optimum, other: Optimum, fraction: float) -> bool:
-    return found.cost > other.cost + fraction * (abs(other.cost) + 1e-4)

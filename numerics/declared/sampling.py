@@ -37,15 +37,19 @@ class Sample:
         return self.plant.compare(self.K, self.other).failures or self._beyond_lifts()
 
     def _beyond_lifts(self) -> tuple[str, ...]:
-        """Assumption 2 at a point that the solver finds, since a lift would hide a lax program."""
+        """Assumption 2 at other points of the set, since a lift would hide a lax program."""
         from numerics.declared.convex import nearby_point
 
-        plant, declared = self.plant, self.plant.declaration
-        scale = abs(plant.cost(self.K))
+        scale, lift = abs(self.plant.cost(self.K)), self.plant.lift(self.K)
         try:
-            values = plant.at(None, nearby_point(plant, plant.lift(self.K), scale))
-        except InputError as refusal:
-            return (f"Assumption 1 is in doubt: {refusal}",)
+            points = [nearby_point(self.plant, lift, scale)]
+        except InputError:  # cvxpy cannot express the program, which may be convex all the same
+            points = [lift | {name: t * M} for name, M in lift.items() for t in (0.5, 2)]
+        return next(filter(None, (self._lax_at(point, scale) for point in points)), ())
+
+    def _lax_at(self, point: Mapping[str, Array], scale: float) -> tuple[str, ...]:
+        plant, declared = self.plant, self.plant.declaration
+        values = plant.at(None, point)
         if not plant.is_point(values):
             return ()
         promised = values[declared.convex_cost.node].item()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,6 +32,13 @@ def feasible_policy(plant: Declared, rng: np.random.Generator, spread: float) ->
         if found := repaired(plant.feasibility, start, [policy], mask.ravel(), margin):
             return found[policy]
     return None
+
+
+def feasible_policies(plant: Declared) -> Iterator[Array]:
+    """Those that are found from two dozen random policies. They are the same on every call."""
+    rng = np.random.default_rng(0)
+    tries = (feasible_policy(plant, rng, spread) for spread in [0.1, 1.0, 10.0] * 8)
+    return (K for K in tries if K is not None)
 
 
 def descend(plant: Declared, start: Array) -> Optimum:

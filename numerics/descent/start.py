@@ -52,11 +52,9 @@ def stabilising_gain(plant: Any) -> Array:
 def _candidates(plant: Any) -> Iterator[Array]:
     yield 0 * free_entries(plant)
     if _is_declared(plant):
-        from numerics.declared.search import feasible_policy
+        from numerics.declared.search import feasible_policies
 
-        rng = np.random.default_rng(0)
-        tries = (feasible_policy(plant, rng, spread) for spread in [0.1, 1.0, 10.0] * 8)
-        yield from (K for K in tries if K is not None)
+        yield from feasible_policies(plant)
         return
     if np.ndim(plant.B) > 2:
         return

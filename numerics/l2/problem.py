@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from numerics.l2.plant import Matrices
 from numerics.peak import GAIN, MAX_EXACT_STATES, Peak, precise
 from numerics.peak.loop import exact_inverse, rational
 from numerics.results import Check, Optimum
-from numerics.single import SinglePlant, descent_bound
+from numerics.single import SinglePlant, descent_alone
 from theory.problem import Problem
 from theory.problems import l2
 
@@ -190,8 +190,8 @@ class L2Gain(SinglePlant):
             slope=slope,
             residual=residual,
             tolerance=tolerance,
-            find_missing=lambda: () if best.attained else ("no gain attains the infimum",),
-            find_bounds=lambda check: {"descent": descent_bound(check)},
+            find_missing=partial(tuple, [] if best.attained else ["no gain attains the infimum"]),
+            find_bounds=descent_alone,
         )
 
     def _remainder(self, peak: Peak, K: Array, P: Array, gamma: float) -> float:

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -209,3 +210,55 @@ def test_a_program_that_misses_the_optimum_is_refused():
     narrow = replace(lqr.problem, constraints=[*constraints, psd(P - 9 * eye(n))])
     with pytest.raises(Undecided, match="misses some policies"):
         Declared(narrow, DATA).solve_convex()
+
+
+@pytest.mark.parametrize(
+    ("declaration", "change"),
+    [
+        (lqr.problem, {"Sigma": 1e-10 * np.eye(2)}),
+        (lqr.problem, {"Sigma": 1e8 * np.eye(2)}),
+        (lqr.problem, {"Q": 1e-9 * np.eye(2), "R": 1e-9}),
+        (dlqr.problem, {"Sigma": 1e-10 * np.eye(2)}),
+        (dlqr.problem, {"B": [0, 1e-4]}),
+    ],
+)
+def test_the_convex_optimum_does_not_depend_on_units(declaration, change):
+    data = DATA | change
+    riccati = scipy.linalg.solve_continuous_are
+    if declaration is dlqr.problem:
+        riccati = scipy.linalg.solve_discrete_are
+    value = riccati(data["A"], np.reshape(data["B"], (2, 1)), data["Q"], data["R"])
+    found = Declared(declaration, data).solve_convex()
+    assert found.cost == pytest.approx(np.trace(value @ data["Sigma"]), rel=1e-4, abs=0)
+
+
+def test_a_program_that_cvxpy_cannot_express_is_not_a_violation():
+    k, u, z = scalar("k"), scalar("u"), scalar("z")
+    sound = Problem(
+        name="reciprocal",
+        given=[],
+        policy=k,
+        feasible=[positive(k)],
+        cost=k + 1 / k,
+        variables=[u, z],
+        constraints=[positive(u), nonneg(z - 1 / u)],
+        convex_cost=z + u,
+        to_policy=1 / u,
+        lift={u: 1 / k, z: k},
+    )
+    assert sample(sound).failures() == ()
+    lax = replace(sound, constraints=[positive(u), nonneg(z - 1 / (4 * u))])
+    assert "Assumption 2 fails" in sample(lax).failures()[0]
+
+
+def test_checks_can_be_sent_between_processes():
+    for plant in (
+        Declared(lqr.problem, DATA),
+        L2Gain(DATA["A"], [0, 1], [0, 1], np.eye(2), [0, 1]),
+    ):
+        check = plant.check([-5, -1])
+        copy = pickle.loads(pickle.dumps(check))
+        assert (copy.missing, copy.bounds["descent"].slack) == (
+            check.missing,
+            check.bounds["descent"].slack,
+        )
