@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from flint import arb_mat, ctx, fmpq
 from numerics.evaluation import Floats
 from numerics.inputs import EPSILON, Array
 from numerics.interpreter import Arithmetic, Evaluation
+from numerics.solvers.balls import Ball, NeedsPrecision, identity
 from theory.kernel.syntax import Node, subterms
 
 ACCURACY = 1e-10
@@ -40,38 +40,33 @@ class CausalFloats(Floats):
         return scipy.linalg.solve_triangular(M, np.eye(len(M)), lower=True, check_finite=False)
 
 
-class Balls(Arithmetic):
-    def number(self, node: Node) -> arb_mat:
-        return arb_mat([[fmpq(*node.data)]])
+class BlockBalls(Arithmetic):
+    """Terms as `Ball`s. Scalars are 1 × 1, so that they can stand in blocks and products."""
 
-    def zeros(self, node: Node) -> arb_mat:
-        return arb_mat(self.length(node.rows), self.length(node.cols))
+    def number(self, node: Node) -> Ball:
+        return Ball(arb_mat([[fmpq(*node.data)]]))
 
-    def eye(self, node: Node) -> arb_mat:
-        return arb_mat(np.eye(self.length(node.rows)).tolist())
+    def zeros(self, node: Node) -> Ball:
+        return Ball(arb_mat(self.length(node.rows), self.length(node.cols)))
 
-    def mul(self, node: Node, *factors: arb_mat) -> arb_mat:
-        return reduce(operator.mul, factors)
+    def eye(self, node: Node) -> Ball:
+        return identity(self.length(node.rows))
 
-    def scale(self, node: Node, factor: arb_mat, M: arb_mat) -> arb_mat:
-        return M * factor[0, 0]
+    def scale(self, node: Node, factor: Ball, M: Ball) -> Ball:
+        return Ball(M.entries * factor.entries[0, 0])
 
-    def transpose(self, node: Node, M: arb_mat) -> arb_mat:
-        return M.transpose()
+    def pow(self, node: Node, M: Ball) -> Ball:
+        return Ball(M.entries ** node.data[0])
 
-    def pow(self, node: Node, M: arb_mat) -> arb_mat:
-        return M ** node.data[0]
+    def tr(self, node: Node, M: Ball) -> Ball:
+        return Ball(arb_mat([[M.trace()]]))
 
-    def tr(self, node: Node, M: arb_mat) -> arb_mat:
-        return arb_mat([[M.trace()]])
+    def inv(self, node: Node, M: Ball) -> Ball:
+        return M.inverse()
 
-    def inv(self, node: Node, M: arb_mat) -> arb_mat:
-        return M.inv(nonstop=True)
-
-    def block(self, node: Node, *entries: arb_mat) -> arb_mat:
-        parts, width = [np.array(M.tolist()) for M in entries], node.data[0]
-        rows = [parts[i : i + width] for i in range(0, len(parts), width)]
-        return arb_mat(np.block(rows).tolist())
+    def block(self, node: Node, *entries: Ball) -> Ball:
+        parts, width = [np.array(M.entries.tolist()) for M in entries], node.data[0]
+        return Ball(np.block([parts[i : i + width] for i in range(0, len(parts), width)]))
 
 
 def jittered(M: Array, rng: np.random.Generator) -> Array:
@@ -100,10 +95,8 @@ def _in_floats(
         return [(central[term], error(term)) for term in terms]
 
 
-def _from_ball(M: arb_mat) -> tuple[Array, Array]:
-    parts = [(0.0 if x.contains(0) else float(x), 2 * float(x.rad())) for x in M.entries()]
-    value, error = np.transpose(parts).reshape(2, M.nrows(), -1)
-    return value, error
+def _from_ball(M: Ball) -> tuple[Array, Array]:
+    return M.rounded(), np.reshape([2 * float(x.rad()) for x in M.entries.entries()], M.shape)
 
 
 def estimate(
@@ -127,10 +120,10 @@ def estimate(
     for bits in (192, 1536):
         if not doubtful or max(len(M) for M in known.values()) > MAX_BALL_ROWS:
             break
-        if not all(hasattr(Balls, x.op) or x in known for x in subterms(*doubtful)):
+        if not all(hasattr(BlockBalls, x.op) or x in known for x in subterms(*doubtful)):
             break
-        with ctx.workprec(bits):
-            balls = Evaluation(Balls(sizes), {x: arb_mat(M.tolist()) for x, M in known.items()})
+        with ctx.workprec(bits), suppress(NeedsPrecision):
+            balls = Evaluation(BlockBalls(sizes), {x: Ball(M) for x, M in known.items()})
             found |= {term: masked(term, *_from_ball(balls[term])) for term in doubtful}
         doubtful = [term for term in doubtful if not found[term].within(ACCURACY)]
     return [found[term] for term in terms]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from numerics.sweep.plan import Plan, SweepError, code_digest
 from numerics.sweep.summary import Summary
 from numerics.sweep.tally import Tally
+from theory.writing import write_whole
 
 FORMAT = "schurly-sweep"
 VERSION = 1
@@ -20,17 +20,9 @@ RESULTS = ("chunks/[0-9]*.json", "summary.json", "slack.png")
 PLANTS = ("plants/tightest-*.json", "plants/violation-*.json", "plants/undecided-*.json")
 
 
-def write_whole(path: Path, contents: bytes) -> None:
+def _write(path: Path, contents: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, contents)
 
 
 def _json(document: Any, **layout: Any) -> bytes:
@@ -84,12 +76,12 @@ class Store:
         elif any(folder.glob("[!.]*")):
             raise SweepError(f"{folder} is not empty and holds no sweep. Choose another folder")
         manifest = {"format": FORMAT, "version": VERSION, "plan": plan.to_json()}
-        write_whole(folder / MANIFEST, _json(manifest, indent=1))
+        _write(folder / MANIFEST, _json(manifest, indent=1))
         return cls(folder, plan)
 
     def save(self, chunk: dict[str, Any]) -> None:
         path = self.folder / "chunks" / f"{chunk['chunk']:09}.json"
-        write_whole(path, _json(chunk, separators=(",", ":")))
+        _write(path, _json(chunk, separators=(",", ":")))
 
     def finished(self) -> Iterator[tuple[int, str, Tally]]:
         """Each chunk's index, code and tally, in order. A damaged chunk is not finished."""
@@ -113,11 +105,11 @@ class Store:
         documents = {"summary.json": summary.to_json(), **summary.plants}
         for name, document in documents.items():
             if not (self.folder / name).exists():
-                write_whole(self.folder / name, _json(document, indent=1))
+                _write(self.folder / name, _json(document, indent=1))
         if not (self.folder / "slack.png").exists():
             from numerics.sweep.plot import png
 
-            write_whole(self.folder / "slack.png", png(summary))
+            _write(self.folder / "slack.png", png(summary))
 
 
 def read_sweep(folder: str | os.PathLike[str]) -> Summary:
