@@ -76,7 +76,7 @@ def _time_domain(names: Names) -> tuple[bool | None, str, float | None]:
     """Whether the file says that it is discrete, where it says so, and the sampling time."""
     claims: dict[bool, str] = {}
     sampling_time = None
-    for name in ("dt", "Ts"):
+    for name in ("dt", "Ts", "sampling_time", "sample_time"):
         value = names.single(name)
         if value is None:
             continue
@@ -91,10 +91,19 @@ def _time_domain(names: Names) -> tuple[bool | None, str, float | None]:
             sampling_time = float(value)
     if (flag := _flag(names, "discrete")) is not None:
         claims[flag] = f"discrete = {str(flag).lower()}"
+    for name in ("time", "time_domain", "domain"):
+        if (word := _time_word(names, name)) is not None:
+            claims[word == "discrete"] = f"{name} = {word}"
     if len(claims) == 2:
         raise InputError(f"{claims[True]} means discrete time, but {claims[False]} continuous")
     discrete = next(iter(claims), None)
     return discrete, "".join(claims.values()), sampling_time
+
+
+def _time_word(names: Names, name: str) -> str | None:
+    """These names are also given to a simulation's times, which say nothing of the plant."""
+    word = folded(names.text(name) or "").removesuffix("time")
+    return word if word in ("continuous", "discrete") else None
 
 
 def _inferred(names: Names, discrete: bool) -> Kind:

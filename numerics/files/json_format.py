@@ -12,8 +12,10 @@ import numpy as np
 
 from numerics.arguments import require_single
 from numerics.errors import InputError
+from numerics.files.assemble import assemble
 from numerics.files.kinds import kind_of
 from numerics.files.variables import Variable, Variables
+from numerics.inputs import real_array
 from theory.writing import write_whole
 
 FORMAT = "schurly-plant"
@@ -77,7 +79,7 @@ def to_json(plant: Any, K: Any = None, **extra: Any) -> dict[str, Any]:
     if kind.stacked:
         document["noise"] = bool(plant.noise)
     if K is not None:
-        document["K"] = np.asarray(K, dtype=float).tolist()
+        document["K"] = real_array("K", K).tolist()
     if taken := sorted(document.keys() & extra.keys()):
         raise InputError(f"the plant itself uses the key {taken[0]}")
     return document | extra
@@ -89,7 +91,18 @@ def save(path: str | os.PathLike[str], plant: Any, K: Any = None, **extra: Any) 
     if path.suffix.lower() != ".json":
         raise InputError(f"{path}: plants are saved as JSON, so the name must end in .json")
     lines = [
-        f" {json.dumps(key)}: {json.dumps(value)}"
+        f" {json.dumps(key)}: {json.dumps(value, default=_plain)}"
         for key, value in to_json(plant, K, **extra).items()
     ]
-    write_whole(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    try:
+        assemble(read_json(text.encode()))
+    except InputError as error:
+        raise InputError(f"{path} is not written, as it would not load: {error}") from None
+    write_whole(path, text)
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise TypeError(f"JSON cannot hold a value of type {type(value).__name__}")
+    return value.tolist()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -65,19 +66,28 @@ class Names:
 
     def single(self, name: str) -> Any:
         """A variable that is one number, truth value or text."""
-        value = self.get(name)
-        while isinstance(value, list) and len(value) == 1:
-            value = value[0]
-        if isinstance(value, np.ndarray) and value.size == 1:
-            value = value.item()
-        if isinstance(value, bytes):
-            value = value.decode(errors="replace")
+        value = _unwrapped(self.get(name))
         if not isinstance(value, bool | int | float | str | None):
             raise InputError(f"{name} must be a single value")
         return value
 
+    def text(self, name: str) -> str | None:
+        """The variable if it is text. Anything else of that name stays unused."""
+        with suppress(InputError):
+            if any(isinstance(_unwrapped(self.values[key]()), str) for key in self.spellings(name)):
+                return str(self.single(name))
+        return None
+
     def unused(self) -> list[str]:
         return [key for key in self.values if key not in self._used]
+
+
+def _unwrapped(value: Any) -> Any:
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 def _or_none(variable: Variable) -> Any:
