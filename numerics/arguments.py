@@ -24,6 +24,11 @@ def require_count(**values: object) -> None:
             raise InputError(f"{name} must be a whole number of at least 1, not {value!r}")
 
 
+def require_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
+
+
 def is_infinite_horizon_lqr(plant: Any) -> bool:
     return isinstance(plant, numerics.ContinuousLQR | numerics.DiscreteLQR)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import sympy
@@ -23,6 +23,9 @@ class Finding:
     smaller: float
     tried: int
     undecided: int  # cases where a quantity had no value, or a violation could not be confirmed
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError('a finding is neither true nor false: test finding.status == "refuted"')
 
     @property
     def ratio(self) -> float:

@@ -54,6 +54,12 @@ class Quantity:
 
     __bool__ = __float__
 
+    def __array_function__(self, function: Any, *_: Any) -> NoReturn:
+        raise TypeError(
+            f"NumPy's {function.__name__} would lose exactness: write M.trace(), M.norm(), "
+            "M.inv(), M.min_eig() and so on"
+        )
+
     def scalar(self, use: str) -> arb:
         if self.shape != (1, 1):
             raise TypeError(f"{use} needs a scalar, got a {self._size} matrix")
@@ -217,6 +223,11 @@ class Inequality:
             return self.larger.balls[0, 0], self.smaller.balls[0, 0]
         size = self.smaller.norm().balls[0, 0].mid()
         return size + (self.larger - self.smaller).min_eig().balls[0, 0], size
+
+    def __and__(self, other: object) -> NoReturn:
+        raise TypeError("join comparisons with Python's `and` or `or`")
+
+    __or__ = __and__
 
     def __bool__(self) -> bool:
         holds = verdict(*self.sides(), self.strict)

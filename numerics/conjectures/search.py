@@ -13,6 +13,7 @@ import numpy as np
 from flint import ctx
 
 from numerics import strategies
+from numerics.arguments import require_count, require_seed
 from numerics.conjectures import moves
 from numerics.conjectures.finding import Finding
 from numerics.conjectures.peak import L2Quantities
@@ -145,6 +146,8 @@ def falsify(
     least, most = strategies.size_range("n", n)
     if most > MAX_STATES:
         raise ValueError(f"n={n!r}: the search is exact, and limited to {MAX_STATES} states")
+    require_count(examples=examples)
+    require_seed(seed)
     search, rng = _Search(conjecture), np.random.default_rng(seed)
     for states in range(least, most + 1):
         cases = strategies.cases(family, n=states, p=p, regimes=regimes)

@@ -59,7 +59,11 @@ def advice(checked: Parameterisation) -> list[Block]:
     broken = [name for name, verdict in report.items() if verdict.status == "refuted"]
     stuck = [name for name, verdict in report.items() if verdict.outcome == "unknown"]
     if broken:
-        text = f"Theorem 1 does not apply as declared: exact matrices break {' and '.join(broken)}."
+        names = "".join(listed([name] for name in broken))
+        text = f"Theorem 1 does not apply as declared: exact matrices break {names}."
+        return [Field("so", [[text]])]
+    if empty := [name for name, verdict in report.items() if verdict.contradictory]:
+        text = f"No matrices meet the hypotheses of {empty[0]}: correct the declaration."
         return [Field("so", [[text]])]
     if stuck:
         text = (
@@ -85,11 +89,12 @@ def overview(checked: Parameterisation) -> list[Block]:
 def details(checked: Parameterisation, proofs: bool = False) -> list[Block]:
     """Each obligation that is not proved, and the theorem if it is; with `proofs`, all of them."""
     found: list[Block] = []
+    empty = [name for name, verdict in checked.report().items() if verdict.contradictory]
     for name, verdict in checked.report().items():
         if name == "theorem-1":  # when it only waits for the others, they say what is wrong
             is_shown = verdict or all(checked[other] for other in checked.names if other != name)
         else:
-            is_shown = proofs or not verdict
+            is_shown = proofs or not (verdict or name in empty[1:])  # one contradiction is enough
         if is_shown:
             headline, *rest = verdict.blocks(proofs)
             assert isinstance(headline, Headline)
