@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 
 import numerics
-from numerics.arguments import require_count, require_positive, require_single
+from numerics.arguments import require_count, require_positive, require_seed, require_single
 from numerics.errors import InputError, Undecided
 from numerics.inputs import as_matrix
 from numerics.models import square_root
@@ -76,6 +76,7 @@ def simulated_cost(plant: Any, K: ArrayLike, samples: int | None = None, seed: i
         starts = np.kron(driven, starts)
     if samples is not None:
         require_count(samples=samples)
+        require_seed(seed)
         draws = np.random.default_rng(seed).standard_normal((samples, len(starts)))
         # The mean over the draws depends only on their second moments, which this factor keeps.
         starts = np.linalg.qr(draws, mode="r") @ starts / math.sqrt(samples)

@@ -152,6 +152,10 @@ class Declared(SinglePlant):
         return next((printing.text(f) for f in self.feasibility if not holds(f, values)), None)
 
     def _gain(self, K: Any) -> Array:
+        return self.as_policy(K)
+
+    def as_policy(self, K: Any) -> Array:
+        """K, in any form that this problem accepts, as one checked matrix."""
         return inputs.as_matrix(self.declaration.policy.name, K, *self.pattern.shape)
 
     def _feasible(self, K: Any, name: str | None = None) -> Array:
@@ -205,6 +209,12 @@ class Declared(SinglePlant):
         for start in islice(search.feasible_policies(self), ATTEMPTS):
             with suppress(Undecided):
                 yield search.descend(self, start)
+
+    def program(self) -> Any:
+        """The declared convex program on these data, as a new and unsolved `cvxpy.Problem`."""
+        from numerics.convex.program import build_program
+
+        return build_program(self.declaration, self.sizes | self.data, self.patterns).problem
 
     def _solve_convex(self, least: float) -> Optimum:
         from numerics.declared.convex import solve

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arguments import require_count, require_positive
+from numerics.arguments import require_count, require_positive, require_seed
 from numerics.descent.first_order import SIGMA
 from numerics.descent.search import armijo
 from numerics.descent.start import cost_or_inf, free_entries, starting_point
@@ -40,6 +40,7 @@ def zeroth_order(
     if radius is None:
         radius = RELATIVE_RADIUS * (float(abs(gain).max()) or 1.0)
     require_count(samples=samples)
+    require_seed(seed)
     require_positive(radius=radius, step_size=1 if step_size is None else step_size)
     recorder = Recorder(plant, "zeroth order", (gain, cost), steps, seconds)
     random, free = np.random.default_rng(seed), free_entries(plant)

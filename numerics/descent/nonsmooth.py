@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numerics.arguments import require_seed
 from numerics.descent.search import Step, armijo
 from numerics.descent.start import cost_or_inf, free_entries, starting_point
 from numerics.descent.trajectory import Recorder, Trajectory
@@ -39,6 +40,7 @@ def nonsmooth_descent(
     At a kink no single gradient need point uphill, so following one can stall far from the
     optimum. The shortest vector in the convex hull of nearby gradients does lead down.
     """
+    require_seed(seed)
     start = starting_point(plant, K, "nonsmooth_descent")
     recorder = Recorder(plant, "nonsmooth descent", start, steps, seconds)
     random, free = np.random.default_rng(seed), free_entries(plant) != 0

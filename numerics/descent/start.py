@@ -77,7 +77,10 @@ def _candidates(plant: Any) -> Iterator[Array]:
 def starting_point(plant: Any, K: ArrayLike | None, caller: str) -> tuple[Array, float]:
     """The user's gain, checked, or a first stabilising one; and its cost."""
     require_single(plant, caller)
-    gain = stabilising_gain(plant) if K is None else as_matrix("K", K, *free_entries(plant).shape)
+    gain = stabilising_gain(plant) if K is None else K
+    if _is_declared(plant):
+        gain = plant.as_policy(gain)
+    gain = as_matrix("K", gain, *free_entries(plant).shape)
     cost = float(plant.cost(gain))
     if math.isfinite(cost):
         return gain, cost

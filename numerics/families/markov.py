@@ -79,9 +79,9 @@ class MarkovJumpLQR(Declared):
             data |= {f"r_{i + 1}_{j + 1}": rho**0.5 for j, rho in enumerate(self.transitions[i])}
         super().__init__(markov.problem(modes), data, n=n, p=self.B.shape[2])
 
-    def _gain(self, K: Any) -> Array:
+    def as_policy(self, K: Any) -> Array:
         K = inputs.real_array("K", K)
-        return super()._gain(K.reshape(-1, K.shape[2]) if K.shape == self.B.mT.shape else K)
+        return super().as_policy(K.reshape(-1, K.shape[2]) if K.shape == self.B.mT.shape else K)
 
     def _greedy(self, values: Array) -> tuple[Array, Array]:
         """The best gains against these costs-to-go, and the costs-to-go one step earlier."""

@@ -56,11 +56,12 @@ def solve(plant: LQR) -> Optimum:
         raise InputError(f"solve_convex takes at most {MAX_STATES} states and inputs")
     reference = plant.optimum()
     search = Search(plant, reference)
-    for coordinates, Sigma in search.attempts():
-        with suppress(Undecided, InputError, np.linalg.LinAlgError), np.errstate(all="ignore"):
-            search.consider(coordinates, Sigma)
-        if search.excess <= SOUGHT:
-            break
+    with np.errstate(all="ignore"):  # units that overflow only make a failed attempt
+        for coordinates, Sigma in search.attempts():
+            with suppress(Undecided, InputError, np.linalg.LinAlgError):
+                search.consider(coordinates, Sigma)
+            if search.excess <= SOUGHT:
+                break
     if search.best is None or search.excess > ACCEPTED:
         found = "no stabilising gain whose cost agrees with its value"
         if search.best is not None:

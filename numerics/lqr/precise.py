@@ -148,6 +148,8 @@ class System:
         drop = here[f.cost] - there[f.cost]
         residual = slope + drop + remainder
         violated = not residual.contains(0) or gap < floor
+        if gap < 0 and not violated:  # K is nearer still to an infimum that is not attained
+            results["gap"] = arb(0)
         tolerance = EPSILON * (abs(drop) + abs(remainder))
         if not (violated or residual.rad() <= tolerance or residual.rad() < arb(2) ** -1075):
             raise NeedsPrecision("the identity cannot be decided")

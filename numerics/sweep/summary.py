@@ -46,6 +46,9 @@ class Summary:
         finished = self.systems == self.plan.systems
         return finished and not self.violations and self.undecided < UNDECIDED_SHARE * self.systems
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def histograms(self, name: str) -> dict[str, Histogram]:
         """One for each regime, then one for "all"."""
         stored = self.tally.histograms[name]

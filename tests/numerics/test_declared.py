@@ -262,3 +262,9 @@ def test_checks_can_be_sent_between_processes():
             check.missing,
             check.bounds["descent"].slack,
         )
+
+
+def test_the_cvxpy_program_is_the_users_to_solve():
+    program = Declared(lqr.problem, DATA).program()
+    assert sorted(program.var_dict) == ["L", "P", "Z"]
+    assert program.solve(solver="CLARABEL") == pytest.approx(9.959593, rel=1e-6)

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 
 from numerics import Declared, FiniteHorizonLQR, InputError, NotStabilisable, Undecided
 from numerics.declared import search
+from numerics.descent import gradient_descent
 from numerics.families import (
     Dissipativity,
     DistributedLQR,
@@ -190,3 +191,9 @@ def test_an_unseen_unstable_mode_is_named():
 def test_an_unknown_family_is_refused():
     with pytest.raises(InputError, match="choose from markov"):
         sample("lqg")
+
+
+def test_descent_takes_one_gain_for_each_mode():
+    plant = MarkovJumpLQR([1, 0.5], [1, 1], 1, 1, [[0.5, 0.5], [0.5, 0.5]])
+    run = gradient_descent(plant, [[[-1]], [[0]]], steps=30)
+    assert run.cost == pytest.approx(plant.optimum().cost, rel=1e-6)

@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -206,3 +207,19 @@ def test_a_gain_that_rounding_would_destabilise_is_not_returned(count):
     plant = DiscreteLQR(np.full((*count, 1, 1), 1e17), 3, 1, 1)
     with pytest.raises(Undecided, match="no longer stabilises"):
         plant.optimum()
+
+
+def test_the_gap_is_not_negative_at_a_gain_nearer_to_an_unattained_infimum():
+    plant = ContinuousLQR([[0, 1], [0, 0]], [0, 1], np.zeros((2, 2)), 1)
+    best = plant.optimum()
+    check = plant.check(best.K * [1 / 16, 1 / 4])
+    assert check.cost < best.cost
+    assert (check.gap, check.holds) == (0, True)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("data", [(1e200, 1, 1, 1), (-1, 1, 1e-300, 1e10)])
+def test_units_that_overflow_raise_no_warning(data):
+    plant = ContinuousLQR(*data)
+    with suppress(Undecided):
+        assert plant.solve_convex().cost == pytest.approx(plant.optimum().cost, rel=1e-6, abs=0)
