@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import combinations_with_replacement, product
+from itertools import combinations, combinations_with_replacement, product
 from typing import NamedTuple
 
 from flint import fmpq
@@ -296,6 +296,21 @@ class Basis(Generators):
                 for _, normal in self.ideal.normal({monomial: fmpq(1)}, alphabet.rows(word, 1)):
                     irreducible.setdefault(normal, depth)
         self._offer(irreducible)
+        self._offer_scalars()
+
+    def _offer_scalars(self) -> None:
+        """Halves of the goal's products of scalars, whose squares may cancel and so go unseen."""
+        products = [atoms for *_, (atoms, word) in self._targets if len(atoms) > 1 and not word]
+        degree = max(map(len, products), default=0) // 2
+        halves = (
+            "".join(half)
+            for atoms in products[:20]
+            if degree > 1
+            for half in combinations(atoms[:8], degree)
+        )
+        for atoms, (generator, element) in product(dict.fromkeys(halves), list(self.priority)):
+            if not element.word and generator.left.is_identity and element.atoms:
+                self.priority.setdefault((generator, element._replace(atoms=atoms)), 2)
 
     def _offer(self, words: dict[str, int], scalars: Iterable[str] = ()) -> None:
         alphabet = self.alphabet
