@@ -173,6 +173,8 @@ def _inputs(paths: list[Path], folder: Path, scratch: Path) -> list[Path]:
     prefixes = tuple(f"{path}{os.sep}" for path in foreign)
 
     def is_cache(path: Path) -> bool:
+        if path.match("*.cpython-*.pyc*"):  # PYTHONPYCACHEPREFIX can put bytecode anywhere
+            return True
         own = [part for part in path.parent.parts if part not in folder.parts]
         return any(part.startswith(".") or part in ("__pycache__", "Caches") for part in own)
 

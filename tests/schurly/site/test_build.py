@@ -229,3 +229,14 @@ def test_copying_keeps_the_users_edits(folder, out, write, monkeypatch, capsys):
     assert (out / "a.ipynb").read_text() == "mine"
     assert (out / "b.ipynb").read_bytes() == second.read_bytes()
     assert "Kept your own" in capsys.readouterr().out
+
+
+def test_bytecode_kept_elsewhere_is_not_an_input(folder, out, write, monkeypatch):
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(folder.parent / "bytecode"))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    (folder / "helper.py").write_text("WORD = 'first'")
+    write(folder / "a.ipynb", ">>> import helper")
+    assert build(folder, out).ran == ["a.ipynb"]
+    (compiled,) = (folder.parent / "bytecode").rglob("helper.*.pyc")
+    compiled.unlink()
+    assert build(folder, out).ran == []
