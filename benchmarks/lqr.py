@@ -18,6 +18,7 @@ from unittest import mock
 
 import control
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from numerics import ContinuousLQR, DiscreteLQR
 
@@ -33,7 +34,7 @@ BATCHES = {
     32: 240,
 }
 TARGETS = {2: 600, 4: 100, 8: 30, 16: 15, 32: 7}
-SINGLES = (2, 4, 8, 16, 32, 100, 300)
+SINGLES = (2, 4, 8, 16, 32, 48, 64, 100, 300)
 PEER_SYSTEMS = 100
 
 
@@ -92,6 +93,14 @@ def one_thread() -> Iterator[None]:
         yield
 
 
+def peer_microseconds(discrete: bool, data: Sequence[Any], expected: Any, repeats: int) -> float:
+    """python-control at its best: on some sizes it is far faster with one BLAS thread."""
+    run = partial(looped, slycot, discrete, data)
+    with threadpool_limits(1):
+        alone = microseconds(run, expected, repeats)
+    return min(alone, microseconds(run, expected, 1))
+
+
 def peak_memory(run: Callable[[], Any]) -> int:
     tracemalloc.start()
     run()
@@ -141,7 +150,7 @@ def batches(discrete: bool, sizes: Sequence[int], with_jax: bool) -> None:
         with one_thread():
             alone = microseconds(run, expected)
         few = [M[:PEER_SYSTEMS] for M in data]
-        peer = microseconds(partial(looped, slycot, discrete, few), expected, 3)
+        peer = peer_microseconds(discrete, few, expected, 3)
         jitted = jax_microseconds(n, discrete, data, expected) if with_jax else np.nan
         memory = peak_memory(run) / sum(M.nbytes for M in data)
         row(n, own, alone, peer, peer / own, TARGETS.get(n, ""), jitted, jitted / own, memory)
@@ -153,10 +162,10 @@ def singles(discrete: bool, sizes: Sequence[int]) -> None:
     for n in sizes:
         data = plants(n, min(50, 1 + 20_000 // n**2), discrete)
         expected = [np.array(part) for part in looped(ours, discrete, data)]
-        own, peer = (
-            microseconds(partial(looped, solve, discrete, data), expected, 7 if n < 100 else 2)
-            for solve in (ours, slycot)
-        )
+        repeats = 7 if n < 100 else 2
+        peer = peer_microseconds(discrete, data, expected, repeats)
+        time.sleep(0.5)  # the peer's BLAS threads spin for a while
+        own = microseconds(partial(looped, ours, discrete, data), expected, repeats)
         row(n, own, peer, peer / own)
 
 

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from numerics import inputs
 from numerics.errors import InputError, Undecided
@@ -47,7 +48,20 @@ def _if_sure(function: Any, data: Mapping[str, Any]) -> Results | None:
     return results if 0 <= results["doubt"] <= ACCURACY else None
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def run_one(job: str, formulas: Formulas, data: Data) -> Results:
+    if len(data["A"]) <= MOST_COMPILED_STATES:
+        return _escalating(job, formulas, data)
+    # NumPy and SciPy each bring a BLAS. Used in turn, their idle threads spin against each other.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return _escalating(job, formulas, data)
+
+
+def _escalating(job: str, formulas: Formulas, data: Data) -> Results:
     n = len(data["A"])
     first = Effort.LEAST if n <= MOST_COMPILED_STATES else Effort.ENVELOPES
     if results := _if_sure(_traced(job, formulas, first, dense), data):

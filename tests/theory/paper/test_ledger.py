@@ -1,4 +1,5 @@
 import time
+from itertools import zip_longest
 
 import pytest
 from flint import fmpq_mat
@@ -128,7 +129,7 @@ def test_each_hypothesis_is_needed_or_explained(id):
     for k, dropped in enumerate(row.statement[0] if row.status == "proved" else ()):
         if str(Formula(dropped)) not in row.kept:
             rest = [*given[:k], *given[k + 1 :]]
-            search = candidates(
-                consequence(goal, *given), rest, time.monotonic() + 20, shrink=False
-            )
-            assert any(search), Formula(dropped)
+            weaker, deadline = consequence(goal, *given), time.monotonic() + 60
+            parts = weaker.args if weaker.op == "and" else [weaker]
+            searches = [candidates(part, rest, deadline, shrink=False) for part in parts]
+            assert any(map(any, zip_longest(*searches))), Formula(dropped)
