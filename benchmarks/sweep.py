@@ -17,6 +17,7 @@ from typing import Any
 import control
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 from numerics.conjectures import falsify
 from numerics.sweep.chunk import compute
@@ -84,7 +85,8 @@ def against_peer() -> None:
     cases = [batch[i] for batch, labels in plan.batches(0) for i in range(len(labels))]
     violated = refused = 0
     start = time.process_time()
-    with warnings.catch_warnings(action="ignore"):
+    # Idle BLAS threads would add to the peer's CPU time.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         for case in cases:
             try:
                 violated += not peer_holds(**case.data, K=case.K)
