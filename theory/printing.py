@@ -72,7 +72,7 @@ def latex(node: Node, beside: Sequence[Node] = ()) -> str:
 
 
 def latex_name(name: str) -> str:
-    """A name as a symbol: `Sigma` is Σ, `P1` and `P_1` are P₁, `Bw` is B_w, and primes stay primes."""
+    """A name as a symbol: `Sigma` is Σ, `P1` and `P_1` are P₁, `Bw` is B_w."""
     stem = name.rstrip("'")
     parts = re.fullmatch(r"([A-Z])([a-z])()", stem) if stem not in _COMMANDS else None
     parts = parts or re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+(?:_[^\W_]+)*)|([0-9]+))?", stem)

@@ -9,24 +9,16 @@ from collections.abc import Iterator, Sequence
 
 from theory.kernel import certificate
 from theory.kernel.certificate import Entry
-from theory.kernel.syntax import BINDERS, Node, subterms
 from theory.kernel.theorem import steps
 from theory.paper import SECTIONS, sections
 from theory.paper.catalogue import Listing, Section
-from theory.paper.rows import CERTIFICATES, INSTANCE, denied_claim
+from theory.paper.rows import CERTIFICATES, INSTANCE, denied_claim, is_concrete
 from theory.search.counterexample import model
 from theory.verdict import exhibited
 
 
 class Unsettled(Exception):
     """The search did not settle a statement in the way that the ledger lists it."""
-
-
-def is_concrete(formula: Node) -> bool:
-    """Whether exact arithmetic can evaluate the formula."""
-    return not any(
-        node.op in (*BINDERS, "function", "predicate", "constant") for node in subterms(formula)
-    )
 
 
 def entries(listing: Listing) -> Iterator[Entry]:

@@ -17,7 +17,7 @@ from theory.formulas import Formula
 from theory.kernel import build
 from theory.kernel.axioms import AXIOMS
 from theory.kernel.certificate import Entry
-from theory.kernel.syntax import KernelError, Node
+from theory.kernel.syntax import BINDERS, KernelError, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.paper.catalogue import Listing
 from theory.replaying import replay
@@ -39,6 +39,13 @@ def _replay(section: str) -> tuple[Mapping[str, Entry], str]:
 
 def replayed(section: str) -> Mapping[str, Entry]:
     return _replay(section)[0]
+
+
+def is_concrete(formula: Node) -> bool:
+    """Whether exact arithmetic can evaluate the formula."""
+    return not any(
+        node.op in (*BINDERS, "function", "predicate", "constant") for node in subterms(formula)
+    )
 
 
 def denied_claim(entry: Entry) -> tuple[tuple[Node, ...], Node] | None:
@@ -166,6 +173,11 @@ class Row(Displayed):
     def witness(self) -> dict[str, Any] | None:
         """The exact values that settle a refuted or existential statement."""
         return (witness_values(self.theorem) or None) if self.theorem else None
+
+    @property
+    def is_fully_evaluable(self) -> bool:
+        """Whether `instance` can speak for every hypothesis."""
+        return all(map(is_concrete, self.statement[0]))
 
     @property
     def instance(self) -> dict[str, Any] | None:

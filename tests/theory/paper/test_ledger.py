@@ -9,8 +9,8 @@ from theory.kernel.build import block, conjunction, implies, number
 from theory.kernel.exact import Instance
 from theory.kernel.substitution import fresh, resize, substitute
 from theory.kernel.syntax import RELATIONS, Node
-from theory.paper import build, ledger, sections
-from theory.paper.rows import replayed
+from theory.paper import ledger, sections
+from theory.paper.rows import is_concrete, replayed
 from theory.problems import sls
 from theory.search.counterexample import candidates, model
 
@@ -68,8 +68,10 @@ def test_a_family_instantiates_the_abstract_theorem(family):
 
 def test_no_theorem_is_vacuous():
     for row in ledger().values():
-        if row.status == "proved" and any(map(build.is_concrete, row.statement[0])):
+        if row.status == "proved" and any(map(is_concrete, row.statement[0])):
             assert row.instance is not None, row.id
+    assert ledger()["lqr.theorem-1"].is_fully_evaluable
+    assert not ledger()["sls.theorem-1"].is_fully_evaluable
 
 
 @pytest.mark.parametrize("section", sections(), ids=lambda section: section.name)
@@ -111,7 +113,7 @@ def consequence(goal, *others):
     if goal.op == "forall":
         variable = fresh(goal.args[0], goal, *others)
         return consequence(substitute(goal.args[1], {goal.args[0]: variable}), *others)
-    if goal.op == "implies" and build.is_concrete(goal.args[0]):
+    if goal.op == "implies" and is_concrete(goal.args[0]):
         return implies(goal.args[0], consequence(goal.args[1], goal, *others))
     if goal.op == "and":
         return conjunction(*(consequence(part, *others) for part in goal.args))
