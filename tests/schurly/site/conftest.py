@@ -63,6 +63,7 @@ def small_ledger():
             "repair": None,
             "witness": None,
             "instance": {"P": sympy.eye(2)},
+            "is_fully_evaluable": True,
             "kept": {},
             "proof": [
                 SimpleNamespace(
