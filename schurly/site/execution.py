@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+import platformdirs
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
@@ -169,7 +170,10 @@ def _explain(error: CellExecutionError, cell: Any) -> str:
 def _inputs(paths: list[Path], folder: Path, scratch: Path) -> list[Path]:
     """The paths that are the user's: not libraries (covered by their versions) and not caches."""
     installed = [*site.getsitepackages(), site.getusersitepackages(), Path(os.__file__).parent]
-    foreign = (*installed, *fingerprints.library_folders(), *_SYSTEM, scratch)
+    moved = filter(None, map(os.environ.get, ("SCHURLY_CACHE", "MPLCONFIGDIR")))
+    caches = [platformdirs.user_cache_path(), *(Path(name).absolute() for name in moved)]
+    caches = [cache for cache in caches if not folder.is_relative_to(cache)]
+    foreign = (*installed, *fingerprints.library_folders(), *_SYSTEM, *caches, scratch)
     prefixes = tuple(f"{path}{os.sep}" for path in foreign)
 
     def is_cache(path: Path) -> bool:

@@ -18,6 +18,17 @@ def notes(*arguments):
     return main(["notes", *map(str, arguments)])
 
 
+def test_a_cache_is_not_an_input_wherever_it_is_kept(folder, out, write, monkeypatch):
+    cache = folder.parent / "kernels"
+    cache.mkdir()
+    (cache / "one").write_text("old")
+    monkeypatch.setenv("SCHURLY_CACHE", str(cache))
+    write(folder / "a.ipynb", "# A", ">>> import os; os.listdir(os.environ['SCHURLY_CACHE'])")
+    assert build(folder, out).ran == ["a.ipynb"]
+    (cache / "two").write_text("new")
+    assert build(folder, out).ran == []
+
+
 def test_only_what_changed_is_run_again(folder, out, write, monkeypatch):
     (folder / "helper.py").write_text("WORD = 'first'")
     (folder.parent / "data.txt").write_text("11")
