@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NoReturn
 
 from theory.kernel import build
@@ -44,6 +44,13 @@ def formula_node(value: object) -> Node:
         raise TypeError(f"expected a formula, got {value}: write equal(a, b), not a == b")
     found = f"the term {value}" if isinstance(value, Term) else foreign(value)
     raise TypeError(f"expected a formula such as equal(a, b) or psd(M), got {found}")
+
+
+def conjuncts(formulas: Iterable[Formula | Node]) -> Iterator[Node]:
+    """The kernel trees of the formulas, with each conjunction opened."""
+    for formula in formulas:
+        node = formula.node if isinstance(formula, Formula) else formula
+        yield from conjuncts(node.args) if node.op == "and" else (node,)
 
 
 def equal(left: Operand, right: Operand) -> Formula:

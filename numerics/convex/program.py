@@ -16,6 +16,7 @@ from numerics.convex.translation import CONES, Translation
 from numerics.errors import InputError, Undecided
 from numerics.interpreter import Arithmetic, Evaluation
 from theory import printing
+from theory.formulas import conjuncts
 from theory.kernel.syntax import Node, free_variables
 from theory.problem import Problem
 
@@ -61,7 +62,7 @@ def build_program(
     """
     patterns = patterns or {}
     unknowns = [variable.node for variable in problem.variables]
-    constraints = list(_conjuncts([formula.node for formula in problem.constraints]))
+    constraints = list(conjuncts(problem.constraints))
     for quantified in (c for c in constraints if c.op == "forall"):
         if not any(v.data[0] in patterns for v in free_variables(quantified) if v in unknowns):
             raise InputError(f"the constraint {printing.text(quantified)} needs a pattern")
@@ -97,11 +98,6 @@ def solve_program(
 ) -> dict[str, Any]:
     """Build and solve. The caller scales the data first, and verifies the point afterwards."""
     return build_program(problem, data, patterns).solve(**settings)
-
-
-def _conjuncts(formulas: Any) -> Iterator[Node]:
-    for formula in formulas:
-        yield from _conjuncts(formula.args) if formula.op == "and" else (formula,)
 
 
 def _diagonal_variables(M: Node) -> Iterator[Node]:

@@ -14,7 +14,6 @@ from numerics.declared.adjoint import flattened, jacobian, pull_back
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.interpreter import Evaluation
-from theory.formulas import Formula
 from theory.kernel import build
 from theory.kernel.syntax import BINDERS, Node, subterms
 
@@ -23,12 +22,6 @@ MARGIN = 0.05  # how far inside a strict condition `repaired` ends up
 Values = Mapping[Node, Array]
 Blur = Mapping[Node, float]  # a size that each entry of a variable is taken to have, at least
 SHARP: Blur = {}
-
-
-def conjuncts(formulas: Iterable[Formula | Node]) -> Iterator[Node]:
-    for formula in formulas:
-        node = formula.node if isinstance(formula, Formula) else formula
-        yield from conjuncts(node.args) if node.op == "and" else (node,)
 
 
 def is_numeric(formula: Node) -> bool:

@@ -10,13 +10,13 @@ import cvxpy as cp
 import numpy as np
 
 from numerics.convex.program import SIDE_CONDITIONS, build_program, solve_program
-from numerics.declared.conditions import conjuncts, is_numeric
+from numerics.declared.conditions import is_numeric
 from numerics.declared.units import Units
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.results import Optimum
 from theory import printing
-from theory.formulas import Formula
+from theory.formulas import Formula, conjuncts
 from theory.kernel import build
 from theory.kernel.syntax import Node, term_shape
 from theory.problem import Problem

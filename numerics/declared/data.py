@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from numerics import evaluation, inputs
-from numerics.declared.conditions import conjuncts, holds, is_numeric
+from numerics.declared.conditions import holds, is_numeric
 from numerics.errors import InputError
 from numerics.interpreter import Evaluation
 from theory import printing
+from theory.formulas import conjuncts
 from theory.kernel.syntax import Node, free_variables, subterms
 from theory.problem import Problem
 

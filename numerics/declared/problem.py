@@ -15,7 +15,7 @@ import scipy.linalg
 from numerics import inputs
 from numerics.declared import search
 from numerics.declared.adjoint import jacobian, pull_back
-from numerics.declared.conditions import blurred, conjuncts, equations, holds, is_numeric, violation
+from numerics.declared.conditions import blurred, equations, holds, is_numeric, violation
 from numerics.declared.data import bound_data, require_declaration
 from numerics.declared.theorem import DeclaredCheck, Finding, Segment
 from numerics.declared.units import Units, UnitsAt
@@ -26,6 +26,7 @@ from numerics.interpreter import Evaluation
 from numerics.results import Optimum
 from numerics.single import SinglePlant, descent_alone
 from theory import printing
+from theory.formulas import conjuncts
 from theory.kernel.syntax import Node
 from theory.problem import Problem
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from numerics.declared.conditions import conjuncts, is_numeric, repaired
+from numerics.declared.conditions import is_numeric, repaired
 from numerics.declared.data import data_variables, dimensions, require_declaration
 from numerics.declared.problem import Declared
 from numerics.errors import InputError, Undecided
@@ -16,6 +16,7 @@ from numerics.evaluation import Floats
 from numerics.inputs import Array
 from numerics.interpreter import Evaluation
 from theory import printing
+from theory.formulas import conjuncts
 from theory.kernel.syntax import Node
 from theory.problem import Problem
 

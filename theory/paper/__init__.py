@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
 
 from theory.explanation.wording import AXIOM_TITLES
 from theory.kernel.axioms import AXIOMS
@@ -30,8 +29,7 @@ SECTIONS = (
 
 
 def sections() -> list[Section]:
-    names = [name for name in SECTIONS if find_spec(f"theory.paper.{name}")]
-    return [importlib.import_module(f"theory.paper.{name}").section for name in names]
+    return [importlib.import_module(f"theory.paper.{name}").section for name in SECTIONS]
 
 
 @cache

@@ -12,8 +12,8 @@ from theory.kernel.certificate import Entry
 from theory.kernel.theorem import steps
 from theory.paper import SECTIONS, sections
 from theory.paper.catalogue import Listing, Section
-from theory.paper.rows import CERTIFICATES, INSTANCE, denied_claim, is_concrete
-from theory.search.counterexample import model
+from theory.paper.rows import CERTIFICATES, INSTANCE, denied_claim
+from theory.search.counterexample import is_concrete, model
 from theory.verdict import exhibited
 
 

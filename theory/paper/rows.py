@@ -17,10 +17,11 @@ from theory.formulas import Formula
 from theory.kernel import build
 from theory.kernel.axioms import AXIOMS
 from theory.kernel.certificate import Entry
-from theory.kernel.syntax import BINDERS, KernelError, Node, subterms
+from theory.kernel.syntax import KernelError, Node
 from theory.kernel.theorem import Theorem
 from theory.paper.catalogue import Listing
 from theory.replaying import replay
+from theory.search.counterexample import is_concrete
 from theory.verdict import Verdict, witness_values
 
 CERTIFICATES = Path(__file__).parent / "certificates"
@@ -39,13 +40,6 @@ def _replay(section: str) -> tuple[Mapping[str, Entry], str]:
 
 def replayed(section: str) -> Mapping[str, Entry]:
     return _replay(section)[0]
-
-
-def is_concrete(formula: Node) -> bool:
-    """Whether exact arithmetic can evaluate the formula."""
-    return not any(
-        node.op in (*BINDERS, "function", "predicate", "constant") for node in subterms(formula)
-    )
 
 
 def denied_claim(entry: Entry) -> tuple[tuple[Node, ...], Node] | None:

@@ -94,14 +94,11 @@ def transpose_stable(op: str, count: int) -> Theorem:
     else:
         # Y − FᵀY F = (Y − FᵀY F) P (Y − FᵀY F) + (Y F)ᵀ(Y F), and Y − FᵀY F has a left inverse.
         gap = sub(Y, mul(transpose(F), Y, F))
-        squares = (
-            context.use(law("psd_congruence"), definite, X=gap),
-            context.use(law("psd_congruence"), identity, X=mul(Y, F)),
-        )
+        square = context.use(law("psd_congruence"), identity, X=mul(Y, F))
         other = add(P, mul(P, transpose(F), F, P))
         laws = context.require(equal(mul(other, gap), one), 2)
         strict = context.use(law("pd_congruence"), definite, laws, X=gap, Y=other)
-        total = apply(law("pd_add"), strict, squares[1])
+        total = apply(law("pd_add"), strict, square)
     result = context.use(stability_axiom(op, 1, "certificate"), inverse, total, F=transpose(F))
     general = discharge(result, *given)
     context = Context()

@@ -208,9 +208,7 @@ class Context:
         if goal.op == "equal":
             return self.equation(goal, effort)
         if goal.op == "symmetric":
-            (node,) = goal.args
-            equation = self.prove(build.equal(build.transpose(node), node), effort)
-            return equation and apply(law("symmetric_intro"), equation)
+            return logic.symmetry(goal.args[0], lambda claim: self.prove(claim, effort))
         return None
 
     def require(self, goal: Node, effort: int = 1) -> Theorem:

@@ -68,6 +68,11 @@ def _without_derivatives(node: Node) -> Node:
     return Node(node.op, map(_without_derivatives, node.args), node.data)
 
 
+def is_concrete(formula: Node) -> bool:
+    """Whether exact arithmetic can evaluate the formula."""
+    return not any(node.op in _INEXACT for node in subterms(formula))
+
+
 def _out_of_reach(node: Node) -> bool:
     return node.op in _INEXACT or (node.op == "pow" and node.weight > MAX_POWER)
 

@@ -145,6 +145,12 @@ def apply(schema: Theorem, *premises: Theorem) -> Theorem:
     return modus_ponens(instantiate(schema, bind(schema, premises, {}), vouchers), *premises)
 
 
+def symmetry(M: Node, prove: Callable[[Node], Theorem | None]) -> Theorem | None:
+    """M is symmetric, if `prove` can show that it equals its transpose."""
+    equation = prove(build.equal(build.transpose(M), M))
+    return equation and apply(law("symmetric_intro"), equation)
+
+
 def weakened(theorem: Theorem) -> Theorem:
     """M ⪰ 0, from M ≻ 0 or M ⪰ 0."""
     return apply(law("pd_psd"), theorem) if theorem.conclusion.op == "pd" else theorem

@@ -30,7 +30,6 @@ from theory.search import (
 from theory.search.clock import Clock
 from theory.search.context import EFFORTS, Context, Stuck
 from theory.search.invertibility import invertibility
-from theory.search.logic import apply, law
 
 
 class Prover(Context):
@@ -129,17 +128,14 @@ class Prover(Context):
 
     def quickly(self, goal: Node, effort: int = 0) -> Theorem | None:
         """Try a side question. For equations, that means algebra and nothing else."""
+        if goal.op == "symmetric":
+            return logic.symmetry(goal.args[0], lambda claim: self.quickly(claim, effort))
+        if goal.op != "equal":
+            return self.prove(goal, effort)
         try:
-            if goal.op == "equal":
-                return self.equation(goal, effort)
-            if goal.op == "symmetric":
-                equation = self.equation(
-                    build.equal(build.transpose(*goal.args), *goal.args), effort
-                )
-                return equation and apply(law("symmetric_intro"), equation)
+            return self.equation(goal, effort)
         except Stuck:
             return None
-        return self.prove(goal, effort)
 
     def _attempt(self, goal: Node, effort: int) -> Theorem | None:
         for formula, fact in self.facts.items():
@@ -164,8 +160,7 @@ class Prover(Context):
             case "equal":
                 return self._equal(goal, effort)
             case "symmetric":
-                equation = self._equal(build.equal(build.transpose(*goal.args), *goal.args), effort)
-                return equation and apply(law("symmetric_intro"), equation)
+                return logic.symmetry(goal.args[0], lambda claim: self._equal(claim, effort))
             case "psd" | "pd":
                 return inequalities.inequality(self, goal, effort)
             case "invertible":
@@ -307,8 +302,6 @@ def _symmetric_variables(facts: list[Theorem], clock: Clock | None) -> list[Theo
     context = Context(simple, clock)
     nodes = subterms(*(fact.conclusion for fact in simple))
     square = [node for node in nodes if node.op == "matrix" and node.rows == node.cols != ONE]
-    claims = [
-        build.equal(build.transpose(x), x) for x in square if x not in context.alphabet.symmetry
-    ]
-    equations = filter(None, (context.equation(claim, None) for claim in claims))
-    return [apply(law("symmetric_intro"), equation) for equation in equations]
+    undeclared = [x for x in square if x not in context.alphabet.symmetry]
+    found = (logic.symmetry(x, lambda claim: context.equation(claim, None)) for x in undeclared)
+    return list(filter(None, found))

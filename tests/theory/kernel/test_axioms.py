@@ -14,8 +14,8 @@ from theory.kernel.definitions import LAWS, A, B, F, I, P, Q, W, X, Y, m, n, t
 from theory.kernel.exact import Instance, Undecided
 from theory.kernel.substitution import resize, substitute
 from theory.kernel.syntax import Node, subterms
-from theory.paper.rows import is_concrete
 from theory.search.basics import decrease
+from theory.search.counterexample import is_concrete
 from theory.search.logic import antecedents
 
 CLAUSES = {("law", name): formula for name, formula in LAWS.items()}

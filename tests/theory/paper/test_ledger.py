@@ -10,9 +10,9 @@ from theory.kernel.exact import Instance
 from theory.kernel.substitution import fresh, resize, substitute
 from theory.kernel.syntax import RELATIONS, Node
 from theory.paper import ledger, sections
-from theory.paper.rows import is_concrete, replayed
+from theory.paper.rows import replayed
 from theory.problems import sls
-from theory.search.counterexample import candidates, model
+from theory.search.counterexample import candidates, is_concrete, model
 
 FAMILIES = {
     "lqr": "gradient schur-complement assumption-1 assumption-2 assumption-3 "
