@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from math import prod
 
+from theory.anatomy import is_identity, is_zero, operands
 from theory.kernel import build
 from theory.kernel.substitution import canonical
 from theory.kernel.syntax import SCALAR, LimitError, Node, partial_terms, subterms
@@ -23,11 +24,6 @@ def rewritten(node: Node, rule: Callable[[Node], Node], done: dict[Node, Node]) 
 
 def replaced(root: Node, images: Mapping[Node, Node]) -> Node:
     return rewritten(root, lambda node: node, dict(images))
-
-
-def operands(node: Node, op: str) -> tuple[Node, ...]:
-    """The node as a sum, say: its terms, or else itself alone."""
-    return node.args if node.op == op else (node,)
 
 
 def transposed(node: Node) -> Node:
@@ -92,14 +88,6 @@ def _transposed(node: Node) -> Node:
     return transposed(node)
 
 
-def _is_identity(node: Node) -> bool:
-    return node is _ONE or (node.op == "eye" and node.rows == node.cols)
-
-
-def _is_zero(node: Node) -> bool:
-    return node.op == "zeros" or node is build.number(0)
-
-
 def _neat(node: Node) -> Node:
     args = node.args
     match node.op:
@@ -107,22 +95,22 @@ def _neat(node: Node) -> Node:
             return build.number(int(node.op == "eye"))
         case "transpose" | "neg" if args[0].op == node.op:
             return args[0].args[0]
-        case "transpose" if _is_identity(args[0]):
+        case "transpose" if is_identity(args[0]):
             return args[0]
         case "transpose" | "tr" if args[0].shape == SCALAR:
             return args[0]
-        case "transpose" | "neg" if _is_zero(args[0]):
+        case "transpose" | "neg" if is_zero(args[0]):
             return _neat(build.zeros(node.rows, node.cols))
-        case "mul" | "scale" if any(map(_is_zero, args)) and not partial_terms(node):
+        case "mul" | "scale" if any(map(is_zero, args)) and not partial_terms(node):
             return _neat(build.zeros(node.rows, node.cols))
         case "mul" | "scale" if args == (args[0], args[0]) and args[0].op == "scalar":
             return Node("pow", args[:1], (2,))
         case "mul":
-            return build.mul(*[arg for arg in args if not _is_identity(arg)] or args[:1])
+            return build.mul(*[arg for arg in args if not is_identity(arg)] or args[:1])
         case "scale" if _ONE in args:
             return args[args[0] is _ONE]
         case "scale" if args[0] is build.number(-1):
             return _neat(build.neg(args[1]))
         case "add":
-            return build.add(*[arg for arg in args if not _is_zero(arg)] or args[:1])
+            return build.add(*[arg for arg in args if not is_zero(arg)] or args[:1])
     return node

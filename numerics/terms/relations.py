@@ -15,7 +15,7 @@ from numerics.linalg import lyapunov, stability
 from numerics.terms.balls import centre, largest_eigenvalue
 from numerics.terms.floats import leading_eigenvalue
 from numerics.terms.interpreter import Evaluation
-from theory import rewriting
+from theory.anatomy import difference
 from theory.kernel import build
 from theory.kernel.syntax import OPERATORS, SCALAR, KernelError, Node, subterms
 from theory.language import printing
@@ -231,12 +231,10 @@ def sides(condition: Condition, values: Evaluation) -> Sides:
         error = values[relation.zero(*condition.operands)].norm()
         if not relation.cone or error > 0:
             return Sides(arb(0), error, False)
-    *leading, last = rewriting.operands(M, "add")
-    is_difference = leading and last.op == "neg"
-    smaller = -values[last] if is_difference else 0 * values[M]
+    parts = difference(M)
+    smaller = values[parts[1]] if parts else 0 * values[M]
     if M.shape == SCALAR:
-        larger = values[build.add(*leading)] if is_difference else values[M]
-        return Sides(larger.trace(), smaller.trace(), relation.strict)
+        return Sides(values[parts[0] if parts else M].trace(), smaller.trace(), relation.strict)
     size = smaller.norm().mid()
     return Sides(size - largest_eigenvalue(-values[M]), size, relation.strict)
 

@@ -14,11 +14,12 @@ from numerics.inputs import Array
 from numerics.terms.interpreter import Arithmetic, Evaluation
 from numerics.terms.operators import OPERATORS
 from numerics.terms.relations import conditions
+from theory.anatomy import operands
 from theory.kernel import build
 from theory.kernel.syntax import Node, free_variables
 from theory.language import printing
 from theory.language.blocks import on_diagonal
-from theory.rewriting import operands, transposed
+from theory.rewriting import transposed
 
 
 class Expressions(Arithmetic):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain, count
 
+from theory.anatomy import operands
 from theory.calculus.gramians import Gramian, gramians
 from theory.calculus.working import Stage, Working
 from theory.kernel import build
@@ -14,7 +15,7 @@ from theory.kernel.syntax import SCALAR, VARIABLES, Node, free_variables, subter
 from theory.language import printing
 from theory.language.terms import Formula, Term
 from theory.language.tidying import Tidier
-from theory.rewriting import operands, replaced
+from theory.rewriting import replaced
 
 
 class Derivation(Working):

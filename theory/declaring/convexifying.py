@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
+from theory.anatomy import operands
 from theory.calculus.gradients import gradient
 from theory.calculus.gramians import STABILITY, Gramian, gramians
 from theory.calculus.working import Stage, Working
@@ -31,7 +32,7 @@ from theory.language.terms import Formula, Operand, Term, described, matrix, sca
 from theory.language.tidying import Tidier
 from theory.lemmas.frequency import system_of
 from theory.proving.deciding import hypotheses, prove
-from theory.rewriting import operands, replaced, transposed
+from theory.rewriting import replaced, transposed
 from theory.search.instances.facts import subject
 
 SIDE_SECONDS = 2  # for a question about the data, such as whether the noise is definite

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from itertools import chain, combinations, count
 
+from theory.anatomy import operands
 from theory.explanation.document import Maths, equated, maths
 from theory.kernel import build
 from theory.kernel.substitution import SYMBOLS, renamed, substitute, unnamed
@@ -23,7 +24,7 @@ from theory.kernel.syntax import (
 )
 from theory.language import printing
 from theory.language.names import Definition, definitions
-from theory.rewriting import operands, rewritten
+from theory.rewriting import rewritten
 
 LEAST_SIZE = 4  # in letters, by which a name must shorten its term
 LEAST_SAVING = 10

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from theory.anatomy import operands
 from theory.explanation.document import Field, Maths, Sentence, listed, reference
 from theory.explanation.generality import has_special_shapes
 from theory.explanation.notation import Abbreviations
 from theory.kernel import build
 from theory.kernel.syntax import SCALAR, Node, ShapeError, check_names, subterms, term_shape
 from theory.language import printing
-from theory.rewriting import operands
 
 
 class ShownStatement:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import sympy
 
+from theory.anatomy import operands
 from theory.kernel import build
 from theory.kernel.substitution import renamed, resize, substitute
 from theory.kernel.syntax import (
@@ -36,7 +37,7 @@ from theory.kernel.syntax import (
     total,
 )
 from theory.language import printing
-from theory.rewriting import expanded, operands
+from theory.rewriting import expanded
 
 if TYPE_CHECKING:  # with an untyped base, a term could be an int, and so would be `2 * term`
 

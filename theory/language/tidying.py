@@ -13,10 +13,11 @@ from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
+from theory.anatomy import operands
 from theory.kernel import build
 from theory.kernel.syntax import OPERATORS, SCALAR, Node, Shape, term_shape
 from theory.language.printing import is_scalar, text
-from theory.rewriting import operands, transposed
+from theory.rewriting import transposed
 
 
 class Monomial(NamedTuple):

@@ -1,0 +1,91 @@
+"""The parts of a term or a formula. Each reader gives None for a tree of another form."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from fractions import Fraction
+
+from theory.kernel import build
+from theory.kernel.syntax import Node, Size, subterms
+
+SIGNS = ("psd", "pd")
+
+
+def name_of(symbol: Node) -> str:
+    """Of a variable, a function, a predicate, a constant or a named term."""
+    return str(symbol.data[0])
+
+
+def rational(node: Node) -> Fraction | None:
+    return Fraction(*node.data) if node.op == "number" else None
+
+
+def operand(node: Node, *ops: str) -> Node | None:
+    """x, if the node is one of these operators or relations applied to x."""
+    return node.args[0] if node.op in ops else None
+
+
+def operands(node: Node, op: str) -> tuple[Node, ...]:
+    """The node as a sum, say: its terms, or else itself alone."""
+    return node.args if node.op == op else (node,)
+
+
+def flattened(node: Node, op: str) -> list[Node]:
+    """As `operands`, with no regard to brackets."""
+    return [x for arg in node.args for x in flattened(arg, op)] if node.op == op else [node]
+
+
+def occurrences(ops: Container[str], *roots: Node) -> list[Node]:
+    """The distinct nodes under the roots that have one of these operators, innermost first."""
+    return [node for node in subterms(*roots) if node.op in ops]
+
+
+def difference(term: Node) -> tuple[Node, Node] | None:
+    """a and b, if the term is written a − b."""
+    *leading, last = operands(term, "add")
+    return (build.add(*leading), last.args[0]) if leading and last.op == "neg" else None
+
+
+def counted_size(term: Node) -> Size | None:
+    """n, if the term is the dimension n as a number: the trace of an identity."""
+    return term.args[0].rows if term.op == "tr" and term.args[0].op == "eye" else None
+
+
+def is_identity(node: Node) -> bool:
+    return node is build.number(1) or (node.op == "eye" and node.rows == node.cols)
+
+
+def is_zero(node: Node) -> bool:
+    return node.op == "zeros" or node is build.number(0)
+
+
+def sides(formula: Node) -> tuple[Node, Node] | None:
+    """Of an equation."""
+    return (formula.args[0], formula.args[1]) if formula.op == "equal" else None
+
+
+def is_definedness(formula: Node) -> bool:
+    return formula.op == "equal" and formula.args[0] is formula.args[1]
+
+
+def denied(formula: Node) -> Node | None:
+    """f, if the formula is "not f"."""
+    return formula.args[0] if formula.op == "implies" and formula.args[1] is build.FALSE else None
+
+
+def implication(formula: Node) -> tuple[list[Node], Node]:
+    """The premises, taken one after another, and what follows from them all."""
+    premises = []
+    while formula.op == "implies":
+        premise, formula = formula.args
+        premises.append(premise)
+    return premises, formula
+
+
+def quantified(formula: Node, *ops: str) -> tuple[list[Node], Node]:
+    """The variables of the leading quantifiers of these kinds, and their body."""
+    variables = []
+    while formula.op in ops:
+        variable, formula = formula.args
+        variables.append(variable)
+    return variables, formula
