@@ -39,7 +39,7 @@ class Matches(Displayed):
 def find(words: str = "") -> Matches:
     """The lemmas with all of these words in their name or description: `find("schur block")`."""
 
-    def fits(name: str, lemma: library.Lemma) -> bool:
+    def fits(name: str, lemma: library.StoredLemma) -> bool:
         return all(word in f"{name} {lemma.about}".lower() for word in words.lower().split())
 
     return Matches(tuple(name for name, lemma in library.lemmas().items() if fits(name, lemma)))

@@ -31,7 +31,7 @@ def sources(subject: str) -> dict[str, Source]:
     return {name: source for name, source in SOURCES.items() if source.module == module}
 
 
-def is_current(lemma: library.Lemma, source: Source) -> bool:
+def is_current(lemma: library.StoredLemma, source: Source) -> bool:
     stated = [formula.node for formula in (*source.given, source.goal)]
     return stated == [*lemma.given, lemma.goal]
 
@@ -43,7 +43,7 @@ def _with_users(names: Iterable[str]) -> set[str]:
     return found
 
 
-def _prove(name: str, subject: str, source: Source) -> library.Lemma | None:
+def _prove(name: str, subject: str, source: Source) -> library.StoredLemma | None:
     """What rests on the lemma is set aside meanwhile, so that no proof goes in a circle."""
     stored, start = library.lemmas(), time.process_time()
     aside = {other: stored.pop(other) for other in _with_users([name]) if other in stored}

@@ -15,7 +15,7 @@ from theory.search import logic
 from theory.search.context import Stuck
 from theory.search.counterexample_theorem import variables
 from theory.search.prover import Prover
-from theory.search.tactics.quantifiers import Solver
+from theory.search.tactics.quantifiers import GoalSolver
 
 Hint = Formula | Term | Verdict | Citation
 HINTS_HEAD_START = 2  # rounds
@@ -71,7 +71,7 @@ def _substitution(
     return images, sizes
 
 
-def cite(prover: Solver, citation: Citation, goal: Node | None = None) -> Theorem:
+def cite(prover: GoalSolver, citation: Citation, goal: Node | None = None) -> Theorem:
     """The lemma's conclusion at the citation's terms, once its hypotheses are proved there."""
     theorem = citation.lemma.theorem
     assert theorem is not None

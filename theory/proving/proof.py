@@ -30,7 +30,7 @@ from theory.search.clock import Clock, OutOfTime
 from theory.search.context import Context, Stuck
 from theory.search.prover import Prover
 from theory.search.sequences import indices
-from theory.search.sequences.cases import Case
+from theory.search.sequences.cases import StepCase
 from theory.search.tactics import quantifiers
 
 
@@ -350,7 +350,7 @@ class Proof(Displayed):
         inner = self.suppose(premise)
         with inner._step(goal, [premise, *map(Fact, facts)]) as step:
             # No search can evaluate a sequence, so a false step would use up all its time.
-            plain = Case(
+            plain = StepCase(
                 step.prover, list(step.prover.premises.values()), unnamed(goal.node), set()
             )
             if not hints and not plain.advance(0) and plain.is_refuted:

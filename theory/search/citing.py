@@ -9,11 +9,11 @@ from theory.kernel.syntax import RELATIONS, Node, Size
 from theory.kernel.theorem import Theorem
 from theory.search import library, logic
 from theory.search.context import Stuck
-from theory.search.matching import Binding
+from theory.search.matching import Fit
 from theory.search.reasoner import Reasoner
 
 
-def lemma(name: str) -> library.Lemma:
+def lemma(name: str) -> library.StoredLemma:
     if name not in library.lemmas():  # it is being proved just now
         raise Stuck(FALSE)
     return library.lemmas()[name]
@@ -46,7 +46,7 @@ def cite(
             if premise.conclusion.op in RELATIONS:
                 prover.admit(premise)
     sizes = logic.sizes_of(images) | {d: x for d, x in named.items() if isinstance(x, tuple)}
-    needed = [Binding(images, sizes).at(formula) for formula in cited.given]
+    needed = [Fit(images, sizes).at(formula) for formula in cited.given]
     proofs = [
         prover.convert(premise, goal) if premise else prover.require(goal)
         for premise, goal in zip(known, needed, strict=False)

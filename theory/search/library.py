@@ -23,7 +23,7 @@ _replayed: dict[Theorem, str] = {}
 
 
 @dataclass(frozen=True)
-class Lemma:
+class StoredLemma:
     name: str
     subject: str
     about: str
@@ -73,13 +73,13 @@ class Lemma:
 
 
 @cache
-def lemmas() -> dict[str, Lemma]:
+def lemmas() -> dict[str, StoredLemma]:
     found = {}
     for path in sorted(FOLDER.glob("*.jsonl")):
         lines = path.read_text(encoding="utf-8").splitlines()
         for statement, steps in zip(lines[::2], lines[1::2], strict=True):
             name, *fields = json.loads(statement)
-            found[name] = Lemma(name, path.stem, *[*fields, steps])
+            found[name] = StoredLemma(name, path.stem, *[*fields, steps])
     return found
 
 
@@ -96,8 +96,8 @@ def name_of(theorem: Theorem) -> str | None:
 
 
 @cache
-def _by_operators() -> dict[tuple[str, ...], list[Lemma]]:
-    groups: dict[tuple[str, ...], list[Lemma]] = {}
+def _by_operators() -> dict[tuple[str, ...], list[StoredLemma]]:
+    groups: dict[tuple[str, ...], list[StoredLemma]] = {}
     for lemma in lemmas().values():
         groups.setdefault(tuple(lemma.operators), []).append(lemma)
     return groups
@@ -105,7 +105,7 @@ def _by_operators() -> dict[tuple[str, ...], list[Lemma]]:
 
 def recorded(
     name: str, subject: str, about: str, roles: Sequence[str], given: Sequence[Node], proof: Theorem
-) -> Lemma:
+) -> StoredLemma:
     """A new lemma, with the steps of the lemmas that it uses replaced by their names."""
     ordered: dict[Theorem, None] = {}
     stack = [(proof, False)]
@@ -128,7 +128,7 @@ def recorded(
         position[step] = rows.setdefault(row, len(rows))
     statement = [*given, proof.conclusion]
     formulas, place = _table(statement)
-    return Lemma(
+    return StoredLemma(
         name,
         subject,
         about,

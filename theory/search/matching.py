@@ -27,7 +27,7 @@ Pair = tuple[Node, Node]  # a pattern, and the term or formula that it must fit
 MAX_PARTS = 8  # of a sum or a product that is regrouped
 
 
-class Binding(NamedTuple):
+class Fit(NamedTuple):
     images: dict[Node, Node]
     sizes: dict[str, Size]
 
@@ -84,8 +84,8 @@ class Matcher:
     def __init__(self, are_equal: Callable[[Node, Node], bool], loose: bool) -> None:
         self.are_equal, self.loose = are_equal, loose
 
-    def fits(self, pairs: Sequence[Pair], binding: Binding | None = None) -> Iterator[Binding]:
-        binding = binding or Binding({}, {})
+    def fits(self, pairs: Sequence[Pair], binding: Fit | None = None) -> Iterator[Fit]:
+        binding = binding or Fit({}, {})
         if not pairs:
             yield binding
             return
@@ -110,7 +110,7 @@ class Matcher:
         elif pattern.op in VARIABLES:
             is_sequence = pattern.op == "sequence", node.op == "sequence"
             if len(set(is_sequence)) == 1 and (pattern.op != "natural" or is_natural(node)):
-                yield from self.fits(rest, Binding({**images, pattern: node}, sized.sizes))
+                yield from self.fits(rest, Fit({**images, pattern: node}, sized.sizes))
         elif pattern.op in BINDERS:
             yield from self._under_binder(pattern, node, rest, sized)
         else:
@@ -118,19 +118,19 @@ class Matcher:
                 yield from self.fits([*parts, *rest], sized)
 
     def _under_binder(
-        self, pattern: Node, node: Node, rest: list[Pair], binding: Binding
-    ) -> Iterator[Binding]:
+        self, pattern: Node, node: Node, rest: list[Pair], binding: Fit
+    ) -> Iterator[Fit]:
         if pattern.op != node.op:
             return
         formal, bound = pattern.args[0], node.args[0]
         outer = {x: image for x, image in binding.images.items() if x is not formal}
         pairs = list(zip(pattern.args, node.args, strict=True))
-        for inner in self.fits(pairs, Binding(outer, binding.sizes)):
+        for inner in self.fits(pairs, Fit(outer, binding.sizes)):
             images = {x: image for x, image in inner.images.items() if x is not formal}
             if all(bound not in free_variables(images[x]) for x in images.keys() - outer.keys()):
-                yield from self.fits(rest, Binding(images | binding.images, inner.sizes))
+                yield from self.fits(rest, Fit(images | binding.images, inner.sizes))
 
-    def _parts(self, pattern: Node, node: Node, binding: Binding) -> Iterator[list[Pair]]:
+    def _parts(self, pattern: Node, node: Node, binding: Fit) -> Iterator[list[Pair]]:
         """Ways to take the node apart as the pattern is."""
         if (pattern.shape is None) != (node.shape is None):
             return
@@ -165,7 +165,7 @@ class Matcher:
             if not matrices:
                 yield list(zip(pattern.args, reversed(parts), strict=True))
 
-    def _of_sum(self, pattern: Node, node: Node, binding: Binding) -> Iterator[list[Pair]]:
+    def _of_sum(self, pattern: Node, node: Node, binding: Fit) -> Iterator[list[Pair]]:
         """Give the most structured part one summand, and the other parts all the rest."""
 
         def is_bare(part: Node) -> bool:
@@ -198,7 +198,7 @@ def _without(parts: list[Node], part: Node) -> list[Node]:
     return [*parts[:k], *parts[k + 1 :]]
 
 
-def _sized(pattern: Node, node: Node, binding: Binding) -> Binding | None:
+def _sized(pattern: Node, node: Node, binding: Fit) -> Fit | None:
     """With the dimensions that the node's shape fixes, or None if they clash."""
     sizes = dict(binding.sizes)
     for general, size in zip(pattern.shape or (), node.shape or (), strict=False):
@@ -208,4 +208,4 @@ def _sized(pattern: Node, node: Node, binding: Binding) -> Binding | None:
             return None
         if general == (1,) != size:
             return None
-    return Binding(binding.images, sizes)
+    return Fit(binding.images, sizes)

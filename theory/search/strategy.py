@@ -76,7 +76,7 @@ def _mixed(prover: Reasoner, goal: Node) -> Attempts:
         yield from rounds(prover.restarted(facts, prover.hints), goal, eager=True)
 
 
-def _reduced(prover: Reasoner, reduction: connectives.Reduction, used: Sequence[Node]) -> Attempts:
+def _reduced(prover: Reasoner, reduction: connectives.Subgoal, used: Sequence[Node]) -> Attempts:
     """The rounds of a simpler goal, with assumptions in place of the used facts."""
     kept = [fact for formula, fact in prover.premises.items() if formula not in used]
     inner = prover.restarted([*kept, *reduction.assumptions], prover.hints)

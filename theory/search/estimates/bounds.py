@@ -17,7 +17,7 @@ from theory.search.reasoner import Reasoner
 GAUGES = ("norm", "fro", "tr")  # each bounds those before it; the trace, if it is of P ⪰ 0
 
 
-class Bound(NamedTuple):
+class SizeBound(NamedTuple):
     """gauge(term) ≤ value."""
 
     gauge: str
@@ -30,46 +30,48 @@ class Bound(NamedTuple):
         return Node(self.gauge, (self.term,))
 
 
-def itself(prover: Reasoner, gauge: str, term: Node) -> Bound:
+def itself(prover: Reasoner, gauge: str, term: Node) -> SizeBound:
     size = Node(gauge, (term,))
-    return Bound(gauge, term, size, cite(prover, "le_refl", t=size))
+    return SizeBound(gauge, term, size, cite(prover, "le_refl", t=size))
 
 
-def of_identity(prover: Reasoner, identity: Node) -> Bound:
+def of_identity(prover: Reasoner, identity: Node) -> SizeBound:
     theorem = cite(prover, "norm_one_le", n=identity.rows)
-    return Bound("norm", identity, build.number(1), theorem)
+    return SizeBound("norm", identity, build.number(1), theorem)
 
 
-def _unary(prover: Reasoner, op: str, bound: Bound) -> Bound:
+def _unary(prover: Reasoner, op: str, bound: SizeBound) -> SizeBound:
     name = f"{bound.gauge}_{op}_le_of_le"
     theorem = cite(prover, name, bound.theorem, X=bound.term, a=bound.value)
     return bound._replace(term=Node(op, (bound.term,)), theorem=theorem)
 
 
-def negated(prover: Reasoner, bound: Bound) -> Bound:
+def negated(prover: Reasoner, bound: SizeBound) -> SizeBound:
     return _unary(prover, "neg", bound)
 
 
-def transposed(prover: Reasoner, bound: Bound) -> Bound:
+def transposed(prover: Reasoner, bound: SizeBound) -> SizeBound:
     return _unary(prover, "transpose", bound)
 
 
-def weakened(prover: Reasoner, bound: Bound, gauge: str) -> Bound:
+def weakened(prover: Reasoner, bound: SizeBound, gauge: str) -> SizeBound:
     """The same bound, on a smaller gauge."""
     _, term, value, theorem = bound
     if bound.gauge == "tr" != gauge:
         theorem = cite(prover, "fro_le_of_trace_le", None, theorem, P=term, a=value)
     if bound.gauge != "norm" == gauge:
         theorem = cite(prover, "norm_le_of_fro_le", theorem, X=term, a=value)
-    return Bound(gauge, term, value, theorem)
+    return SizeBound(gauge, term, value, theorem)
 
 
-def absolute(prover: Reasoner, s: Node) -> Bound:
+def absolute(prover: Reasoner, s: Node) -> SizeBound:
     """|s|, with no bars where the sign of s, or of each of its parts, can be seen."""
     if sign := prover.by_scalars(build.psd(s), 0):
-        return Bound("norm", s, s, cite(prover, "norm_le_self", sign, t=s))
+        return SizeBound("norm", s, s, cite(prover, "norm_le_self", sign, t=s))
     if sign := prover.by_scalars(build.psd(opposite := build.neg(s)), 0):
-        flipped = Bound("norm", opposite, opposite, cite(prover, "norm_le_self", sign, t=opposite))
+        flipped = SizeBound(
+            "norm", opposite, opposite, cite(prover, "norm_le_self", sign, t=opposite)
+        )
         return restated(prover, negated(prover, flipped), s)
     is_measured = build.norm(s) in prover.terms
     if s.op in ("add", "neg", "scale") and not is_measured:
@@ -82,61 +84,61 @@ def absolute(prover: Reasoner, s: Node) -> Bound:
     return itself(prover, "norm", s)
 
 
-def scaled(prover: Reasoner, factor: Bound, bound: Bound) -> Bound:
+def scaled(prover: Reasoner, factor: SizeBound, bound: SizeBound) -> SizeBound:
     named = {"t": factor.term, "b": factor.value, "X": bound.term, "a": bound.value}
     theorem = cite(prover, f"{bound.gauge}_smul_le_of_le", factor.theorem, bound.theorem, **named)
     term, value = build.scale(factor.term, bound.term), build.scale(factor.value, bound.value)
-    return Bound(bound.gauge, term, value, theorem)
+    return SizeBound(bound.gauge, term, value, theorem)
 
 
-def total(prover: Reasoner, bounds: Sequence[Bound]) -> Bound:
-    def plus(one: Bound, other: Bound) -> Bound:
+def total(prover: Reasoner, bounds: Sequence[SizeBound]) -> SizeBound:
+    def plus(one: SizeBound, other: SizeBound) -> SizeBound:
         term, value = build.add(one.term, other.term), build.add(one.value, other.value)
         if one.gauge == "tr":
             theorem = prover.use(logic.law("psd_add"), one.theorem, other.theorem)
-            return Bound(
+            return SizeBound(
                 "tr", term, value, prover.convert(theorem, build.at_most(build.tr(term), value))
             )
         named = {"X": one.term, "a": one.value, "Y": other.term, "b": other.value}
         theorem = cite(prover, f"{one.gauge}_add_le_of_le", one.theorem, other.theorem, **named)
-        return Bound(one.gauge, term, value, theorem)
+        return SizeBound(one.gauge, term, value, theorem)
 
     return reduce(plus, bounds)
 
 
-def product(prover: Reasoner, bounds: Sequence[Bound]) -> Bound:
+def product(prover: Reasoner, bounds: Sequence[SizeBound]) -> SizeBound:
     """At most one factor has the Frobenius norm, and then the product has it."""
 
-    def times(one: Bound, other: Bound) -> Bound:
+    def times(one: SizeBound, other: SizeBound) -> SizeBound:
         gauge = max(one.gauge, other.gauge, key=GAUGES.index)
         name = "norm_mul_le_of_le" if gauge == "norm" else f"fro_mul_le_of_{one.gauge}_le"
         named = {"X": one.term, "a": one.value, "Z": other.term, "b": other.value}
         theorem = cite(prover, name, one.theorem, other.theorem, **named)
-        return Bound(
+        return SizeBound(
             gauge, build.mul(one.term, other.term), build.scale(one.value, other.value), theorem
         )
 
     return reduce(times, bounds)
 
 
-def trace(prover: Reasoner, one: Bound, other: Bound | None) -> Bound:
+def trace(prover: Reasoner, one: SizeBound, other: SizeBound | None) -> SizeBound:
     """Hölder's inequality: a norm with a trace, two Frobenius norms, or a scalar alone."""
     if other is None:
         assert one.term.shape == SCALAR
         theorem = cite(prover, "le_of_norm_le", one.theorem, t=one.term, a=one.value)
-        return Bound("tr", one.term, one.value, theorem)
+        return SizeBound("tr", one.term, one.value, theorem)
     if other.gauge == "tr":
         named = {"A": one.term, "a": one.value, "P": other.term}
         theorem = cite(prover, "trace_le_of_norm_le", one.theorem, None, **named)
     else:
         named = {"B": one.term, "a": one.value, "C": other.term, "b": other.value}
         theorem = cite(prover, "trace_le_of_fro_le", one.theorem, other.theorem, **named)
-    return Bound(
+    return SizeBound(
         "tr", build.mul(one.term, other.term), build.scale(one.value, other.value), theorem
     )
 
 
-def restated(prover: Reasoner, bound: Bound, term: Node) -> Bound:
+def restated(prover: Reasoner, bound: SizeBound, term: Node) -> SizeBound:
     """The bound, for a term that the equations make equal to its own."""
     if term is bound.term:
         return bound

@@ -13,7 +13,7 @@ from theory.search import citing, logic
 from theory.search.citing import cite
 from theory.search.context import Stuck
 from theory.search.estimates.measures import semidefinite, symmetry
-from theory.search.matching import Binding
+from theory.search.matching import Fit
 from theory.search.reasoner import Reasoner
 
 # For two measures of one matrix, the lemmas that compare them.
@@ -63,7 +63,7 @@ def at_matrices(prover: Reasoner, name: str, *matrices: Node) -> Theorem:
     lemma = citing.lemma(name)
     letters = sorted(build.conjunction(lemma.goal, *lemma.given).free, key=str)
     images = dict(zip(letters, matrices, strict=True))
-    binding, proofs = Binding(images, logic.sizes_of(images)), []
+    binding, proofs = Fit(images, logic.sizes_of(images)), []
     for claim in map(binding.at, lemma.given):
         if claim.op in ("psd", "pd"):
             is_plausible = semidefinite(prover, claim.args[0])

@@ -24,7 +24,7 @@ from theory.search import logic
 from theory.search.basics import SOLUTION, decrease
 from theory.search.context import Stuck
 from theory.search.estimates import bounds
-from theory.search.estimates.bounds import GAUGES, Bound
+from theory.search.estimates.bounds import GAUGES, SizeBound
 from theory.search.estimates.cheapest import Tableau, useful
 from theory.search.estimates.words import Word, as_written, characters, entries, linked, short_words
 from theory.search.reasoner import Reasoner
@@ -232,7 +232,7 @@ class Splitter:
                 for price, part in zip(prices, parts, strict=True)
             ]
 
-    def _factors(self, part: Product, need: int) -> list[Bound]:
+    def _factors(self, part: Product, need: int) -> list[SizeBound]:
         """A bound on each factor, in gauges that add up to just what is needed."""
         found = []
         levels = [GAUGES.index(gauge) for gauge in part.gauges]
@@ -248,11 +248,11 @@ class Splitter:
             )
         return found
 
-    def _bound(self, gauge: str, part: Product, multiplier: Poly, like: Node) -> Bound:
+    def _bound(self, gauge: str, part: Product, multiplier: Poly, like: Node) -> SizeBound:
         prover = self.prover
         scalar = prover.alphabet.poly_term(multiplier, 1, 1)
 
-        def times(factors: Sequence[Bound], size: Node) -> Bound:
+        def times(factors: Sequence[SizeBound], size: Node) -> SizeBound:
             one = build.eye(size.rows)
             whole = (
                 bounds.product(prover, factors)
@@ -276,10 +276,10 @@ class Splitter:
         *others, final = *factors[last + 1 :], *factors[: last + 1]
         return bounds.trace(prover, times(others, final.term), final)
 
-    def _total(self, gauge: str, way: Way, like: Node) -> list[Bound]:
+    def _total(self, gauge: str, way: Way, like: Node) -> list[SizeBound]:
         return [self._bound(gauge, x, c, like) for x, c in way.items() if isinstance(x, Product)]
 
-    def norms(self, gauge: str, term: Node) -> Iterator[Bound]:
+    def norms(self, gauge: str, term: Node) -> Iterator[SizeBound]:
         """Bounds on the spectral or the Frobenius norm of a term."""
         prover = self.prover
         prover.prepare(term, 0)

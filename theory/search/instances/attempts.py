@@ -16,7 +16,7 @@ from theory.kernel.exact import Instance
 from theory.kernel.matrices import MAX_EXACT_STATES
 from theory.kernel.syntax import Node, count, dimensions, subterms
 from theory.search.instances.descent import MARGINS, Landscape
-from theory.search.instances.facts import Reduction, cases, factorised, reduced, variables_of
+from theory.search.instances.facts import ReducedFacts, cases, factorised, reduced, variables_of
 from theory.search.instances.floats import Points, Sizes, rational, work
 from theory.search.instances.operations import Array, Mask
 from theory.search.instances.rounding import (
@@ -95,13 +95,13 @@ class Question:
         self.steps = 0
         self._large_checks = MAX_LARGE_CHECKS
         self.polishing = False  # whether a neater instance is worth a slower rounding
-        self._reductions: dict[tuple[int | None, str], Reduction] = {}
+        self._reductions: dict[tuple[int | None, str], ReducedFacts] = {}
 
     @cached_property
     def cases(self) -> list[list[Node]]:
         return cases(self.formulas)
 
-    def reduction(self, case: int | None, style: str) -> Reduction:
+    def reduction(self, case: int | None, style: str) -> ReducedFacts:
         if (case, style) not in self._reductions:
             formulas = self.formulas if case is None else self.cases[case]
             self._reductions[case, style] = (
@@ -138,7 +138,7 @@ class Question:
                 return None  # LAPACK gave up on one of these points; others will come
             yield None
 
-    def _sample(self, reduction: Reduction, sizes: Sizes, turn: int) -> Attempt:
+    def _sample(self, reduction: ReducedFacts, sizes: Sizes, turn: int) -> Attempt:
         sampler = Sampler(reduction, sizes, turn // 4)
         batch = int(np.clip(STEP_WORK / work(reduction.facts, sizes), 4, 1024 if turn else 256))
         misses = 0
@@ -169,7 +169,7 @@ class Question:
             yield None
         return None
 
-    def _promising(self, reduction: Reduction, points: Points) -> list[int]:
+    def _promising(self, reduction: ReducedFacts, points: Points) -> list[int]:
         """The simplest points that seem to meet the facts, and one more in case floats erred."""
         hits = np.flatnonzero(points.all_hold(reduction.facts))
         if not len(hits):
@@ -182,7 +182,7 @@ class Question:
         hits = hits[np.lexsort((score[hits], inferior[hits]))]
         return list(dict.fromkeys([*hits[:2], hits[len(hits) // 2]]))
 
-    def _descend(self, reduction: Reduction, sizes: Sizes, turn: int) -> Attempt:
+    def _descend(self, reduction: ReducedFacts, sizes: Sizes, turn: int) -> Attempt:
         landscape = Landscape(
             reduction, sizes, self.random.choice(MARGINS) if turn > 3 else MARGINS[0]
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from theory.kernel.syntax import Node, count
-from theory.search.instances.facts import Reduction, negated
+from theory.search.instances.facts import ReducedFacts, negated
 from theory.search.instances.floats import Points, Sizes
 from theory.search.instances.operations import Array, Mask, norm
 
@@ -46,7 +46,7 @@ MARGINS = (
 class Landscape:
     """The free variables of a reduction as one vector, and how far a vector is from the facts."""
 
-    def __init__(self, reduction: Reduction, sizes: Sizes, margins: Margins) -> None:
+    def __init__(self, reduction: ReducedFacts, sizes: Sizes, margins: Margins) -> None:
         self.reduction, self.sizes, self.margins = reduction, sizes, margins
         self.places: dict[Node, np.ndarray] = {}  # the coordinate of each entry
         self.dimension = 0

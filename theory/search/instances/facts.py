@@ -137,7 +137,7 @@ def subject(relation: Node) -> Node:
 
 
 @dataclass(frozen=True)
-class Reduction:
+class ReducedFacts:
     """Facts about free variables, and each variable of the question as a term in those."""
 
     facts: tuple[Node, ...]
@@ -175,7 +175,7 @@ class Reduction:
         return [build.sub(M, build.transpose(M)) for M in matrices if M not in self.symmetric]
 
 
-def reduced(formulas: Sequence[Node], wanted: Sequence[Node], by: Sequence[str]) -> Reduction:
+def reduced(formulas: Sequence[Node], wanted: Sequence[Node], by: Sequence[str]) -> ReducedFacts:
     """Solve the facts whose relation is among `by` for a variable that stands alone in them.
 
     Q + AᵀP + PA = 0 defines Q. "A + BK is Hurwitz" defines A as G − BK, for a new Hurwitz G.
@@ -196,10 +196,10 @@ def reduced(formulas: Sequence[Node], wanted: Sequence[Node], by: Sequence[str])
                 )  # fmt: skip
         except LimitError:
             continue  # the fact stays as it is, for the descent to meet
-    return Reduction(tuple(f for f in dict.fromkeys(facts) if f.op != "and"), definitions)
+    return ReducedFacts(tuple(f for f in dict.fromkeys(facts) if f.op != "and"), definitions)
 
 
-def factorised(reduction: Reduction) -> Reduction:
+def factorised(reduction: ReducedFacts) -> ReducedFacts:
     """Write semidefinite variables as G Gᵀ, so that no step or rounding can leave their cone.
 
     Those in equations stay as they are, since there they are likely to be affine.
@@ -213,7 +213,7 @@ def factorised(reduction: Reduction) -> Reduction:
         images[x] = build.mul(x, build.transpose(x))
     strict = [build.invertible(x) for x in images if build.pd(x) in reduction.facts]
     try:
-        return Reduction(
+        return ReducedFacts(
             (*strict, *(replaced(fact, images) for fact in facts)),
             {x: replaced(term, images) for x, term in reduction.definitions.items()},
         )

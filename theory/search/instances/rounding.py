@@ -13,7 +13,7 @@ from theory.kernel.exact import Instance
 from theory.kernel.matrices import Inexact, Undefined, is_exact
 from theory.kernel.syntax import VARIABLES, KernelError, Node, free_variables
 from theory.search.instances.descent import Landscape
-from theory.search.instances.facts import Reduction
+from theory.search.instances.facts import ReducedFacts
 from theory.search.instances.floats import Sizes, fraction
 from theory.search.instances.operations import Array, Mask
 
@@ -39,7 +39,7 @@ def is_ugly(instance: Instance) -> bool:
     return any(entry_ugliness(x) > 5.2 for M in instance.values.values() for x in M.entries())
 
 
-def completed(reduction: Reduction, sizes: Sizes, values: Values) -> Instance | None:
+def completed(reduction: ReducedFacts, sizes: Sizes, values: Values) -> Instance | None:
     """The instance of the question's own variables that these free values stand for."""
     try:
         free = Instance(sizes, values)
@@ -74,7 +74,7 @@ def degree(term: Node, unknowns: Collection[Node]) -> float:
 
 
 def repaired(
-    reduction: Reduction, sizes: Sizes, values: Values, rng: Random, keep: Collection[Node] = ()
+    reduction: ReducedFacts, sizes: Sizes, values: Values, rng: Random, keep: Collection[Node] = ()
 ) -> Values | None:
     """Nearby values at which the equations hold, found by exact linear algebra.
 

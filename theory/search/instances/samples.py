@@ -14,7 +14,7 @@ from numpy.random import Generator, default_rng
 
 from theory.kernel.syntax import Node
 from theory.kernel.syntax import count as length
-from theory.search.instances.facts import Reduction
+from theory.search.instances.facts import ReducedFacts
 from theory.search.instances.floats import Points, Sizes
 from theory.search.instances.operations import Array
 
@@ -89,7 +89,7 @@ def _naturals(constants: Sequence[float], seed: int) -> Array:
 class Sampler:
     """Draws points for the free variables of one reduction at one choice of sizes."""
 
-    def __init__(self, reduction: Reduction, sizes: Sizes, seed: int) -> None:
+    def __init__(self, reduction: ReducedFacts, sizes: Sizes, seed: int) -> None:
         self.sizes = sizes
         self.pools: dict[Node, Array] = {}
         for x, facts in reduction.own_facts.items():

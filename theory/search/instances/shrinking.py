@@ -14,7 +14,7 @@ from theory.kernel.exact import Instance
 from theory.kernel.matrices import identity
 from theory.kernel.syntax import Node, Size, factors
 from theory.search.instances.attempts import Attempt, Move, Question, finished
-from theory.search.instances.facts import Reduction
+from theory.search.instances.facts import ReducedFacts
 from theory.search.instances.floats import Sizes, work
 from theory.search.instances.rounding import (
     Values,
@@ -150,7 +150,7 @@ def _changed(M: fmpq_mat, i: int, j: int, entry: fmpq) -> Iterator[fmpq_mat]:
 
 
 def _simplified(
-    instance: Instance, formulas: Sequence[Node], reduction: Reduction, deadline: float
+    instance: Instance, formulas: Sequence[Node], reduction: ReducedFacts, deadline: float
 ) -> Instance:
     """Take every step toward small integers that keeps the formulas true.
 

@@ -36,9 +36,9 @@ class Spent(Exception):
     """The work allowed for this question has been done."""
 
 
-class Solver:
+class SignSolver:
     def __init__(
-        self, evidence: Evidence, facts: Sequence[Sign], limit: int, outer: Solver | None = None
+        self, evidence: Evidence, facts: Sequence[Sign], limit: int, outer: SignSolver | None = None
     ) -> None:
         self.evidence, self.limit, self.outer = evidence, limit, outer
         self.clock = evidence.context.clock
@@ -89,7 +89,7 @@ class Solver:
                         best = self._signs[v] = self.evidence.quotient(multiple, size)
         return self._signs[v]
 
-    def bearing_on(self, p: Polynomial) -> Solver:
+    def bearing_on(self, p: Polynomial) -> SignSolver:
         """Without the facts that only bound, all from one side, a variable that p lacks."""
         facts, candidates = self.facts, {v for fact in self.facts for v in fact.variables}
         candidates -= set(variables(p))
@@ -105,7 +105,7 @@ class Solver:
             if {directions[f, v] for f in facts if v in f.variables} in ({1}, {-1})
         }:
             facts = [fact for fact in facts if fact.variables.isdisjoint(loose)]
-        return Solver(self.evidence, facts, self.limit)
+        return SignSolver(self.evidence, facts, self.limit)
 
     def at_sight(self, p: Polynomial, strict: bool) -> Sign | None:
         """A sign that is known, or that each term has."""
@@ -291,9 +291,9 @@ class Solver:
             grid /= 2
         return self.evidence.ring.gen(v) - cut
 
-    def _assuming(self, assumption: Sign, without: Sign | None = None) -> Solver:
+    def _assuming(self, assumption: Sign, without: Sign | None = None) -> SignSolver:
         facts = [fact for fact in self.facts if fact is not without]
-        inner = Solver(self.evidence, [*facts, assumption], self.limit, self)
+        inner = SignSolver(self.evidence, [*facts, assumption], self.limit, self)
         for sign in self._proved.values() if without is None else ():
             inner._remember(sign)
         return inner
@@ -327,7 +327,7 @@ class Solver:
         self.samples.fill(1)
         facts = [] if self.samples.points else sorted(self.facts, key=lambda f: -len(f.poly))
         rests = [[other for other in facts if other is not fact] for fact in facts]
-        solvers = [Solver(self.evidence, rest, self.limit) for rest in rests]
+        solvers = [SignSolver(self.evidence, rest, self.limit) for rest in rests]
         for slack, (fact, solver) in product(range(rounds), zip(facts, solvers, strict=True)):
             if absurd := solver.against(fact, slack):
                 return absurd

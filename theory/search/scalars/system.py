@@ -27,7 +27,7 @@ from theory.search.scalars.polynomials import (
     leading,
     variables,
 )
-from theory.search.scalars.solver import Solver, Spent
+from theory.search.scalars.solver import SignSolver, Spent
 from theory.search.tactics import squares
 
 WORK = (40_000, 250_000, 600_000, 1_500_000, 4_000_000)  # by effort
@@ -72,7 +72,7 @@ def _connected(atoms: set[str], polys: Iterable[Poly]) -> set[str]:
     return atoms
 
 
-class System:
+class ScalarSystem:
     """The scalar facts that bear on some terms, or all of them."""
 
     def __init__(self, context: Context, terms: Iterable[Node] | None, effort: int) -> None:
@@ -100,8 +100,8 @@ class System:
         ]
         self._eliminated: list[tuple[int, Zero, Sign]] = []
 
-    def as_stated(self) -> Solver:
-        return Solver(self.evidence, self.facts, self.limit)
+    def as_stated(self) -> SignSolver:
+        return SignSolver(self.evidence, self.facts, self.limit)
 
     def _pivots(self) -> Iterator[tuple[int, Zero, Sign]]:
         """Variables that an equation gives, each with a positive multiple of its coefficient."""
@@ -166,7 +166,7 @@ class System:
         self.zeros = [other for other in others if other.poly]
         self._eliminated.append((v, zero, positive))
 
-    def _cancelled(self, solver: Solver, fact: Sign) -> Sign:
+    def _cancelled(self, solver: SignSolver, fact: Sign) -> Sign:
         """The fact without those of its factors that are plainly positive or negative."""
         factors = fact.poly.factor()[1] if fact.poly.total_degree() > 1 else []
         signs = [
@@ -179,7 +179,7 @@ class System:
         is_proper = 0 < divisor.poly.total_degree() < fact.poly.total_degree()
         return self.evidence.quotient(fact, divisor) if is_proper else fact
 
-    def solver(self) -> Solver:
+    def solver(self) -> SignSolver:
         """Eliminate what can be. An equation that is left becomes two inequalities."""
         while self.zeros and (pivot := next(self._pivots(), None)):
             if self.context.clock.work > self.limit:
@@ -195,7 +195,7 @@ class System:
         self.zeros = []
         return self.as_stated()
 
-    def sign(self, solver: Solver, p: Polynomial, strict: bool) -> Sign | None:
+    def sign(self, solver: SignSolver, p: Polynomial, strict: bool) -> Sign | None:
         evidence, undo = self.evidence, []
         for v, zero, positive in self._eliminated:
             if degree(p, v) > 0:
@@ -210,7 +210,7 @@ class System:
         )
 
 
-def _factorwise(system: System, solver: Solver, term: Node) -> Theorem | None:
+def _factorwise(system: ScalarSystem, solver: SignSolver, term: Node) -> Theorem | None:
     """The sign of a product or a quotient, as written, from the evident signs of its parts."""
     if term.op in ("scale", "mul", "inv") and all(arg.shape == SCALAR for arg in term.args):
         parts = [sign for arg in term.args if (sign := _factorwise(system, solver, arg))]
@@ -228,7 +228,7 @@ def _factorwise(system: System, solver: Solver, term: Node) -> Theorem | None:
 
 def inequality(context: Context, goal: Node, effort: int) -> Theorem | None:
     """Prove s ≥ 0 or s > 0 from the scalar facts."""
-    system, strict = System(context, goal.args, effort), goal.op == "pd"
+    system, strict = ScalarSystem(context, goal.args, effort), goal.op == "pd"
     p = system.evidence.polynomial(_poly(context, goal.args[0]))
     with suppress(Spent):
         plain = _factorwise(system, system.as_stated(), goal.args[0])
@@ -252,7 +252,7 @@ def equation(context: Context, goal: Node, effort: int) -> Theorem | None:
 
 def absurdity(context: Context, effort: int) -> Theorem | None:
     """False, if the scalar facts contradict each other."""
-    system = System(context, None, effort)
+    system = ScalarSystem(context, None, effort)
     with suppress(Spent):
         absurd = system.solver().absurdity(system.rounds)
         return system.evidence.false(absurd) if absurd else None

@@ -50,7 +50,7 @@ class Reach(IntEnum):
     FAR = 2  # also those that lead to further indices
 
 
-class Case:
+class StepCase:
     """A goal and its facts. `failures` holds the side questions not to be asked again."""
 
     def __init__(
@@ -187,7 +187,7 @@ class Case:
             goal is self.goal and goal.args[0].op != "total"
         ):
             raise Stuck(goal)
-        if theorem := Case(self.outer, [*facts, *more], goal, self.failures).advance(
+        if theorem := StepCase(self.outer, [*facts, *more], goal, self.failures).advance(
             TERMWISE_TURNS
         ):
             return theorem

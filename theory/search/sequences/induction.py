@@ -14,7 +14,7 @@ from theory.search import library, logic
 from theory.search.context import Context
 from theory.search.reasoner import Reasoner
 from theory.search.sequences import indices, invariants
-from theory.search.sequences.cases import Case, Reach, mentioned
+from theory.search.sequences.cases import Reach, StepCase, mentioned
 from theory.search.sequences.indices import ZERO, following, naturals
 from theory.search.sequences.unfolding import at, flipped, of_summands
 
@@ -57,35 +57,35 @@ class Sweep:
         return logic.modus_ponens(lemma, base, step)
 
 
-class Problem:
+class Induction:
     """A goal that is free of quantifiers over naturals, and the invariants found so far."""
 
     def __init__(self, prover: Reasoner, facts: Sequence[Theorem], goal: Node) -> None:
         self.prover, self.facts, self.goal = prover, list(facts), goal
         self.given = [fact.conclusion for fact in facts]
         self.k = fresh(build.natural("i"), goal, *mentioned(facts))
-        self._cases: dict[object, Case] = {}
+        self._cases: dict[object, StepCase] = {}
         self._failures: set[object] = set()
         self._established: set[Node] = set()
 
-    def _case(self, goal: Node, assumed: Sequence[Node], turns: int) -> Case:
+    def _case(self, goal: Node, assumed: Sequence[Node], turns: int) -> StepCase:
         """The case after so many turns, with more instances if it is false with few."""
         reach: Reach | None = Reach.ONE_STEP
         while reach is not None:
             key = goal, tuple(assumed), len(self.facts), reach
             if key not in self._cases:
                 facts = [*self.facts, *map(logic.assume, assumed)]
-                self._cases[key] = Case(self.prover, facts, goal, self._failures, reach)
+                self._cases[key] = StepCase(self.prover, facts, goal, self._failures, reach)
             case = self._cases[key]
             case.advance(turns)
             further = [other for other in case.further if other > reach and case.is_hopeless]
             reach = min(further, default=None)
         return case
 
-    def _step(self, sweep: Sweep, claim: Node, assumed: Sequence[Node], turns: int) -> Case:
+    def _step(self, sweep: Sweep, claim: Node, assumed: Sequence[Node], turns: int) -> StepCase:
         return self._case(sweep.after(claim), [*sweep.guards, *map(sweep.before, assumed)], turns)
 
-    def _base(self, sweep: Sweep, claim: Node, turns: int) -> Case:
+    def _base(self, sweep: Sweep, claim: Node, turns: int) -> StepCase:
         return self._case(sweep.at(claim, sweep.start), [], turns)
 
     def _establish(self, sweep: Sweep, claims: Sequence[Node], turns: int) -> None:
@@ -124,7 +124,7 @@ class Problem:
     def _by_claim(self, sweep: Sweep, N: Node, claim: Node, turns: int) -> Theorem | None:
         """The goal from a claim at N, which holds by induction."""
         there = sweep.at(claim, N)
-        cases: list[Callable[[int], Case]] = [
+        cases: list[Callable[[int], StepCase]] = [
             lambda turns: self._base(sweep, claim, turns),
             lambda turns: self._step(sweep, claim, [claim], turns),
             lambda turns: self._case(self.goal, [there], turns),
@@ -227,7 +227,7 @@ def _shifted(prover: Reasoner, facts: Sequence[Theorem], goal: Node, existence: 
         Theorem("rewrite", (equation, f), (N, f.conclusion)) if N in f.conclusion.free else f
         for f in facts
     ]
-    problem = Problem(prover, moved, substitute(goal, {N: value}))
+    problem = Induction(prover, moved, substitute(goal, {N: value}))
 
     def attempt(turns: int) -> Theorem | None:
         if not (theorem := problem.advance(turns)):
@@ -250,7 +250,7 @@ def _attempt(prover: Reasoner, facts: Sequence[Theorem], goal: Node) -> Attempt:
         premise = goal.args[0]
         inner = _attempt(prover, [*facts, *logic.conjuncts(logic.assume(premise))], goal.args[1])
         return lambda turns: (found := inner(turns)) and logic.discharge(found, premise)
-    ways = [Problem(prover, facts, goal).advance, *_from_later_start(prover, facts, goal)]
+    ways = [Induction(prover, facts, goal).advance, *_from_later_start(prover, facts, goal)]
     return lambda turns: next(filter(None, (way(turns) for way in ways)), None)
 
 
@@ -268,7 +268,7 @@ def is_needed(prover: Reasoner, goal: Node) -> bool:
     """Whether a goal about elements or sums fails when they are taken for arbitrary matrices."""
     if all(x.op == "power" for x in indices.indexed_terms(goal)):
         return False
-    case = Case(prover, list(prover.premises.values()), unnamed(goal), set())
+    case = StepCase(prover, list(prover.premises.values()), unnamed(goal), set())
     return not case.advance(0) and case.is_refuted
 
 

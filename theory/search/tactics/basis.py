@@ -17,7 +17,7 @@ from theory.kernel.normal import Poly
 from theory.kernel.syntax import ONE, Dim, Node, Size
 from theory.search.algebra.ideal import cyclic_rests
 from theory.search.context import Context
-from theory.search.tactics.generators import Element, Fact, Generator, Generators, Target
+from theory.search.tactics.generators import Element, KnownSign, Generator, Generators, Target
 
 
 class Level(NamedTuple):
@@ -36,7 +36,8 @@ LEVELS = (
 )
 
 
-Match = tuple[Fact, Fact | None, Element, Element, str, str]  # then the atoms to find, and found
+# H and G, the two elements, the atoms to find, and those found.
+Match = tuple[KnownSign, KnownSign | None, Element, Element, str, str]
 
 
 class Basis(Generators):
@@ -319,7 +320,9 @@ class Basis(Generators):
             generators.setdefault(generator, {"": None})[element.atoms] = None
         matched = set(generators)
         facts = [fact for fact in self.facts if not fact.base]
-        pairs: list[tuple[Fact, Fact | None]] = [(f, None) for f in facts if self.size != ONE]
+        pairs: list[tuple[KnownSign, KnownSign | None]] = [
+            (f, None) for f in facts if self.size != ONE
+        ]
         pairs += [(b, a) for a, b in combinations_with_replacement(facts, 2) if self.traced]
         for weight, (left, right) in product(self.weights, pairs):
             if len(weight.theorems) <= 1:

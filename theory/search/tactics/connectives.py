@@ -19,7 +19,7 @@ from theory.search.reasoner import Reasoner
 GOALS = (*sorted(RELATIONS), "predicate", "false", "exists")
 
 
-class Reduction(NamedTuple):
+class Subgoal(NamedTuple):
     """Prove `goal` with the assumptions, and `finish` gives the theorem that was wanted."""
 
     assumptions: Sequence[Theorem]
@@ -55,7 +55,7 @@ def _at_letters(fact: Theorem, letters: list[Node]) -> list[Theorem]:
     return [fact]
 
 
-def introduction(prover: Reasoner, goal: Node) -> Reduction:
+def introduction(prover: Reasoner, goal: Node) -> Subgoal:
     """Fix the letters and assume the premises at the front of a goal."""
     steps: list[Callable[[Theorem], Theorem]] = []
     assumed: list[Node] = []
@@ -79,10 +79,10 @@ def introduction(prover: Reasoner, goal: Node) -> Reduction:
     facts = [assume(formula) for formula in assumed]
     universal = [f for f in (*prover.known("forall"), *facts) if f.conclusion.op == "forall"]
     instances = [x for fact in universal for x in _at_letters(fact, letters) if x is not fact]
-    return Reduction([*facts, *instances], body, finish)
+    return Subgoal([*facts, *instances], body, finish)
 
 
-def obtaining(prover: Reasoner, goal: Node, existences: Sequence[Theorem]) -> Reduction:
+def obtaining(prover: Reasoner, goal: Node, existences: Sequence[Theorem]) -> Subgoal:
     """Give new names to the things that these facts say exist."""
     choices: list[tuple[Theorem, Node, Node]] = []
     waiting, found = list(existences), list[Theorem]()
@@ -101,10 +101,10 @@ def obtaining(prover: Reasoner, goal: Node, existences: Sequence[Theorem]) -> Re
                 theorem = Theorem("choose", (existence, theorem), (x,))
         return theorem
 
-    return Reduction(found, goal, finish)
+    return Subgoal(found, goal, finish)
 
 
-def in_branch(prover: Reasoner, reduction: Reduction, effort: int) -> Theorem:
+def in_branch(prover: Reasoner, reduction: Subgoal, effort: int) -> Theorem:
     branch = prover.branch(*reduction.assumptions)
     branch.hypothetical = True
     return reduction.finish(branch.require(reduction.goal, effort))

@@ -19,13 +19,13 @@ Target = tuple[int, int, Monomial]
 
 
 @dataclass(eq=False)
-class Fact:
+class KnownSign:
     theorem: Theorem
     size: Size
     form: Form
     monomials: list[tuple[int, int, Monomial]]
     is_identity: bool
-    base: Fact | None = (
+    base: KnownSign | None = (
         None  # its inverse, where that is a simpler fact that gives the same squares
     )
 
@@ -39,8 +39,8 @@ class Weight:
 
 class Generator(NamedTuple):
     weight: Weight
-    left: Fact
-    right: Fact | None
+    left: KnownSign
+    right: KnownSign | None
 
 
 class Element(NamedTuple):
@@ -75,7 +75,7 @@ class Generators:
         self._pair_inverses()
         self._products: dict[tuple[Generator, Element, Element], tuple[int, int, Poly]] = {}
 
-    def _is_reciprocal(self, fact: Fact) -> bool:
+    def _is_reciprocal(self, fact: KnownSign) -> bool:
         """Whether the fact is 1/t for a monomial t. The weight t gives the same squares."""
         (node,) = fact.theorem.conclusion.args
         return node.op == "inv" and len(self.alphabet.form(node.args[0])[0][0]) == 1
@@ -139,8 +139,8 @@ class Generators:
         )
         return list(dict.fromkeys((i, j, monomial) for i, j, poly in cells for monomial in poly))
 
-    def _distinct(self, theorems: list[Theorem]) -> list[Fact]:
-        facts: dict[object, Fact] = {}
+    def _distinct(self, theorems: list[Theorem]) -> list[KnownSign]:
+        facts: dict[object, KnownSign] = {}
         for theorem in theorems:
             (node,) = theorem.conclusion.args
             forms = self._forms(node)
@@ -148,7 +148,7 @@ class Generators:
             if any(key[1]):
                 form = min(forms, key=lambda form: sum(len(poly) for row in form for poly in row))
                 is_identity = node.op == "eye" and len(node.rows) == 1
-                fact = Fact(theorem, node.rows, form, self._monomials(forms), is_identity)
+                fact = KnownSign(theorem, node.rows, form, self._monomials(forms), is_identity)
                 if key in facts:
                     known = facts[key].monomials
                     known += (
@@ -159,7 +159,7 @@ class Generators:
                 facts.setdefault(key, fact)
         return list(facts.values())
 
-    def _weights(self, most: int, scalars: list[Fact]) -> list[Weight]:
+    def _weights(self, most: int, scalars: list[KnownSign]) -> list[Weight]:
         weights: dict[object, Weight] = {}
         for count in range(most + 1):
             for chosen in combinations(scalars, count):

@@ -27,7 +27,7 @@ from theory.kernel.syntax import RELATIONS, SCALAR, VARIABLES, KernelError, Node
 from theory.kernel.theorem import Theorem
 from theory.search import hooks, library, logic
 from theory.search.context import Stuck
-from theory.search.matching import Binding, Matcher
+from theory.search.matching import Fit, Matcher
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.tactics import connectives
 
@@ -88,7 +88,7 @@ def matcher(prover: Reasoner, loose: bool = True) -> Matcher:
     return Matcher(are_equal, loose)
 
 
-def _fitting(prover: Reasoner, pattern: Node, formula: Node, known: Binding) -> Iterator[Binding]:
+def _fitting(prover: Reasoner, pattern: Node, formula: Node, known: Fit) -> Iterator[Fit]:
     """Ways in which the formula is the pattern, a stricter one, or the pattern turned round."""
     if pattern.op == "psd" and formula.op == "pd":
         formula = build.psd(*formula.args)
@@ -96,7 +96,7 @@ def _fitting(prover: Reasoner, pattern: Node, formula: Node, known: Binding) -> 
         yield from matcher(prover).fits([(pattern, way)], known)
 
 
-def _completed(prover: Reasoner, rule: Rule, binding: Binding) -> Iterator[Binding]:
+def _completed(prover: Reasoner, rule: Rule, binding: Fit) -> Iterator[Fit]:
     """With terms for the letters that are still open."""
 
     def is_open(pattern: Node) -> bool:
@@ -118,7 +118,7 @@ def _completed(prover: Reasoner, rule: Rule, binding: Binding) -> Iterator[Bindi
         yield binding
 
 
-def _instances(prover: Reasoner, rule: Rule, bindings: Iterator[Binding]) -> Iterator[Binding]:
+def _instances(prover: Reasoner, rule: Rule, bindings: Iterator[Fit]) -> Iterator[Fit]:
     seen: set[object] = set()
     complete = (whole for binding in bindings for whole in _completed(prover, rule, binding))
     for binding in islice(complete, 4 * MAX_INSTANCES):
@@ -130,7 +130,7 @@ def _instances(prover: Reasoner, rule: Rule, bindings: Iterator[Binding]) -> Ite
                 yield binding
 
 
-def _applied(prover: Reasoner, rule: Rule, binding: Binding, effort: int) -> Theorem | None:
+def _applied(prover: Reasoner, rule: Rule, binding: Fit, effort: int) -> Theorem | None:
     """The lemma's conclusion, if its hypotheses can be proved. Only then is it replayed."""
     needed, proofs = [binding.at(formula) for formula in rule.given], {}
     for formula in sorted(needed, key=lambda f: (f not in prover.facts, f.weight)):
@@ -148,7 +148,7 @@ def _applied(prover: Reasoner, rule: Rule, binding: Binding, effort: int) -> The
 
 
 def _conclusions(
-    prover: Reasoner, rule: Rule, bindings: Iterator[Binding], effort: int
+    prover: Reasoner, rule: Rule, bindings: Iterator[Fit], effort: int
 ) -> Iterator[Theorem]:
     for binding in list(_instances(prover, rule, bindings)):
         claim, level = binding.at(rule.goal), min(effort, 1)
@@ -182,7 +182,7 @@ def from_fact(prover: Reasoner, fact: Node, effort: int) -> None:
         for rule in _rules(prover, "forward", op, effort):
             if op == "equal" and rule.trigger.args[0].shape != SCALAR == fact.args[0].shape:
                 continue
-            bindings = _fitting(prover, rule.trigger, fact, Binding({}, {}))
+            bindings = _fitting(prover, rule.trigger, fact, Fit({}, {}))
             prover.add_all(_conclusions(prover, rule, bindings, effort))
     prover.add_all(hooks.on_fact.results(prover, fact, effort))
 
@@ -211,7 +211,7 @@ def backward(prover: Reasoner, goal: Node, effort: int, general: bool) -> Theore
         for rule in _rules(prover, "backward", op, effort):
             if _is_general(rule) != general:
                 continue
-            bindings = _fitting(prover, rule.trigger, claim, Binding({}, {}))
+            bindings = _fitting(prover, rule.trigger, claim, Fit({}, {}))
             for binding in list(_instances(prover, rule, bindings)):
                 with prover.nested(), suppress(Stuck):
                     if theorem := _applied(prover, rule, binding, effort):
@@ -222,18 +222,18 @@ def backward(prover: Reasoner, goal: Node, effort: int, general: bool) -> Theore
     return None
 
 
-def _fitting_requirement(prover: Reasoner, claim: Node, goal: Node) -> Iterator[Binding]:
+def _fitting_requirement(prover: Reasoner, claim: Node, goal: Node) -> Iterator[Fit]:
     """Ways in which a requirement of one "there is" is also one of another."""
     formal, pattern = connectives.requirements(claim)
     unknowns, wanted = connectives.requirements(goal)
     for own, formula in product((f for f in pattern if not f.free <= {*formal}), wanted):
         if formula.op in ("psd", "pd") and own.op in ("psd", "pd"):
             formula = Node(own.op, formula.args)
-        for binding in _fitting(prover, own, formula, Binding({}, {})):
+        for binding in _fitting(prover, own, formula, Fit({}, {})):
             images = {x: image for x, image in binding.images.items() if x not in formal}
             is_unknown = all(binding.images.get(x) in (None, *unknowns) for x in formal)
             if is_unknown and all(free_variables(x).isdisjoint(unknowns) for x in images.values()):
-                yield Binding(images, binding.sizes)
+                yield Fit(images, binding.sizes)
 
 
 @hooks.before("exists")

@@ -18,13 +18,13 @@ from theory.search.tactics import connectives, existence
 MAX_DEPTH = 3  # of the goals at which a universal fact is probed
 
 
-class Solver(Protocol):
+class GoalSolver(Protocol):
     def vouch(self, *terms: Node) -> list[Theorem]: ...
 
     def solve(self, goal: Node) -> Theorem: ...
 
 
-def specialise(context: Solver, fact: Theorem, *terms: Node) -> Theorem:
+def specialise(context: GoalSolver, fact: Theorem, *terms: Node) -> Theorem:
     for term in terms:
         fact = Theorem("specialise", (fact, *context.vouch(term)), (term,))
     return fact
