@@ -51,7 +51,7 @@ def worth_compiling(key: Hashable, seconds: float, is_stored: Callable[[], bool]
 
 
 def program(rows: int, seconds: float, trace: Callable[..., Any], *arguments: Hashable) -> Any:
-    """The `Program` of this tape, or None if NumPy is to spend these seconds instead."""
+    """The `Playback` of this tape, or None if NumPy is to spend these seconds instead."""
     if rows > MOST_PLAYED_STATES:
         return None
     if _seconds_spent[None] < SECONDS_TO_LOAD and not _always.get():
@@ -66,9 +66,9 @@ def program(rows: int, seconds: float, trace: Callable[..., Any], *arguments: Ha
 @cache
 def _program(trace: Callable[..., Any], *arguments: Hashable) -> Any:
     with suppress(OSError):  # some systems forbid new machine code
-        from numerics.compiled.program import Program
+        from numerics.compiled.program import Playback
         from numerics.compiled.tape import Tape
 
         trace(tape := Tape(), *arguments)
-        return Program(tape)
+        return Playback(tape)
     return None

@@ -18,7 +18,7 @@ from llvmlite import ir
 
 from numerics.compiled import machine, routines
 from numerics.compiled.emitter import INDEX, POINTER, DoubleDoubleEmitter, Emitter, Index
-from numerics.compiled.tracer import Scalar, Tracer, row_step
+from numerics.compiled.tracer import LaneScalar, Tracer, row_step
 from numerics.inputs import Array
 
 # Code for fixed sizes is about three times as fast, but each pair of sizes is compiled anew.
@@ -152,7 +152,7 @@ def _module(kernel: Kernel, fixed: tuple[int, int] | None, wide: bool) -> ir.Mod
             results = kernel.body(tracer, values)
             for name in kernel.outputs:
                 result = M = results[name]
-                if isinstance(result, Scalar):
+                if isinstance(result, LaneScalar):
                     M = tracer.new(1, 1)
                     e.store(e.number(result.vector), M.view, 0, 0)
                 transfer(M, read=False)

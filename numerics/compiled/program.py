@@ -41,7 +41,7 @@ def _needed(instructions: list[Instruction]) -> dict[int, list[Any]]:
     return dict(reversed(ending.items()))
 
 
-class Program:
+class Playback:
     """Call it with the tape's arguments by name. Its results are floats, or p × n matrices."""
 
     def __init__(self, tape: Tape) -> None:

@@ -23,7 +23,7 @@ class Instruction(NamedTuple):
 
 def _operator(name: str, swapped: bool = False) -> Callable[..., Any]:
     def apply(self: Scalar, other: Any) -> Any:
-        if isinstance(other, Matrix | Wide):
+        if isinstance(other, Matrix | WideMatrix):
             return NotImplemented
         operands = self, self.tape.scalar(other)
         return self.tape.made(name, "", *(operands[::-1] if swapped else operands))
@@ -84,36 +84,36 @@ class Matrix:
         return product
 
 
-class Wide:
+class WideMatrix:
     """A matrix in double-double: its rounding, the `head`, and perhaps what that leaves."""
 
-    factors: tuple[Wide, Wide] | None = None
+    factors: tuple[WideMatrix, WideMatrix] | None = None
 
     def __init__(self, *parts: Matrix) -> None:
         self.head, self.parts, self.shape = parts[0], parts, parts[0].shape
 
     @staticmethod
-    def _sum(a: Matrix, b: Matrix, *small: Matrix) -> Wide:
+    def _sum(a: Matrix, b: Matrix, *small: Matrix) -> WideMatrix:
         head, tail = a + b, a.tape.made("lost", a.shape, a, b)
-        return Wide._sum(head, sum(small, tail)) if small else Wide(head, tail)
+        return WideMatrix._sum(head, sum(small, tail)) if small else WideMatrix(head, tail)
 
     @property
-    def T(self) -> Wide:
-        return Wide(*(M.T for M in self.parts))
+    def T(self) -> WideMatrix:
+        return WideMatrix(*(M.T for M in self.parts))
 
-    def __add__(self, other: Wide) -> Wide:
+    def __add__(self, other: WideMatrix) -> WideMatrix:
         return self._sum(self.head, other.head, *self.parts[1:], *other.parts[1:])
 
-    def __neg__(self) -> Wide:
-        return Wide(*(-M for M in self.parts))
+    def __neg__(self) -> WideMatrix:
+        return WideMatrix(*(-M for M in self.parts))
 
-    def __sub__(self, other: Wide) -> Wide:
+    def __sub__(self, other: WideMatrix) -> WideMatrix:
         return self + -other
 
-    def __rmul__(self, factor: Any) -> Wide:
-        return self @ Wide(factor * self.head.tape.identity(self.shape[1]))
+    def __rmul__(self, factor: Any) -> WideMatrix:
+        return self @ WideMatrix(factor * self.head.tape.identity(self.shape[1]))
 
-    def __matmul__(self, other: Wide) -> Wide:
+    def __matmul__(self, other: WideMatrix) -> WideMatrix:
         A, B, shape = self.head, other.head, self.shape[0] + other.shape[1]
         head, tail = A.tape.results("exact_product", (shape, shape), A, B, abs(A) @ abs(B))
         product = self._sum(head, sum((a @ b for a, b in _small_pairs(self, other)), tail))
@@ -121,7 +121,7 @@ class Wide:
         return product
 
 
-def _small_pairs(A: Wide, B: Wide) -> list[tuple[Matrix, Matrix]]:
+def _small_pairs(A: WideMatrix, B: WideMatrix) -> list[tuple[Matrix, Matrix]]:
     """The products of a head and a tail, for which float64 is enough."""
     return [(M, B.head) for M in A.parts[1:]] + [(A.head, M) for M in B.parts[1:]]
 
@@ -194,14 +194,14 @@ class Tape(TracedArithmetic):
     def reciprocal(self, M: Matrix) -> Matrix:
         return self.made("reciprocal", M.shape, M)
 
-    def widened(self, M: Matrix) -> Wide:
-        return Wide(M)
+    def widened(self, M: Matrix) -> WideMatrix:
+        return WideMatrix(M)
 
-    def narrowed(self, M: Wide) -> Matrix:
+    def narrowed(self, M: WideMatrix) -> Matrix:
         return M.head
 
     def symmetric(self, left: Any, right: Any, plus: Any = None) -> Any:
-        if isinstance(left, Wide):
+        if isinstance(left, WideMatrix):
             return left @ right if plus is None else left @ right + plus
         plus = plus or 0 * self.identity(left.shape[0])
         return self.made("symmetric", plus.shape, left, right, plus)
@@ -214,7 +214,7 @@ class Tape(TracedArithmetic):
         if isinstance(M, Matrix):
             left, right = M.factors or (M, self.identity(M.shape[0]))
             return self.dot(left, right.T)
-        A, B = M.factors or (M, Wide(self.identity(M.shape[0])))
+        A, B = M.factors or (M, WideMatrix(self.identity(M.shape[0])))
         small: list[Any] = [self.dot(a, b.T) for a, b in _small_pairs(A, B)]
         return sum(small, self.made("exact_dot", "", A.head, B.head.T))
 

@@ -1,4 +1,4 @@
-"""The functions of `solvers.dense`, on matrices whose operators write machine code."""
+"""The functions of `linalg.dense`, on matrices whose operators write machine code."""
 
 from __future__ import annotations
 
@@ -17,17 +17,17 @@ LARGEST_IN_REGISTERS = 4
 
 
 def _operator(name: str, swapped: bool = False) -> Callable[..., Any]:
-    def apply(self: Scalar, other: Any) -> Any:
-        if isinstance(other, Matrix):
+    def apply(self: LaneScalar, other: Any) -> Any:
+        if isinstance(other, LaneMatrix):
             return NotImplemented
         operands = self.vector, self.tracer.vector(other)
         instruction = getattr(self.tracer.e.code, name)
-        return Scalar(self.tracer, instruction(*(operands[::-1] if swapped else operands)))
+        return LaneScalar(self.tracer, instruction(*(operands[::-1] if swapped else operands)))
 
     return apply
 
 
-class Scalar:
+class LaneScalar:
     """One float64 a lane, whatever the precision of the matrices."""
 
     def __init__(self, tracer: Tracer, vector: Vector) -> None:
@@ -38,11 +38,11 @@ class Scalar:
     __sub__, __rsub__ = _operator("fsub"), _operator("fsub", swapped=True)
     __truediv__ = _operator("fdiv")
 
-    def __neg__(self) -> Scalar:
+    def __neg__(self) -> LaneScalar:
         return self * -1
 
-    def __abs__(self) -> Scalar:
-        return Scalar(self.tracer, self.tracer.e.intrinsic("fabs", self.vector))
+    def __abs__(self) -> LaneScalar:
+        return LaneScalar(self.tracer, self.tracer.e.intrinsic("fabs", self.vector))
 
 
 class Slot:
@@ -55,32 +55,32 @@ class Slot:
         self.free.append(self.number)
 
 
-class Matrix:
+class LaneMatrix:
     def __init__(self, tracer: Tracer, slot: Slot, view: View) -> None:
         self.tracer, self.slot, self.view = tracer, slot, view
         self.shape = view.rows, view.cols
 
     @property
-    def T(self) -> Matrix:
-        return Matrix(self.tracer, self.slot, self.view.T)
+    def T(self) -> LaneMatrix:
+        return LaneMatrix(self.tracer, self.slot, self.view.T)
 
-    def __add__(self, other: Matrix) -> Matrix:
+    def __add__(self, other: LaneMatrix) -> LaneMatrix:
         return self.tracer.made(self.shape, routines.add, self.view, other.view, False)
 
-    def __sub__(self, other: Matrix) -> Matrix:
+    def __sub__(self, other: LaneMatrix) -> LaneMatrix:
         return self.tracer.made(self.shape, routines.add, self.view, other.view, True)
 
-    def __rmul__(self, factor: Any) -> Matrix:
+    def __rmul__(self, factor: Any) -> LaneMatrix:
         return self.tracer.made(self.shape, routines.scale, self.tracer.vector(factor), self.view)
 
-    def __neg__(self) -> Matrix:
+    def __neg__(self) -> LaneMatrix:
         return -1 * self
 
-    def __matmul__(self, other: Matrix) -> Matrix:
+    def __matmul__(self, other: LaneMatrix) -> LaneMatrix:
         shape = self.shape[0], other.shape[1]
         return self.tracer.made(shape, routines.product, self.view, other.view, None, False, False)
 
-    def copy(self) -> Matrix:
+    def copy(self) -> LaneMatrix:
         return self.tracer.made(self.shape, routines.copy, self.view)
 
 
@@ -97,15 +97,17 @@ class Tracer(TracedArithmetic):
         self.slots = 0
         self.free: list[int] = []
 
-    def new(self, rows: Index, cols: Index) -> Matrix:
+    def new(self, rows: Index, cols: Index) -> LaneMatrix:
         if not self.free:
             self.free.append(self.slots)
             self.slots += 1
         slot, e = Slot(self.free, self.free.pop()), self.e
         address = e.offset(self.workspace, e.times(self.slot_size, slot.number), e.vector)
-        return Matrix(self, slot, View(address, rows, cols, self.row_step, 1))
+        return LaneMatrix(self, slot, View(address, rows, cols, self.row_step, 1))
 
-    def made(self, shape: Sequence[Index], routine: Callable[..., None], *operands: Any) -> Matrix:
+    def made(
+        self, shape: Sequence[Index], routine: Callable[..., None], *operands: Any
+    ) -> LaneMatrix:
         result = self.new(*shape)
         self.e.call(routine, result.view, *operands)
         return result
@@ -113,39 +115,41 @@ class Tracer(TracedArithmetic):
     def vector(self, x: Any) -> Vector:
         if isinstance(x, ir.Value):  # a size
             return self.e.vector_of(x)
-        return x.vector if isinstance(x, Scalar) else self.e.constant(x)
+        return x.vector if isinstance(x, LaneScalar) else self.e.constant(x)
 
-    def identity(self, size: Index) -> Matrix:
+    def identity(self, size: Index) -> LaneMatrix:
         return self.made((size, size), routines.identity)
 
-    def symmetric(self, left: Matrix, right: Matrix, plus: Matrix | None = None) -> Matrix:
+    def symmetric(
+        self, left: LaneMatrix, right: LaneMatrix, plus: LaneMatrix | None = None
+    ) -> LaneMatrix:
         shape, start = (left.shape[0],) * 2, plus.view if plus else None
         return self.made(shape, routines.product, left.view, right.view, start, False, True)
 
-    def dot(self, M: Matrix, N: Matrix) -> Scalar:
-        return Scalar(self, self.e.call(routines.dot, M.view, N.view))
+    def dot(self, M: LaneMatrix, N: LaneMatrix) -> LaneScalar:
+        return LaneScalar(self, self.e.call(routines.dot, M.view, N.view))
 
-    def trace(self, M: Matrix) -> Scalar:
-        return Scalar(self, self.e.call(routines.trace, M.view))
+    def trace(self, M: LaneMatrix) -> LaneScalar:
+        return LaneScalar(self, self.e.call(routines.trace, M.view))
 
-    def sqrt(self, x: Scalar) -> Scalar:
-        return Scalar(self, self.e.intrinsic("sqrt", x.vector))
+    def sqrt(self, x: LaneScalar) -> LaneScalar:
+        return LaneScalar(self, self.e.intrinsic("sqrt", x.vector))
 
-    def least(self, a: Scalar | float, b: Scalar) -> Scalar:
-        return Scalar(self, self.e.least(self.vector(a), b.vector))
+    def least(self, a: LaneScalar | float, b: LaneScalar) -> LaneScalar:
+        return LaneScalar(self, self.e.least(self.vector(a), b.vector))
 
-    def norm(self, M: Matrix) -> Scalar:
+    def norm(self, M: LaneMatrix) -> LaneScalar:
         """The Frobenius norm, never lost to underflow."""
         return self.sqrt(self.dot(M, M) + 1e-290)
 
-    def inverse_norm(self, M: Matrix) -> Scalar:
+    def inverse_norm(self, M: LaneMatrix) -> LaneScalar:
         return self.norm(self.inverse(M))
 
-    def indefinite(self, M: Matrix) -> Scalar:
+    def indefinite(self, M: LaneMatrix) -> LaneScalar:
         work = M.copy()
-        return Scalar(self, self.e.call(routines.indefinite, work.view))
+        return LaneScalar(self, self.e.call(routines.indefinite, work.view))
 
-    def inverse(self, M: Matrix) -> Matrix:
+    def inverse(self, M: LaneMatrix) -> LaneMatrix:
         work = M.copy() if not isinstance(M.shape[0], int) else None
         if work:
             return self.made(M.shape, routines.pivoted_inverse, work.view)
@@ -153,7 +157,7 @@ class Tracer(TracedArithmetic):
         self.e.call(_block_inverse, result.view, M.view, scratch.view)
         return result
 
-    def until_negligible(self, step: doubling.Step, *first: Matrix) -> Sequence[Matrix]:
+    def until_negligible(self, step: doubling.Step, *first: LaneMatrix) -> Sequence[LaneMatrix]:
         e, code = self.e, self.e.code
         state, done = [M.copy() for M in first], code.append_basic_block()
 
@@ -172,10 +176,12 @@ class Tracer(TracedArithmetic):
         code.position_at_end(done)
         return state
 
-    def lyapunov(self, F: Matrix, forward: Any, backward: Any, discrete: bool) -> Sequence[Matrix]:
+    def lyapunov(
+        self, F: LaneMatrix, forward: Any, backward: Any, discrete: bool
+    ) -> Sequence[LaneMatrix]:
         return doubling.lyapunov(self, F, forward, backward, discrete)
 
-    def riccati(self, A: Matrix, G: Matrix, Q: Matrix, discrete: bool) -> Matrix:
+    def riccati(self, A: LaneMatrix, G: LaneMatrix, Q: LaneMatrix, discrete: bool) -> LaneMatrix:
         return doubling.riccati(self, A, G, Q, discrete)
 
 

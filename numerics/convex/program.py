@@ -18,6 +18,7 @@ from numerics.terms import evaluation
 from numerics.terms.interpreter import Arithmetic, Evaluation
 from numerics.terms.relations import conditions, holds, is_numeric
 from numerics.terms.translation import Translation, symmetric_variables
+from theory import anatomy
 from theory.declaring.problem import Problem
 from theory.kernel import build
 from theory.kernel.precision import working_precision
@@ -151,8 +152,8 @@ def _is_small_and_affine(terms: list[Node], translation: Translation) -> bool:
 
 def _implied(constraints: list[Node], symmetric: set[Node]) -> list[Node]:
     """The cones of variables that lie on the diagonal of a larger cone. They only cost time."""
-    cones = {c: c.args[0] for c in constraints if c.op in ("psd", "pd")}
-    grids = [build.grid(M) for M in cones.values() if M.op == "block"]
+    cones = {c: M for c in constraints if (M := anatomy.operand(c, *anatomy.SIGNS))}
+    grids = [build.grid(M) for M in cones.values() if anatomy.operand(M, "block")]
     diagonals = [[row[i] for i, row in enumerate(g)] for g in grids if len(g) == len(g[0])]
     inner = {M for blocks in diagonals if all(x.rows == x.cols for x in blocks) for M in blocks}
     return [c for c, M in cones.items() if M in inner & symmetric]

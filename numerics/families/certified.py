@@ -54,7 +54,7 @@ class Certified(Declared):
 
 def peak_certificate(loop: Loop, supply: Supply, room: float, floor: float) -> tuple[Array, Any]:
     """The storage matrix for the loop's peak plus some room, and that level, as rationals."""
-    peak = precise.Search(loop, supply).level
+    peak = precise.ExactSearch(loop, supply).level
     margin = rational(room * max(abs(float(peak)), floor))
     if not margin:
         raise Undecided("a cost of zero has no certificate")

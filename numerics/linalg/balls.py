@@ -68,7 +68,7 @@ class Ball:
     dot = __matmul__
 
     def astype(self, kind: type[float]) -> Array:
-        return self.mid().rounded()
+        return self.mid().rounded().astype(kind, copy=False)
 
     def __rmul__(self, factor: Any) -> Ball:
         return Ball(self.entries * factor)

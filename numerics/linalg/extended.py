@@ -51,7 +51,7 @@ class Wide:
         return Wide(self.head.T, self.tail.T, self.slices)
 
     def astype(self, kind: type[float]) -> Array:
-        return self.head + self.tail
+        return (self.head + self.tail).astype(kind, copy=False)
 
     def trace(self) -> float:
         return math.fsum([*self.head.diagonal().tolist(), *self.tail.diagonal().tolist()])

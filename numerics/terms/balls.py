@@ -76,7 +76,7 @@ def lyap(discrete: bool) -> Rule:
     return solve
 
 
-def peak_search(at: Operation, operands: Sequence[Ball]) -> precise.Search:
+def peak_search(at: Operation, operands: Sequence[Ball]) -> precise.ExactSearch:
     """Of the loop at the centre of the balls, which must be far narrower than the search."""
     whole = rearranged(lambda F, B, C, D: np.block([[F, B], [C, D]]), *operands)
     states = operands[0].shape[0]
@@ -85,7 +85,7 @@ def peak_search(at: Operation, operands: Sequence[Ball]) -> precise.Search:
     if not stability.is_stable(centre(operands[0]), discrete=False):
         raise at.undefined("not Hurwitz")
     rounded, exact = whole.rounded(), np.array(centre(whole).tolist())
-    return precise.Search(Loop(rounded, states, abs(rounded), lambda: exact), at.peak[0])
+    return precise.ExactSearch(Loop(rounded, states, abs(rounded), lambda: exact), at.peak[0])
 
 
 def peak(at: Operation, *operands: Ball) -> Ball:

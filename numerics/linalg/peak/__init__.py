@@ -47,7 +47,7 @@ def highest_peak(
     _require_small(loop, "the closed loop is too ill-conditioned")
     if not (surely_stable or is_stable(fmpq_mat(loop.blocks(loop.exact)[0].tolist()), False)):
         return None
-    return precise.Search(loop, supply, hints).highest()
+    return precise.ExactSearch(loop, supply, hints).highest()
 
 
 def _sharpened(search: rounded.FloatSearch, frequency: float, accuracy: float) -> Peak:
@@ -55,7 +55,7 @@ def _sharpened(search: rounded.FloatSearch, frequency: float, accuracy: float) -
         if peak := search.placed(frequency, accuracy):
             return peak
     _require_small(search.loop, "the gradient of the peak is too sensitive")
-    return precise.Search(search.loop, search.supply, [frequency]).highest()
+    return precise.ExactSearch(search.loop, search.supply, [frequency]).highest()
 
 
 def _require_small(loop: Loop, trouble: str) -> None:

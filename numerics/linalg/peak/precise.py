@@ -53,7 +53,7 @@ def _rounded(*stacked: acb_mat) -> Array:
     return np.array([row for M in stacked for row in M.tolist()], dtype=complex)
 
 
-class Search:
+class ExactSearch:
     """The frequency response of a stable loop, from its rational entries."""
 
     def __init__(self, loop: Loop, supply: Supply, hints: Iterable[float] = ()) -> None:

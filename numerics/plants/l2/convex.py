@@ -13,7 +13,7 @@ from numerics.convex import loop
 from numerics.convex.loop import Attempt, Point, Progress
 from numerics.inputs import Array
 from numerics.linalg.peak.loop import rational
-from numerics.plants.l2.infimum import TOLERANCE, Search
+from numerics.plants.l2.infimum import TOLERANCE, InfimumSearch
 from numerics.plants.l2.plant import Matrices
 from numerics.results import Optimum
 from theory.declaring.problem import Problem
@@ -38,7 +38,7 @@ def _whitening(X: Array, capped: bool = False) -> Array:
     )
 
 
-def _bases(plant: Matrices, search: Search) -> Iterator[Array]:
+def _bases(plant: Matrices, search: InfimumSearch) -> Iterator[Array]:
     """The balanced states; then, for a plant that is hard to steer, those of a good closed loop."""
     yield np.eye(len(plant.A))
     K = search.best.K / search.units.K
@@ -47,7 +47,7 @@ def _bases(plant: Matrices, search: Search) -> Iterator[Array]:
     yield from (_whitening(X), _whitening(X, capped=True))
 
 
-def solve(declaration: Problem, search: Search) -> Optimum:
+def solve(declaration: Problem, search: InfimumSearch) -> Optimum:
     """The search for the infimum only sets the units and judges the answer."""
     original, plant, units = search.original, search.plant, search.units
     lower_bound = search.lower * units.cost

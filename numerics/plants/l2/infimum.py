@@ -119,7 +119,7 @@ def _descended(plant: Matrices, K: Array, target: float) -> Array:
     return minimise(oracle, K.ravel(), steps=60, target=target)[0].reshape(K.shape)
 
 
-class Search:
+class InfimumSearch:
     """The best gain of a stabilisable plant, verified from both sides, in balanced units."""
 
     def __init__(self, original: Matrices) -> None:

@@ -56,7 +56,7 @@ class Complex(NamedTuple):
         return abs(self.real) + abs(self.imag)
 
 
-class System(NamedTuple):
+class Channel(NamedTuple):
     F: Matrix
     B: Matrix
     Q: Matrix  # CᵀC
@@ -65,8 +65,8 @@ class System(NamedTuple):
 class Response:
     """At the frequency √s. The `input` is a high power of the form, with a norm of 1."""
 
-    def __init__(self, system: System, s: Scalar, squarings: int) -> None:
-        (F, B, Q), tape = system, s.tape
+    def __init__(self, channel: Channel, s: Scalar, squarings: int) -> None:
+        (F, B, Q), tape = channel, s.tape
         self.frequency = frequency = tape.sqrt(s)
         shifted = F @ F + s * tape.identity("n")
         S = tape.inverse(shifted)  # the resolvent is −(F + jω) S
@@ -94,7 +94,7 @@ class Response:
 
 
 def _likeliest(
-    system: System, starts: Matrix, shift: Matrix, ones: Matrix, floor: Scalar, squarings: int
+    channel: Channel, starts: Matrix, shift: Matrix, ones: Matrix, floor: Scalar, squarings: int
 ) -> Scalar:
     """An s near the highest peak, from zero and those in the column `starts`."""
     tape = floor.tape
@@ -103,7 +103,7 @@ def _likeliest(
     def step(_: Scalar, starts: Matrix, *state: Matrix) -> list[Any]:
         (best, place), rest = map(tape.trace, state), shift @ starts
         s = tape.dot(starts, ones - shift.T @ ones) + floor  # the first of them
-        here = Response(system, s, squarings)
+        here = Response(channel, s, squarings)
         rise = here.value * (1 + tape.least(0.05, here.climbed(here.bend, floor)[1])) - best
         wins = (rise + abs(rise)) / (2 * abs(rise) + 1e-300)  # 0 or 1
         return [rest, (best + wins * rise) * one, (wins * s + (1 - wins) * place) * one, s - floor]
@@ -111,14 +111,14 @@ def _likeliest(
     return tape.trace(tape.repeat(step, starts, 0 * one, 0 * one)[3])
 
 
-def _summit(system: System, start: Scalar, floor: Scalar, squarings: int) -> Scalar:
+def _summit(channel: Channel, start: Scalar, floor: Scalar, squarings: int) -> Scalar:
     """The secant method on the slope of 1 / value."""
     tape = start.tape
     one = tape.identity("1")
 
     def step(count: Scalar, *state: Matrix) -> list[Any]:
         s, last, last_slope = map(tape.trace, state)
-        here, is_later = Response(system, s, squarings), tape.least(1, count)
+        here, is_later = Response(channel, s, squarings), tape.least(1, count)
         secant = abs((here.slope - last_slope) / (s - last))
         following, gain = here.climbed(is_later * secant + (1 - is_later) * here.bend, floor)
         return [following * one, s * one, here.slope * one, gain - 1e-11]
@@ -126,9 +126,9 @@ def _summit(system: System, start: Scalar, floor: Scalar, squarings: int) -> Sca
     return tape.trace(tape.repeat(step, start * one, -one, one, most=MOST_STEPS)[1])
 
 
-def _from_below(system: System, sizes: System, at: Response) -> tuple[Scalar, Scalar]:
+def _from_below(channel: Channel, sizes: Channel, at: Response) -> tuple[Scalar, Scalar]:
     """The value of this input, corrected to first order, and its relative error."""
-    (F, B, _), x, w, frequency, dot = system, at.state, at.input, at.frequency, at.value.tape.dot
+    (F, B, _), x, w, frequency, dot = channel, at.state, at.input, at.frequency, at.value.tape.dot
     left_over = Complex(
         B @ w.real + F @ x.real + frequency * x.imag, B @ w.imag + F @ x.imag - frequency * x.real
     )
@@ -139,9 +139,11 @@ def _from_below(system: System, sizes: System, at: Response) -> tuple[Scalar, Sc
     return at.value + correction, error + 1e-6 * at.residual  # the costate needs four digits
 
 
-def _from_above(system: System, sizes: System, at: Response, value: Scalar, ones: Matrix) -> Scalar:
+def _from_above(
+    channel: Channel, sizes: Channel, at: Response, value: Scalar, ones: Matrix
+) -> Scalar:
     """0 if the loop is stable and stays below value · (1 + WIDTH), and otherwise infinity."""
-    (F, B, Q), tape = system, value.tape
+    (F, B, Q), tape = channel, value.tape
     identity = tape.identity("n")
 
     def rounding(X: Matrix, more: Matrix) -> Matrix:
@@ -164,8 +166,8 @@ def _from_above(system: System, sizes: System, at: Response, value: Scalar, ones
 
 def _taped(tape: Tape, has_one_input: bool) -> None:
     shapes = {"F": "nn", "B": "np", "Q": "nn"}
-    system, sizes = (
-        System(*(tape.given(x + end, shape) for x, shape in shapes.items()))
+    channel, sizes = (
+        Channel(*(tape.given(x + end, shape) for x, shape in shapes.items()))
         for end in ("", "_size")
     )
     starts, ones, shift = (
@@ -174,11 +176,11 @@ def _taped(tape: Tape, has_one_input: bool) -> None:
         tape.given("shift", "nn"),
     )
     floor, (few, many) = 1e-20 * tape.dot(starts, ones), (0, 0) if has_one_input else (3, 10)
-    start = _likeliest(system, starts, shift, ones, floor, few)
-    at = Response(system, _summit(system, start, floor, many), many)
-    value, error = _from_below(system, sizes, at)
+    start = _likeliest(channel, starts, shift, ones, floor, few)
+    at = Response(channel, _summit(channel, start, floor, many), many)
+    value, error = _from_below(channel, sizes, at)
     tape.finish({"value": value, "error": error + 1}, unless=WIDTH - error)
-    error = error + _from_above(system, sizes, at, value, ones)
+    error = error + _from_above(channel, sizes, at, value, ones)
     tape.finish({"value": value, "error": error}, unless=tape.scalar(0))
 
 

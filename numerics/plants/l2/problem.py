@@ -17,7 +17,7 @@ from numerics.linalg.peak import GAIN, MAX_EXACT_STATES, Peak, precise
 from numerics.linalg.peak.loop import product, rational
 from numerics.linalg.peak.riccati import near_inverse
 from numerics.plants.base import Plant, declared_in, takes_system
-from numerics.plants.l2.infimum import Infimum, Search
+from numerics.plants.l2.infimum import Infimum, InfimumSearch
 from numerics.plants.l2.plant import Matrices
 from numerics.plants.lqr import ContinuousLQR
 from numerics.results import Check, Optimum, descent_alone
@@ -129,10 +129,10 @@ class L2Gain(Plant):
                 "`gradient` are available, since the rest needs exact arithmetic"
             )
 
-    def _exact_search(self, K: Array) -> precise.Search:
+    def _exact_search(self, K: Array) -> precise.ExactSearch:
         self._require_small()
         hints = [self._finite_peak(K).frequency]
-        return precise.Search(self._plant.loop(K), GAIN, hints)
+        return precise.ExactSearch(self._plant.loop(K), GAIN, hints)
 
     def peak_frequencies(self, K: Any) -> list[float]:
         """Each ω ≥ 0 at which the gain peaks, to a relative 1e-12."""
@@ -144,15 +144,15 @@ class L2Gain(Plant):
             self._exact_search(self.as_policy(K)), inputs.as_matrix("V", V, *self.pattern.shape)
         )
 
-    def _slope(self, search: precise.Search, V: Array) -> float:
+    def _slope(self, search: precise.ExactSearch, V: Array) -> float:
         ports = self._plant.actuation, self._plant.sensing
         return max(peak.through(*ports).slope(V) for peak in search.ties())
 
     @cached_property
-    def _search(self) -> Search:
+    def _search(self) -> InfimumSearch:
         self._require_small()
         try:
-            return Search(self._plant)
+            return InfimumSearch(self._plant)
         except Undecided:
             self._regulator.optimum()  # names a stuck mode
             raise
@@ -249,7 +249,7 @@ class L2Gain(Plant):
             slack = sum((v.T @ sides[-1] @ v).trace() for v in adjoints)
             return float(slack / peak.value), is_point  # the slack is as large as the cost squared
 
-    def _identity_terms(self, K: Array, search: precise.Search) -> tuple[Peak, Array]:
+    def _identity_terms(self, K: Array, search: precise.ExactSearch) -> tuple[Peak, Array]:
         """The peak that `gradient` came from, found again exactly, and what that changes."""
         peak = self._sharp_peak(K)
         if peak.tail is None:

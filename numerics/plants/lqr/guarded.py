@@ -16,15 +16,16 @@ from numerics.inputs import EPSILON
 from numerics.plants.lqr.formulas import OTHER_K, SIGMA, A, B, Formulas, K, N, Q, R
 from numerics.terms.interpreter import Evaluation
 from numerics.threads import cached_property
+from theory import anatomy
 from theory.kernel import build
-from theory.kernel.syntax import Node, subterms
+from theory.kernel.syntax import Node
 
 ACCURACY = 1e-8
 UNDERFLOW = 1e-120  # below this size a norm cannot be trusted
 NEWTON_STEPS = 3
 HOPELESS = 1e8  # a doubt that no polish removes
 
-Tracer = Any  # an `Arithmetic` with the functions of `solvers.dense`, `unit` and `corrections`
+Tracer = Any  # an `Arithmetic` with the functions of `linalg.dense`, `unit` and `corrections`
 Results = dict[str, Any]
 Values = Mapping[Node, Any]
 
@@ -252,8 +253,8 @@ class TracedLoop:
         inverse, identity = ops.widened(rough), ops.widened(ops.identity(rough.shape[0]))
         left = ops.narrowed(identity - inverse @ wide[f.gramian])
         wide[build.inv(f.gramian)] = inverse + ops.widened(left @ rough)
-        for term in subterms(f.gradient):  # only the loop's own two equations have been polished
-            if term.op == f.gramian.op and term not in wide:
+        for term in anatomy.occurrences(("lyap", "dlyap"), f.gradient):
+            if term not in wide:  # only the loop's own two equations have been polished
                 wide[term] = ops.widened(values[term])
         for term in (f.gradient, f.direction):
             values[term] = ops.narrowed(wide[term])

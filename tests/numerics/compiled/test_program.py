@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from numerics.compiled import machine, player
-from numerics.compiled.program import Program
+from numerics.compiled.program import Playback
 from numerics.compiled.tape import MAX_DOUBLINGS, WIDE_UNIT, Tape
 from tests.numerics.plants.lqr.oracle import exact, floats
 
@@ -15,7 +15,7 @@ def traced(body):
     """Of a square M and a tall N."""
     tape = Tape()
     tape.finish(body(tape, tape.given("M", "nn"), tape.given("N", "np")), unless=tape.scalar(1))
-    return Program(tape)
+    return Playback(tape)
 
 
 def drawn(n, p):

@@ -82,7 +82,7 @@ def test_floating_point_agrees_with_the_exact_search_in_any_units(seed, supply, 
     found = highest_peak(
         Loop.of(F * units / units[:, None], B / units[:, None], C * units, D), supply
     )
-    exact = precise.Search(Loop.of(F, B, C, D), supply).highest()
+    exact = precise.ExactSearch(Loop.of(F, B, C, D), supply).highest()
     assert found.value == pytest.approx(exact.value, rel=1e-10)
 
 

@@ -29,7 +29,7 @@ def resonant_loop():
 def test_the_modal_search_finds_the_exact_peak(kind):
     for seed in range(4):
         loop = hard_loop(kind, seed)
-        exact = precise.Search(loop, GAIN)
+        exact = precise.ExactSearch(loop, GAIN)
         assert highest_peak(loop, GAIN).value == pytest.approx(float(exact.level), rel=1e-10)
 
 
@@ -41,7 +41,7 @@ def test_floats_find_the_exact_peak_of_hard_loops(kind):
         for supply in [GAIN] + [SHORTAGE] * (len(D) == len(D.T)):
             peak = highest_peak(loop := Loop.of(*system), supply, value_only=True)
             if peak and peak.tail is None:
-                exact = precise.Search(loop, supply, [peak.frequency]).highest()
+                exact = precise.ExactSearch(loop, supply, [peak.frequency]).highest()
                 assert peak.value == pytest.approx(exact.value, rel=1e-10, abs=0)
                 in_floats += 1
     assert in_floats >= 2
@@ -51,7 +51,7 @@ def test_floats_find_the_exact_peak_of_hard_loops(kind):
 def test_the_modes_vouch_for_no_local_maximum_but_the_highest(kind):
     for seed in range(6):
         loop = Loop.of(*kind(np.random.default_rng(seed)))
-        highest = float(precise.Search(loop, GAIN).level)
+        highest = float(precise.ExactSearch(loop, GAIN).level)
         with np.errstate(all="ignore"):
             search = FloatSearch(loop, GAIN, 1e-10)
             for pole in (0j, *search.poles[search.poles.imag > 0].tolist()):
@@ -64,7 +64,7 @@ def test_the_modes_vouch_for_no_local_maximum_but_the_highest(kind):
 
 def test_the_error_estimate_holds_where_an_inverse_times_the_input_would_break_it():
     loop = Loop.of(*hard_loops.flat_and_non_normal(np.random.default_rng(126)))
-    exact = precise.Search(loop, GAIN).highest()
+    exact = precise.ExactSearch(loop, GAIN).highest()
     peak, _, error, *_ = FloatSearch(loop, GAIN, 1e-10).at(exact.frequency)
     assert abs(peak.value - exact.value) <= error < 1e-10
 
@@ -77,7 +77,7 @@ def test_the_modes_alone_settle_an_ordinary_loop(disturbances):
         loop = Loop.of(F, B, C, np.zeros((len(C), disturbances)))
         with np.errstate(all="ignore"):
             peak = FloatSearch(loop, GAIN, 1e-10).by_modes()
-        exact = precise.Search(loop, GAIN).highest()
+        exact = precise.ExactSearch(loop, GAIN).highest()
         assert peak.value == pytest.approx(exact.value, rel=1e-13)
         assert abs(peak.gradient - exact.gradient).max() < 1e-11 * abs(exact.gradient).max()
 
@@ -90,7 +90,7 @@ def test_a_high_gain_loop_is_refined_in_long_double(seed):
     K = ContinuousLQR(A, B, np.eye(n), 1).optimum().K
     plant = L2Gain(A, B, np.eye(n, 1), np.eye(n + 1, n), np.eye(n + 1, 1, -n))
     loop = plant._plant.loop(K)
-    exact = precise.Search(loop, GAIN).highest()
+    exact = precise.ExactSearch(loop, GAIN).highest()
     with np.errstate(all="ignore"):
         peak, _, error, plain_error, _ = FloatSearch(loop, GAIN, 0).at(exact.frequency)
     assert abs(peak.value - exact.value) <= error < max(plain_error / 100, 1e-14 * exact.value)
@@ -106,14 +106,14 @@ def test_the_level_test_finds_the_peak_from_the_worst_start(seed):
     loop = Loop.of(F, normal(size=(8, 3)), normal(size=(3, 8)), normal(size=(3, 3)))
     for supply in (GAIN, SHORTAGE):
         search = FloatSearch(loop, supply, 1e-10)
-        expected = float(precise.Search(loop, supply).level)
+        expected = float(precise.ExactSearch(loop, supply).level)
         assert search.by_levels(0.0).value == pytest.approx(expected, rel=1e-10)
 
 
 @pytest.mark.parametrize("bits_of_room", [1, 30, 90])
 def test_a_refined_riccati_solution_is_that_of_the_sign_function(bits_of_room):
     loop = resonant_loop()
-    peak, room = precise.Search(loop, GAIN).level, fmpq(1, 2**bits_of_room)
+    peak, room = precise.ExactSearch(loop, GAIN).level, fmpq(1, 2**bits_of_room)
 
     def at(level):
         H = hamiltonian(loop.blocks(loop.exact), GAIN, level, exact_inverse)
@@ -129,7 +129,7 @@ def test_a_refined_riccati_solution_is_that_of_the_sign_function(bits_of_room):
 def test_a_hamiltonian_far_from_normal_is_refined_in_a_second_basis():
     loop = resonant_loop()
     H = hamiltonian(
-        loop.blocks(loop.exact), GAIN, 2 * precise.Search(loop, GAIN).level, exact_inverse
+        loop.blocks(loop.exact), GAIN, 2 * precise.ExactSearch(loop, GAIN).level, exact_inverse
     )
     shear = np.eye(6, dtype=int) + 10**4 * np.outer([1, 2, 1, 3, 1, 1], [1, -1, 2, -1, 1, 1])
     T = fmpq_mat(shear.tolist())

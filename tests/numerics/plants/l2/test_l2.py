@@ -8,7 +8,7 @@ import scipy.linalg
 
 from numerics import InputError, L2Gain, NotStabilisable, Undecided
 from numerics.convex import loop
-from numerics.plants.l2.infimum import BRACKET, Search
+from numerics.plants.l2.infimum import BRACKET, InfimumSearch
 from numerics.plants.l2.sketch import Sketch
 from numerics.systems import REGIMES, input_range, sample
 from tests.numerics.linalg import hard_loops
@@ -114,9 +114,9 @@ def test_the_sketch_changes_no_answer_of_the_exact_bisection(kind, monkeypatch):
     rng = np.random.default_rng(0)
     A, Bw, *_ = kind(rng)
     plant = regulated(A, rng.normal(size=(len(A), 1)), Bw)._plant
-    sketched = Search(plant).best
+    sketched = InfimumSearch(plant).best
     monkeypatch.setattr(Sketch, "_basis", lambda *_: None)
-    exact = Search(plant).best
+    exact = InfimumSearch(plant).best
     assert sketched.lower_bound == pytest.approx(exact.lower_bound, rel=2 * BRACKET, abs=0)
     assert sketched.cost == pytest.approx(exact.cost, rel=1e-5, abs=0)
     assert sketched.attained is exact.attained

@@ -14,7 +14,7 @@ def without_feedthrough(F, B, C, D=None):
 
 
 def exact(loop):
-    return pytest.approx(float(precise.Search(loop, GAIN).level), rel=1e-10, abs=0)
+    return pytest.approx(float(precise.ExactSearch(loop, GAIN).level), rel=1e-10, abs=0)
 
 
 def two_resonances(excess):
