@@ -89,3 +89,9 @@ def quantified(formula: Node, *ops: str) -> tuple[list[Node], Node]:
         variable, formula = formula.args
         variables.append(variable)
     return variables, formula
+
+
+def binder(formula: Node) -> tuple[Node, Node]:
+    """The variable and the body of a formula that is known to start with a quantifier."""
+    variable, body = formula.args
+    return variable, body
