@@ -95,3 +95,13 @@ def binder(formula: Node) -> tuple[Node, Node]:
     """The variable and the body of a formula that is known to start with a quantifier."""
     variable, body = formula.args
     return variable, body
+
+
+def scaling(term: Node) -> tuple[Node, Node] | None:
+    """s and M, if the term is the multiple s M."""
+    return (term.args[0], term.args[1]) if term.op == "scale" else None
+
+
+def exponentiation(term: Node) -> tuple[Node, int] | None:
+    """M and k, if the term is the power Mᵏ for a fixed k."""
+    return (term.args[0], term.data[0]) if term.op == "pow" else None
