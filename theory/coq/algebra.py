@@ -16,7 +16,7 @@ from theory.kernel.syntax import Dim, Node, Size, term_shape
 _EXPANDED = ("add", "neg", "mul", "scale", "transpose", "tr", "beside", "over")
 
 
-class Algebra:
+class NormalForms:
     """One step's letters and normal forms. The kernel's normaliser says which letters are one."""
 
     def __init__(self, w: Writer, parent: Scope, symmetric: Mapping[Node, str] | None = None):
@@ -67,7 +67,7 @@ class Algebra:
             return form, self._lemma(f"x_{op}", *w.sizes(tree), *terms, *forms, *proofs)
         rows, cols = map(self._cut, term_shape(tree.node))
         if op == "number":
-            return call("n_number", q := rational(*tree.node.data)), self._lemma("x_number", q)
+            return call("n_number", q := rational(tree.number)), self._lemma("x_number", q)
         if op == "zeros":
             return call("n_zeros", rows, cols), self._lemma("x_zeros", rows, cols)
         if op in ("eye", "pow0") and rows == cols:

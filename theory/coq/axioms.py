@@ -12,7 +12,7 @@ from pathlib import Path
 
 from theory.coq.names import comment
 from theory.coq.statements import Statement
-from theory.coq.steps import Claim, Lemma
+from theory.coq.steps import Claim, CoqLemma
 from theory.coq.trees import Forest
 from theory.coq.writing import COMPLETE, Need
 from theory.kernel.theorem import Theorem
@@ -35,22 +35,22 @@ class Axioms:
 
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}
-        self._lemmas: dict[tuple[str, str], Lemma] = {}
+        self._lemmas: dict[tuple[str, str], CoqLemma] = {}
 
-    def __call__(self, step: Theorem) -> Lemma:
+    def __call__(self, step: Theorem) -> CoqLemma:
         key = LAW if step.rule == "law" else step.data[0], step.data[-1]
         if key not in self._lemmas:
             self._lemmas[key] = self._write(*key, Claim.of((), step.conclusion))
         return self._lemmas[key]
 
-    def _write(self, axiom: str, clause: str, claim: Claim) -> Lemma:
+    def _write(self, axiom: str, clause: str, claim: Claim) -> CoqLemma:
         name = re.sub(r"\W", "_", f"{'axiom_' * (axiom != LAW)}{axiom}_{clause}")
         proof = script(axiom, clause)
         if proof is None:
             needs = [Need(name, f"{LAW} {clause}" if axiom == LAW else axiom)]
         else:
             needs = [COMPLETE] * (COMPLETE.proof in proof)
-        lemma, kernel = Lemma(f"kernel_{name}", claim, tuple(needs)), claim.statement(Forest())
+        lemma, kernel = CoqLemma(f"kernel_{name}", claim, tuple(needs)), claim.statement(Forest())
         # A symbol may ignore its arguments, which no plain function of values can express.
         # A product may be any size that equals it, which no plain type can.
         plain = None if claim.symbols or claim.products else Statement(claim)

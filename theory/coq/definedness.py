@@ -18,19 +18,15 @@ def counted(w: Writer, tree: Tree, scope: Scope) -> tuple[str, str]:
     term = w.term(tree, scope)
     if tree.op == "natural":
         binding = w.binding(tree.node, scope)
-        if binding.index_name:
-            return (
-                binding.index_name,
-                f"(@erefl {w.type(tree.sort)} (of_nat R {binding.index_name}))",
-            )
+        if name := binding.index_name:
+            return name, f"(@erefl {w.type(tree.sort)} (of_nat R {name}))"
         number = f"(@value nat (@t_index R {term}))"
         return number, call("@natural_counts R", term, binding.proof)
     if tree.op == "number":
-        p, q = tree.node.data
-        if (k := p // q) > MAX_INDEX:
+        if (k := int(tree.number)) > MAX_INDEX:
             raise Unsupported(f"an index above {MAX_INDEX} is not exported")
-        test = computed(f"(Qeq_bool {rational(p, q)} (qnat {k}))")
-        return str(k), call("@counts_number R", rational(p, q), str(k), test)
+        test = computed(f"(Qeq_bool {rational(tree.number)} (qnat {k}))")
+        return str(k), call("@counts_number R", rational(tree.number), str(k), test)
     if tree.op == "pow0":
         return "1", call("@counts_pow0 R", *w.terms(tree.args, scope))
     if tree.op == "tr":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from theory.coq.algebra import Algebra
+from theory.coq.algebra import NormalForms
 from theory.coq.notation import Unsupported
 from theory.coq.trees import Tree, sort_of
 from theory.coq.writing import COMPLETE, Scope, Writer, call
@@ -96,7 +96,7 @@ class _Differentiator:
         w, (matrix,) = self.w, tree.args
         binds, binder = w.bind([self.variable], guarded=False)
         inner = Scope(self.scope, binds)
-        algebra = Algebra(w, inner)
+        algebra = NormalForms(w, inner)
         symmetric = algebra.close(algebra.equal(w.tree(transpose(matrix.node)), matrix))
         part = self.motion(matrix)
         w.needs.add(COMPLETE)
@@ -112,7 +112,7 @@ class _Differentiator:
         def nearby(defined: Tree) -> str:
             (binds, binders), h = w.bind([self.variable], guarded=True), w.fresh("h")
             inner = Scope(self.scope, binds)
-            algebra = Algebra(w, inner)
+            algebra = NormalForms(w, inner)
             algebra.vouchers.add(defined, h)
             if defined is tree:
                 operands = *w.sizes(tree)[:2], *w.terms(tree.args, inner), *w.sizes(tree)[2:]
@@ -166,7 +166,7 @@ def _coupled(*nodes: Node) -> Node:
     return build.dlyap(*loops, add(dW, source))
 
 
-def differentiated(algebra: Algebra, derivative: Tree) -> str:
+def differentiated(algebra: NormalForms, derivative: Tree) -> str:
     """A proof that the derivative is what the kernel works it out to be."""
     w, scope, vouchers = algebra.w, algebra.scope, algebra.vouchers
     rules = _Differentiator(w, scope, derivative)

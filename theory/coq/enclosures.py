@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from theory.coq.hints import as_array, as_rational, definiteness, midpoint
+from theory.coq.hints import as_array, definiteness, midpoint
 from theory.coq.notation import Unsupported
 from theory.coq.trees import REAL, Tree
-from theory.coq.writing import Scope, Writer, call, computed
+from theory.coq.writing import Scope, Writer, call, computed, rational
 from theory.kernel import build
 from theory.kernel.build import gram, inv, lambda_max, mul, neg, sqrtm
 from theory.kernel.exact import Instance
@@ -47,7 +47,7 @@ class _Bounds(NamedTuple):
 
     @property
     def ends(self) -> list[str]:
-        return [as_rational(self.low), as_rational(self.high)]
+        return [rational(self.low), rational(self.high)]
 
 
 def _root(low: fmpq, high: fmpq) -> list[fmpq]:
@@ -91,14 +91,14 @@ class Enclosures:
         """The entry of a scalar whose bounds meet, and the proof that it is that."""
         if (found := self.bounds(tree)).low != found.high:
             raise Irrational(f"found no exact value of {tree.node} to export")
-        term, value = self.w.term(tree, self.scope), as_rational(found.low)
+        term, value = self.w.term(tree, self.scope), rational(found.low)
         return call("a_number", value), call("@e_point R", term, value, found.proof)
 
     def _enclose(self, tree: Tree) -> _Bounds:
         w, op, value = self.w, tree.op, self.instance.value(tree.node)
         term, operands = w.term(tree, self.scope), w.terms(tree.args, self.scope)
         if is_exact(value) and op not in IRRATIONAL:
-            (array, proof), q = self.evaluated(tree), as_rational(value[0, 0])
+            (array, proof), q = self.evaluated(tree), rational(value[0, 0])
             test = computed(f"(a_same 1 1 {array} (a_number {q}))")
             return _Bounds(
                 value[0, 0], value[0, 0], call("@i_exact R", term, array, q, proof, test)
@@ -134,7 +134,7 @@ class Enclosures:
         is_bound, factors = definiteness(identity(M.nrows()) * high - M, strict=False)
         if is_above or not is_bound:
             raise Unsupported(f"found no bounds on {tree.node} to export")
-        given = array, as_rational(low), as_rational(high), *map(as_array, (*hints, *factors))
+        given = array, rational(low), rational(high), *map(as_array, (*hints, *factors))
         test = computed(call("c_lambda_max", w.dim(matrix.node.rows), *given))
         start = "@i_lambda_max R", *w.sizes(tree), w.term(matrix, self.scope)
         return _Bounds(low, high, call(*start, *given, proof, test))
@@ -142,7 +142,7 @@ class Enclosures:
     def decision(self, relation: Tree) -> tuple[bool, str]:
         """Whether a relation holds between defined terms that are not all exact, with the proof."""
         w, op, (first, *rest) = self.w, relation.op, relation.args
-        if rest == [first] and op == "equal":
+        if relation.is_definedness:
             return True, call("@decided_same", w.type(first.sort), w.value(first, self.scope))
         if first.sort != REAL or op not in ("psd", "pd", "invertible", "equal"):
             raise Unsupported("an irrational matrix at an instance is not exported")
@@ -159,9 +159,7 @@ class Enclosures:
         }
         for (name, truth), (applies, test) in cases.items():
             if name == op and applies:
-                lemma, terms = (
-                    f"@{'within' if truth else 'outside'}_{op} R",
-                    w.terms(relation.args, self.scope),
-                )
+                lemma = f"@{'within' if truth else 'outside'}_{op} R"
+                terms = w.terms(relation.args, self.scope)
                 return truth, call(lemma, *terms, low, high, found.proof, computed(test))
         raise Unsupported("a comparison at an instance is too close to export")

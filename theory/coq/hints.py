@@ -23,12 +23,8 @@ from theory.kernel.matrices import (
 from theory.kernel.precision import working_precision
 
 
-def as_rational(x: fmpq) -> str:
-    return rational(int(x.p), int(x.q))
-
-
 def as_array(M: fmpq_mat) -> str:
-    rows = (map(as_rational, row) for row in M.tolist())
+    rows = (map(rational, row) for row in M.tolist())
     return listed("(list Q)", (listed("Q", row) for row in rows))
 
 

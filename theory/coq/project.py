@@ -16,7 +16,7 @@ from theory.coq.axioms import Axioms
 from theory.coq.names import comment, identifier
 from theory.coq.notation import Unsupported
 from theory.coq.statements import Statement
-from theory.coq.steps import Lemmas
+from theory.coq.steps import CoqLemmas
 from theory.kernel.certificate import Entry
 from theory.kernel.matrices import Undefined
 from theory.kernel.syntax import KernelError
@@ -103,7 +103,7 @@ class Project:
             self._add(module, entries)
 
     def _add(self, module: str, entries: Sequence[Entry]) -> None:
-        lemmas = Lemmas((entry.theorem for entry in entries), self._axioms)
+        lemmas = CoqLemmas((entry.theorem for entry in entries), self._axioms)
         proofs, theorems, used = [], dict[str, str](), set[str]()
         for k, entry in enumerate(entries):
             label = entry.name

@@ -9,15 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from theory.anatomy import name_of
 from theory.coq.definedness import Vouchers, counted
 from theory.coq.names import identifier
 from theory.coq.notation import ON_SCALARS, Notation
 from theory.coq.trees import NAT, PROP, REAL, Sort, Tree, conditions, multiplied, sort_of
-from theory.coq.writing import Binding, Scope, Writer, call, integer
+from theory.coq.writing import Introduced, Scope, Writer, call, integer
 from theory.kernel.syntax import Dim, Node, Size, is_natural
 
 LONGEST_REPEATED = 24  # characters
 LARGEST_UNARY = 1000  # a larger integer is shown in binary, which Coq can hold
+Parts = tuple[Any, ...]
 
 
 class Shown(NamedTuple):
@@ -26,7 +28,7 @@ class Shown(NamedTuple):
     text: str
     level: int = 0
     loose: bool = False
-    parts: tuple[Any, ...] = ()  # its operands, as shown
+    parts: Parts = ()  # its operands, as shown
 
     def __format__(self, limit: str) -> str:
         is_bracketed = limit and self.level > int(limit)
@@ -60,7 +62,7 @@ class Reader:
         self.w, self.field, self.dimensions, self.taken = w, field, dimensions, taken
         # Terms of the outer variables that get a `let`, each with the user's name for it, if any.
         self.repeated: dict[Tree, str] = {}
-        self.outer: dict[Node, Binding] = {}
+        self.outer: dict[Node, Introduced] = {}
         self.definitions: dict[Tree, tuple[str, str]] = {}
         self.bound: set[str] = set()
 
@@ -84,7 +86,7 @@ class Reader:
 
     def variable(self, node: Node, as_real: bool = True) -> Variable:
         """Name a variable. Its name stays taken until `release`."""
-        self.taken.add(shown := identifier(node.data[0], self.taken))
+        self.taken.add(shown := identifier(name_of(node), self.taken))
         self.bound.add(shown)
         return Variable(self.w.fresh("v"), shown, as_real and sort_of(node) == REAL)
 
@@ -105,7 +107,7 @@ class Reader:
         for node, (name, shown, is_real) in variables.items():
             kind = w.type(sort_of(node))
             value, explicit, text = f"(@of_real R {name})" if is_real else name, name, Shown(shown)
-            scope.binds[node] = Binding(f"(@known {kind} {value})", "isT")
+            scope.binds[node] = Introduced(f"(@known {kind} {value})", "isT")
             if node.op == "natural":
                 scope.binds[node], value = w.natural(name), f"(of_nat R {name})"
                 scope.known["index", w.tree(node)] = text
@@ -145,9 +147,9 @@ class Reader:
         return Shown(f"({shown.text} : {self.type(sort, as_real)})") if shown.loose else shown
 
     def _as_matrix(self, tree: Tree, scope: Scope) -> Reading:
-        explicit, proof, shown = self.read(tree, scope)
+        explicit, proof, shown = reading = self.read(tree, scope)
         if tree.sort != REAL:
-            return Reading(explicit, proof, shown)
+            return reading
         return Reading(f"(@of_real R {explicit})", proof, Shown(f"{shown:0}%:M", 8, loose=True))
 
     def _entry(self, matrix: Reading, value: str) -> Reading:
@@ -163,12 +165,8 @@ class Reader:
             operand = self.read(arg, scope) if token == "x" else self._as_matrix(arg, scope)
             change = w.type(arg.sort), w.value(arg, scope), operand.explicit, operand.proof
             if token == "x":
-                change = (
-                    "R",
-                    f"(@corner R {change[1]})",
-                    change[2],
-                    call("@s_corner R", *change[1:]),
-                )
+                entry, same = f"(@corner R {change[1]})", call("@s_corner R", *change[1:])
+                change = "R", entry, operand.explicit, same
             changes.append(change)
             operands.append(operand)
 
@@ -196,7 +194,7 @@ class Reader:
         if notation.shown == "{0}":
             return parts[0]
         template = notation.shown
-        if tree.op == "add" and tree.args[1].op == "neg":
+        if tree.difference:
             template, parts[1] = "{0:50} - {1:49}", parts[1].parts[0]
         if tree.op == "more_loops":
             parts[1] = Shown(parts[1].text.removeprefix("[:: ")[:-1])
@@ -210,8 +208,8 @@ class Reader:
         name, args = tree.op, tree.args
         if name in ("psd", "pd") and args[0].op == "neg":
             name, args = f"{name}_neg", args[0].args
-        elif name in ("psd", "pd") and args[0].op == "add" and args[0].args[1].op == "neg":
-            name, args = f"{name}_sub", (args[0].args[0], *args[0].args[1].args)
+        elif name in ("psd", "pd") and args[0].difference:
+            name, args = f"{name}_sub", args[0].difference
         notation, operands = ON_SCALARS[name], [self.read(arg, scope) for arg in args]
         values = [operand.explicit for operand in operands]
         shown = self._show(tree, notation, [operand.shown for operand in operands])
@@ -226,7 +224,7 @@ class Reader:
             size = Shown(str(abs(k)) + "%:R" * (abs(k) > 1), 2 * (abs(k) > 1), loose=True)
             return Shown(f"- {size}", 35, loose=True) if k < 0 else size
 
-        p, q = tree.node.data
+        p, q = tree.number.as_integer_ratio()
         if q == 1:
             return Reading(f"(integer R {integer(p)})", f"(@s_integer R {integer(p)})", shown(p))
         text = Shown(f"{shown(p):40} / {shown(q):34}", 40, loose=True)
@@ -250,10 +248,8 @@ class Reader:
         if tree.op == "number":
             return self._number(tree, scope)
         if tree.op == "index" and is_natural(tree.node):
-            (count, proof), index = (
-                counted(w, tree.args[0], scope),
-                self._index(tree.args[0], scope),
-            )
+            count, proof = counted(w, tree.args[0], scope)
+            index = self._index(tree.args[0], scope)
             proof = call("@counts_index R", *w.terms(tree.args, scope), count, proof)
             text = index.text if index.text[0].isalpha() and not index.level else f"{index:0}%N"
             return Reading(count, proof, Shown(text))
@@ -268,7 +264,7 @@ class Reader:
         if tree.body:
             is_sum = tree.op == "total" and tree.sort == REAL
             function, same, fields = self._function(tree, scope, as_real=is_sum)
-            dims = [w.dim(size) for size in tree.sizes.values()]
+            dims = w.dims(tree)
             head = "@derive R" if tree.op == "derivative" else "@sum_below R"
             explicit = (
                 call("@sum_reals R", function, *values)
@@ -294,34 +290,31 @@ class Reader:
                 explicit, then(explicit, f"(@pid_mx_1 R {dim})"), Shown("1%:M", 8, True)
             )
         elif tree.op in ("beside", "over", "kron", "vec"):
-            cast = Reading(new, proof, self._show(tree, tree.notation, parts))
+            shown = self._show(tree, tree.notation, parts)
             uncast = self._block if tree.op in ("beside", "over") else self._product
-            result = uncast(tree, cast, values, then) or cast._replace(
-                shown=self._fixed(cast.shown._replace(loose=True), tree.sort)
-            )
+            if plain := uncast(tree, shown.parts, values):
+                explicit, shown = plain
+                step = call("@no_cast R", *map(w.dim, tree.sort.sizes), explicit)
+                result = Reading(explicit, then(explicit, step), shown)
+            else:
+                result = Reading(new, proof, self._fixed(shown._replace(loose=True), tree.sort))
         else:
             result = Reading(new, proof, self._show(tree, tree.notation, parts))
         return self._entry(result, old) if tree.sort == REAL else result
 
-    def _block(
-        self, tree: Tree, cast: Reading, values: list[str], then: Callable[[str, str], str]
-    ) -> Reading | None:
+    def _block(self, tree: Tree, parts: Parts, values: list[str]) -> tuple[str, Shown] | None:
         """Sums associate to the left, so a last part of one dimension needs no cast."""
         w, is_row = self.w, tree.op == "beside"
         if len(tree.sizes["c" if is_row else "b"]) > 1:
             return None
-        dims = [w.dim(size) for size in tree.sizes.values()]
-        explicit = call("@row_mx R" if is_row else "@col_mx R", *dims, *values)
-        step = call("@no_cast R", *map(w.dim, tree.sort.sizes), explicit)
-        name, parts = "row_mx" if is_row else "col_mx", cast.shown.parts
+        explicit = call("@row_mx R" if is_row else "@col_mx R", *w.dims(tree), *values)
+        name = "row_mx" if is_row else "col_mx"
         if not is_row and all(arg.op == "beside" and len(arg.sizes["c"]) == 1 for arg in tree.args):
             name, parts = "block_mx", (*parts[0].parts, *parts[1].parts)
         text = name + "".join(f" {part:8}" for part in parts)
-        return Reading(explicit, then(explicit, step), Shown(text, 10, False, parts))
+        return explicit, Shown(text, 10, False, parts)
 
-    def _product(
-        self, tree: Tree, cast: Reading, values: list[str], then: Callable[[str, str], str]
-    ) -> Reading | None:
+    def _product(self, tree: Tree, parts: Parts, values: list[str]) -> tuple[str, Shown] | None:
         """A product needs no cast if its factors come in the kernel's order, or are numbers."""
         w, is_kron = self.w, tree.op == "kron"
         for letters in ("ace", "bdf") if is_kron else ("bac",):
@@ -333,11 +326,8 @@ class Reader:
                 return None
         dims = [w.dim(size) for arg in tree.args for size in arg.sort.sizes]
         explicit = call("@tensmx R" if is_kron else "@vec R", *dims, *values)
-        step = call("@no_cast R", *map(w.dim, tree.sort.sizes), explicit)
         template, level = ("{0:39} *t {1:34}", 41) if is_kron else ("vec {0:8}", 10)
-        return Reading(
-            explicit, then(explicit, step), Shown(template.format(*cast.shown.parts), level)
-        )
+        return explicit, Shown(template.format(*parts), level)
 
     def _under(
         self, tree: Tree, scope: Scope, write: Callable[[Scope], Reading]
@@ -385,7 +375,7 @@ class Reader:
                 tree, scope, lambda inner: self.flag(body, inner, {})[0]
             )
             fields: dict[str, object] = {"domain": shown, "index": index}
-            dims, inner = [w.dim(size) for size in tree.sizes.values()], w.body(tree, scope)
+            dims, inner = w.dims(tree), w.body(tree, scope)
             if tree.op == "derivable":
                 function, same, more = self._function(tree, scope)
                 explicit = call("@derivable R", *dims, domain, function, *values)
@@ -408,8 +398,7 @@ class Reader:
         """
         w = self.w
         holders = {part.condition: part for part in conditions(tree) if part.condition}
-        is_trivial = tree.op == "equal" and tree.args[0] is tree.args[1]
-        if tree.sort == PROP and not is_trivial:
+        if tree.sort == PROP and not tree.is_definedness:
             holders.pop(tree, None)
             holders[tree] = tree
         readings = {condition: self._condition(condition, scope) for condition in holders}

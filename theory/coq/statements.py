@@ -9,13 +9,14 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
+from theory.anatomy import name_of
 from theory.coq.definedness import Vouchers
 from theory.coq.names import identifier
 from theory.coq.notation import Notation
 from theory.coq.reading import Reader, Shown, Variable, conjunction
-from theory.coq.steps import Claim, Lemma
+from theory.coq.steps import Claim, CoqLemma
 from theory.coq.trees import REAL, Forest, Tree, signature, sort_of
-from theory.coq.writing import Binding, Scope, Writer, call
+from theory.coq.writing import Introduced, Scope, Writer, call
 from theory.kernel import build
 from theory.kernel.syntax import VARIABLES, Dim, Node, subterms, term_shape
 
@@ -31,6 +32,14 @@ class _Said(NamedTuple):
     script: str
     pattern: str = "_"  # takes a proof of the plain formula apart
     facts: Mapping[str, str] = {}  # the names that the pattern gives, by the texts of their facts
+
+
+class _Place(NamedTuple):
+    """What a part of a formula may use."""
+
+    variables: Mapping[Node, Variable]
+    known: Mapping[str, str]  # the names of the facts so far, by their texts
+    bound: Mapping[Node, Introduced]  # by the quantifiers round it
 
 
 def _binders(pairs: list[tuple[str, str]]) -> str:
@@ -54,7 +63,7 @@ def _repeated(forest: Forest, formula: Node) -> dict[Tree, str]:
     found = {tree: "" for tree, count in uses.items() if count > 1}
     for node in subterms(formula):
         if node.op == "named" and forest(node) in uses:
-            found[forest(node)] = node.data[0]
+            found[forest(node)] = name_of(node)
     kept = (tree for tree in found if tree.sort.name == "mat" and tree.args)
     return {tree: found[tree] for tree in kept if tree.op not in ("neg", "beside", "transpose")}
 
@@ -66,8 +75,8 @@ class Statement:
         self.claim, self.forest = claim, Forest()
         self.formula = build.implies(*claim.hypotheses, claim.conclusion)
         nodes = subterms(self.formula)
-        used = {node.data[0] for node in (*claim.symbols, *nodes) if node.op in VARIABLES}
-        used |= {*claim.dimensions, *(symbol.data[0] for symbol in claim.symbols)}
+        used = {name_of(node) for node in (*claim.symbols, *nodes) if node.op in VARIABLES}
+        used |= {*claim.dimensions, *(name_of(symbol) for symbol in claim.symbols)}
         self.field = "RR" if "R" in used else "R"
         self.has_blocks = any(len(size) > 1 for node in nodes for size in node.shape or ())
         self.w = w = Writer(self.forest)
@@ -86,7 +95,7 @@ class Statement:
         if abbreviate:
             self.reader.outer = self.reader.scope(self.variables, Scope()).binds
             self.reader.repeated = _repeated(self.forest, self.formula)
-        self.said = self._say(self.forest(self.formula), self.variables, {})
+        self.said = self._say(self.forest(self.formula), _Place(self.variables, {}, {}))
 
     def _declare(self, symbol: Node) -> str:
         """A function becomes a total one and its domain. It needs values for all its arguments."""
@@ -107,14 +116,12 @@ class Statement:
                 ("defined_at", (*slots,)) if domain else None,
             )
 
-        name, key, notations = symbol.data[0], signature(symbol), self.forest.symbols
+        name, key, notations = name_of(symbol), signature(symbol), self.forest.symbols
         if symbol.op == "predicate":
             notations["predicate", key] = declared(name, "?", "Prop")
         else:
-            token, kind = (
-                "x" if sort_of(symbol) == REAL else "-",
-                reader.type(sort_of(symbol), True),
-            )
+            token = "x" if sort_of(symbol) == REAL else "-"
+            kind = reader.type(sort_of(symbol), True)
             notations["function", key] = declared(name, token, kind, domain=True)
             notations["defined_at", key] = declared(f"{name}_defined", "?", "Prop")
         w.symbols[key] = w.fresh("f")
@@ -128,21 +135,15 @@ class Statement:
             )
         return f"pose ({w.symbols[key]} := {f'fun {binders} => ' * bool(binders)}{text})."
 
-    def _say(
-        self,
-        tree: Tree,
-        variables: Mapping[Node, Variable],
-        known: Mapping[str, str],
-        bound: Mapping[Node, Binding] = {},
-    ) -> _Said:
+    def _say(self, tree: Tree, place: _Place) -> _Said:
         if tree.op in ("true", "false"):
             return _Said(tree.op.title(), Shown(tree.op.title()), "exact (iff_refl _).")
         if tree.op in ("forall", "exists"):
-            return self._quantified(tree, variables, known, bound)
+            return self._quantified(tree, place)
         if tree.op not in ("and", "implies"):
-            return self._atom(tree, variables, known, bound)
-        left = self._say(tree.args[0], variables, known, bound)
-        right = self._say(tree.args[1], variables, {**known, **left.facts}, bound)
+            return self._atom(tree, place)
+        left = self._say(tree.args[0], place)
+        right = self._say(tree.args[1], place._replace(known={**place.known, **left.facts}))
         script = f"refine (@say_{tree.op} _ _ _ _ _ _). {{ {left.script} }}\n"
         script += f"intros {left.pattern}. {right.script}"
         if tree.op == "implies":
@@ -158,27 +159,17 @@ class Statement:
         shown, facts = conjunction([left.shown, right.shown]), {**left.facts, **right.facts}
         return _Said(inner, shown, script, f"[{left.pattern} {right.pattern}]", facts)
 
-    def _quantified(
-        self,
-        tree: Tree,
-        variables: Mapping[Node, Variable],
-        known: Mapping[str, str],
-        bound: Mapping[Node, Binding],
-    ) -> _Said:
+    def _quantified(self, tree: Tree, place: _Place) -> _Said:
         w, reader, (node, body) = self.w, self.reader, tree.binder
         variable, (binds, binder) = reader.variable(node), w.bind([node], guarded=False)
-        said = self._say(body, {**variables, node: variable}, known, {**bound, **binds})
+        variables, known, bound = place
+        said = self._say(body, _Place({**variables, node: variable}, known, {**bound, **binds}))
         reader.release(variable)
-        kind, guard, (plain, embed, onto) = (
-            w.type(sort_of(node)),
-            w.guard(node),
-            reader.embedding(node),
-        )
+        kind, guard = w.type(sort_of(node)), w.guard(node)
+        plain, embed, onto = reader.embedding(node)
         head = "@Every" if tree.op == "forall" else "@Exists"
-        start, text = (
-            f"{tree.op} ({variable.shown} : {reader.variable_type(node)})",
-            said.shown.text,
-        )
+        start = f"{tree.op} ({variable.shown} : {reader.variable_type(node)})"
+        text = said.shown.text
         text = start + (text.removeprefix(tree.op) if body.op == tree.op else f",\n{text}")
         text = _TWO_OF_ONE_TYPE.sub(r"\1 \3 : \2)", text)
         script = f"refine (@say_{tree.op} {kind} {plain} {guard} {embed} _ _ {onto} _).\n"
@@ -187,13 +178,8 @@ class Statement:
             call(head, kind, guard, f"(fun {binder} => {said.inner})"), Shown(text, 200), script
         )
 
-    def _atom(
-        self,
-        tree: Tree,
-        variables: Mapping[Node, Variable],
-        known: Mapping[str, str],
-        bound: Mapping[Node, Binding],
-    ) -> _Said:
+    def _atom(self, tree: Tree, place: _Place) -> _Said:
+        variables, known, bound = place
         outer = self.reader.scope(variables, Scope()).binds
         root = self.w.root = Scope()
         scope = Scope(root, {**outer, **bound})
@@ -229,7 +215,7 @@ class Statement:
         start = _filled(f"forall {_binders(self.parameters)},") + "\n" if self.parameters else ""
         return start + self._body([])
 
-    def theorem(self, lemma: Lemma) -> str:
+    def theorem(self, lemma: CoqLemma) -> str:
         """What follows `forall` in the statement of a theorem."""
         binders = _filled(_binders([(self.field, "rcfType"), *self.parameters]))
         return f"\n{binders},\n" + self._body([f"{need.name} {self.field}" for need in lemma.needs])
@@ -240,7 +226,7 @@ class Statement:
         names = [*(name for name, _ in self.parameters), *positive]
         return f"intros {' '.join(names)}." if names else ""
 
-    def proof_from(self, lemma: Lemma) -> str:
+    def proof_from(self, lemma: CoqLemma) -> str:
         """Proves the theorem, stated with `forall`, from the lemma of its claim."""
         sizes, scope = self.w.dimensions.values(), self.reader.scope(self.variables, Scope())
         names = ["R", *(f"n{s}" for s in sizes), *self.symbol_names]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from theory.coq.algebra import Algebra
+from theory.anatomy import binder, operand
+from theory.coq.algebra import NormalForms
 from theory.coq.definedness import Vouchers
 from theory.coq.derivatives import differentiated
 from theory.coq.notation import Unsupported
 from theory.coq.trees import SYMBOLS, Forest, multiplied, signature
 from theory.coq.witness import witnessed
-from theory.coq.writing import Binding, Need, Scope, Writer, call, in_order, product
+from theory.coq.writing import Introduced, Need, Scope, Writer, call, in_order, product
 from theory.kernel import build
 from theory.kernel.certificate import Entry
 from theory.kernel.substitution import canonical, resize, substitute
@@ -83,7 +84,7 @@ class Claim(NamedTuple):
         return wrap(" -> ".join(w.terms(map(forest, (*self.hypotheses, self.conclusion)), scope)))
 
 
-class Lemma(NamedTuple):
+class CoqLemma(NamedTuple):
     name: str
     claim: Claim
     needs: tuple[Need, ...]
@@ -111,10 +112,10 @@ def _worth_stating(ordered: Sequence[Theorem]) -> set[Theorem]:
     return chosen
 
 
-class Lemmas:
+class CoqLemmas:
     """The lemmas of one file. `basic` gives that of a law or a clause of an axiom."""
 
-    def __init__(self, theorems: Iterable[Theorem], basic: Callable[[Theorem], Lemma]) -> None:
+    def __init__(self, theorems: Iterable[Theorem], basic: Callable[[Theorem], CoqLemma]) -> None:
         ordered = steps(*theorems)
         nodes = subterms(*(node for step in ordered for node in (*step.nodes, step.conclusion)))
         sizes = {size for node in nodes for size in node.shape or ()}
@@ -125,9 +126,9 @@ class Lemmas:
         self.uses: dict[str, set[str]] = {}
         self._position = {step: k for k, step in enumerate(ordered)}
         self._order = {node: k for k, node in enumerate(nodes)}
-        self._lemmas: dict[Theorem, Lemma] = {}
+        self._lemmas: dict[Theorem, CoqLemma] = {}
 
-    def of(self, step: Theorem) -> Lemma:
+    def of(self, step: Theorem) -> CoqLemma:
         if step.rule in ("law", "axiom"):
             return self.basic(step)
         if step not in self._lemmas:
@@ -135,18 +136,18 @@ class Lemmas:
             self._lemmas[step] = self._prove(f"step_{self._position[step]}", hypotheses, step)
         return self._lemmas[step]
 
-    def of_entry(self, name: str, entry: Entry) -> Lemma:
+    def of_entry(self, name: str, entry: Entry) -> CoqLemma:
         for step in steps(entry.theorem):  # premises first, so that no lemma waits for another
             if step in self.general:
                 self.of(step)
         return self._prove(name, entry.given, entry.theorem)
 
-    def _prove(self, name: str, hypotheses: Sequence[Node], step: Theorem) -> Lemma:
+    def _prove(self, name: str, hypotheses: Sequence[Node], step: Theorem) -> CoqLemma:
         claim, prover = Claim.of(hypotheses, step.conclusion), _Prover(self)
         scope, wrap = claim.open(prover.w, "fun")
         prove = prover.proof if step in self._lemmas else prover.derived
         proof = wrap(prover.assuming(hypotheses, scope, lambda inner: prove(step, inner)))
-        lemma = Lemma(name, claim, tuple(sorted(prover.w.needs)))
+        lemma = CoqLemma(name, claim, tuple(sorted(prover.w.needs)))
         self.uses[name] = prover.uses
         self.texts[name] = (
             f"Lemma {name} {lemma.binders} :\n{claim.statement(self.forest)}.\n"
@@ -158,7 +159,7 @@ class Lemmas:
 class _Prover:
     """Writes the proof of one lemma. It has a method for each rule of the kernel."""
 
-    def __init__(self, lemmas: Lemmas) -> None:
+    def __init__(self, lemmas: CoqLemmas) -> None:
         self.lemmas, self.w = lemmas, Writer(lemmas.forest, lemmas.numbers)
         self.uses: set[str] = set()
 
@@ -173,7 +174,9 @@ class _Prover:
         names = [self.w.fresh("h") for _ in formulas]
         pairs = list(zip(formulas, names, strict=True))
         binders = " ".join(f"({name} : {self.text(formula, scope)})" for formula, name in pairs)
-        inner = Scope(scope, {canonical(formula): Binding(proof=name) for formula, name in pairs})
+        inner = Scope(
+            scope, {canonical(formula): Introduced(proof=name) for formula, name in pairs}
+        )
         return f"(fun {binders} =>\n{inner.close(prove(inner))})"
 
     def for_any(self, variable: Node, scope: Scope, prove: Callable[[Scope], str]) -> str:
@@ -282,7 +285,7 @@ class _Prover:
     def by_specialise(self, step: Theorem, scope: Scope) -> str:
         (general, *others), (term,) = step.premises, step.nodes
         vouchers = self.vouch(Vouchers(self.w, Scope(scope)), others)
-        passes = vouchers.passes(general.conclusion.args[0], term)
+        passes = vouchers.passes(binder(general.conclusion)[0], term)
         return vouchers.scope.close(
             call(self.proof(general, scope), self.text(term, scope), passes)
         )
@@ -290,7 +293,7 @@ class _Prover:
     def by_exhibit(self, step: Theorem, scope: Scope) -> str:
         w, (formula, term) = self.w, step.nodes
         vouchers = self.vouch(Vouchers(w, Scope(scope)), step.premises)
-        example = self.text(term, scope), vouchers.passes(formula.args[0], term)
+        example = self.text(term, scope), vouchers.passes(binder(formula)[0], term)
         instance = self.proof(step.premises[0], scope)
         return vouchers.scope.close(
             call("@exhibit", *w.range(w.tree(formula), scope), *example, instance)
@@ -298,7 +301,7 @@ class _Prover:
 
     def by_choose(self, step: Theorem, scope: Scope) -> str:
         w, (existence, use), (chosen,) = self.w, step.premises, step.nodes
-        variable, body = existence.conclusion.args
+        variable, body = binder(existence.conclusion)
         instance = [substitute(body, {variable: chosen})]
 
         def used(inner: Scope) -> str:
@@ -321,7 +324,8 @@ class _Prover:
     def by_algebra(self, step: Theorem, scope: Scope) -> str:
         w, (goal, combination) = self.w, map(self.w.tree, step.nodes)
         facts = {premise.conclusion: self.proof(premise, scope) for premise in step.premises}
-        algebra = Algebra(w, scope, {f.args[0]: p for f, p in facts.items() if f.op == "symmetric"})
+        symmetric = {M: p for fact, p in facts.items() if (M := operand(fact, "symmetric"))}
+        algebra = NormalForms(w, scope, symmetric)
         vouchers = self.vouch(algebra.vouchers, step.premises)
         equations = {w.tree(fact): proof for fact, proof in facts.items() if fact.op == "equal"}
         proofs = [
@@ -333,7 +337,7 @@ class _Prover:
         return algebra.close(call("@by_combination R", *w.sizes(goal), *terms, *proofs))
 
     def by_differentiate(self, step: Theorem, scope: Scope) -> str:
-        algebra = Algebra(self.w, scope)
+        algebra = NormalForms(self.w, scope)
         self.vouch(algebra.vouchers, step.premises)
         return algebra.close(differentiated(algebra, self.w.tree(step.nodes[0])))
 

@@ -7,8 +7,10 @@ together two pieces at a time.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, NamedTuple
 
+from theory.anatomy import name_of, rational
 from theory.coq.notation import LETTERS, NOTATIONS, Notation, Unsupported
 from theory.kernel import build
 from theory.kernel.syntax import (
@@ -77,6 +79,23 @@ class Tree:
         return () if self.op in SYMBOLS and not self.condition else self.args
 
     @property
+    def number(self) -> Fraction:
+        value = rational(self.node)
+        assert value is not None
+        return value
+
+    @property
+    def difference(self) -> tuple[Tree, Tree] | None:
+        """a and b, if the tree is a − b."""
+        if self.op == "add" and self.args[1].op == "neg":
+            return self.args[0], self.args[1].args[0]
+        return None
+
+    @property
+    def is_definedness(self) -> bool:
+        return self.op == "equal" and self.args[0] is self.args[1]
+
+    @property
     def binder(self) -> tuple[Node, Tree]:
         assert self.variable is not None and self.body is not None
         return self.variable, self.body
@@ -135,7 +154,7 @@ class Forest:
             case "schur_stable", count if count > 1:
                 return made("ms_stable", self._loops(args))
             case "constant", _:
-                return made(node.data[0], *args)
+                return made(name_of(node), *args)
             case "power" | "element", _:
                 return made(op, args[0], self.index(args[1]))
             case "total", _:

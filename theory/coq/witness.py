@@ -7,7 +7,8 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat
 
-from theory.coq.algebra import Algebra
+from theory.anatomy import binder, operands
+from theory.coq.algebra import NormalForms
 from theory.coq.definedness import MAX_INDEX, Vouchers
 from theory.coq.derivatives import differentiated
 from theory.coq.enclosures import IRRATIONAL, Enclosures, Irrational
@@ -22,7 +23,7 @@ from theory.coq.hints import (
 )
 from theory.coq.notation import Unsupported
 from theory.coq.trees import REAL, Tree, conditions
-from theory.coq.writing import Binding, Scope, Writer, call, computed, listed, rational
+from theory.coq.writing import Introduced, Scope, Writer, call, computed, listed, rational
 from theory.kernel import build
 from theory.kernel.differential import worked_out
 from theory.kernel.exact import Instance
@@ -90,11 +91,11 @@ class _Evaluator:
         tree, array = w.tree(variable), w.let(self.scope, "a", as_array(value))
         kind, lifted = w.type(tree.sort), self._lifted(tree, array)
         term = w.let(self.scope, "x", f"@known {kind} {lifted}")
-        self.scope.binds[variable] = Binding(term, "isT")
+        self.scope.binds[variable] = Introduced(term, "isT")
         self._arrays[tree] = array, f"(@erefl {kind} {lifted})"
         if variable.op == "natural":
             whole = call("@counts_whole R", term, *self._counted(tree))
-            self.scope.binds[variable] = Binding(term, whole)
+            self.scope.binds[variable] = Introduced(term, whole)
 
     def _riccati(self, node: Node) -> tuple[str, str, str]:
         """A rational solution's entries, the proof of them, and the proof that there is one."""
@@ -115,10 +116,8 @@ class _Evaluator:
         self.instance.learn(node, value)
         assert tree.condition is not None
         terms, kind = w.terms([*tree.args, w.tree(Y)], self.scope), w.type(tree.sort)
-        array, values = (
-            self._arrays[w.tree(Y)][0],
-            [w.value(t, self.scope) for t in (tree, w.tree(Y))],
-        )
+        array, _ = self._arrays[w.tree(Y)]
+        values = [w.value(t, self.scope) for t in (tree, w.tree(Y))]
         halves = f"(is_true {self.vouchers.own_flag(tree, self.scope)})", call("@eq", kind, *values)
         both = w.let(self.scope, "w", call(f"@by_{node.op} R", *w.sizes(tree), *terms, *proofs))
         self._solutions[node] = array, call("@proj2", *halves, both), call("@proj1", *halves, both)
@@ -149,14 +148,12 @@ class _Evaluator:
         """The names of a defined term's entries, and of the proof that they are."""
         if tree not in self._arrays:
             array, proof = self._evaluate(tree)
-            self._arrays[tree] = (
-                self.w.let(self.scope, "a", array),
-                self.w.let(self.scope, "e", proof),
-            )
+            array = self.w.let(self.scope, "a", array)
+            self._arrays[tree] = array, self.w.let(self.scope, "e", proof)
         return self._arrays[tree]
 
     def _derivative(self, tree: Tree) -> str:
-        algebra = Algebra(self.w, self.scope)
+        algebra = NormalForms(self.w, self.scope)
         algebra.vouchers.otherwise = self._condition
         return algebra.close(differentiated(algebra, tree))
 
@@ -174,7 +171,7 @@ class _Evaluator:
         if tree.op in IRRATIONAL and tree.sort == REAL:
             return self.enclosures.point(tree)
         if tree.op == "rank":
-            (A,) = tree.node.args
+            (A,) = operands(tree.node, "rank")
             array, proof = self._evaluated(w.tree(build.tr(build.mul(build.pinv(A), A))))
             return array, call(
                 "@e_rank R", *w.sizes(tree), *w.terms(tree.args, self.scope), array, proof
@@ -191,9 +188,9 @@ class _Evaluator:
             raise Unsupported(f"a determinant of more than {MAX_DETERMINANT} rows is not exported")
         pairs = [self._evaluated(arg) for arg in tree.args]
         arrays, proofs = [array for array, _ in pairs], [proof for _, proof in pairs]
-        data = [rational(*tree.node.data)] if tree.op == "number" else []
+        data = [rational(tree.number)] if tree.op == "number" else []
         start = f"@e_{tree.op} R", *w.sizes(tree), *data, *w.terms(tree.args, self.scope), *arrays
-        dims = [w.dim(size) for size in tree.sizes.values()]
+        dims = w.dims(tree)
         if tree.op in _COMPUTED:
             return call(f"a_{tree.op}", *dims, *data, *arrays), call(*start, *proofs)
         hint = w.let(self.scope, "a", as_array(*self._exact(tree)))
@@ -217,7 +214,7 @@ class _Evaluator:
         if op not in RELATIONS and op not in _EQUATIONS:
             raise Unsupported(f"the value of {relation.node.op} at an instance is not exported")
         pairs = [self._evaluated(arg) for arg in relation.args]
-        start = [*(w.dim(size) for size in relation.sizes.values()), *(array for array, _ in pairs)]
+        start = [*w.dims(relation), *(array for array, _ in pairs)]
         M, *others = (value for arg in relation.args for value in self._exact(arg))
         truth, hints, test = _tested(op, start, M, others)
         fact = call(f"@{'yes' if truth else 'no'}_{op} R", *start, *hints, computed(test))
@@ -248,7 +245,7 @@ class _Evaluator:
         w = self.w
         for part in (*conditions(formula), formula):
             if part.op == "derivative":
-                equation = w.tree(Node("equal", (part.node, worked_out(part.node))))
+                equation = w.tree(build.equal(part.node, worked_out(part.node)))
                 self.vouchers.add(equation, w.let(self.scope, "w", self._derivative(part)))
                 continue
             assert part.condition is not None
@@ -280,7 +277,7 @@ def witnessed(w: Writer, scope: Scope, formula: Node, data: Sequence[Any]) -> st
     quantifiers, values, sizes = [], {}, Instance({}, {})
     for entries in data:
         quantifiers.append(w.tree(formula))
-        variable, formula = formula.args
+        variable, formula = binder(formula)
         if variable in values:
             raise Unsupported(f"an instance that binds {variable} twice is not exported")
         shape = sizes.size(variable.rows), sizes.size(variable.cols)

@@ -6,10 +6,14 @@ Coq then has nothing to infer, and checks a proof in time close to linear in its
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from functools import reduce
 from itertools import count
 from typing import Any, NamedTuple
 
+from flint import fmpq
+
+from theory.anatomy import name_of
 from theory.coq.trees import (
     PROP,
     REAL,
@@ -34,8 +38,8 @@ def listed(kind: str, items: Iterable[object]) -> str:
     return "".join(texts) + f"(@nil {kind})" + ")" * len(texts)
 
 
-def rational(p: int, q: int) -> str:
-    return f"(Qmake {integer(p)} {q:#x})"
+def rational(x: Fraction | fmpq) -> str:
+    return f"(Qmake {integer(int(x.numerator))} {int(x.denominator):#x})"
 
 
 def integer(p: int) -> str:
@@ -53,7 +57,7 @@ def computed(test: str) -> str:
 
 def in_order(variables: Iterable[Node]) -> list[Node]:
     def key(variable: Node) -> tuple[Any, ...]:
-        name = variable.data[0]
+        name = name_of(variable)
         return name.rstrip("0123456789"), len(name), name, variable.op, str(variable.data)
 
     return sorted(variables, key=key)
@@ -73,7 +77,7 @@ class Need(NamedTuple):
 COMPLETE = Need("complete")
 
 
-class Binding(NamedTuple):
+class Introduced(NamedTuple):
     """A variable with the proof that it passes its guard, or a hypothesis with its proof."""
 
     term: str = ""
@@ -84,7 +88,7 @@ class Binding(NamedTuple):
 class Scope:
     """The inside of some binders. A definition goes in the outermost scope that can hold it."""
 
-    def __init__(self, parent: Scope | None = None, binds: dict[Node, Binding] | None = None):
+    def __init__(self, parent: Scope | None = None, binds: dict[Node, Introduced] | None = None):
         self.parent, self.binds = parent, binds or {}
         self.root: Scope = parent.root if parent else self
         self.lines: list[str] = []
@@ -96,7 +100,7 @@ class Scope:
             scope = scope.parent
         return scope
 
-    def find(self, key: Node) -> Binding | None:
+    def find(self, key: Node) -> Introduced | None:
         return self.home(frozenset((key,))).binds.get(key)
 
     def close(self, body: str) -> str:
@@ -149,6 +153,9 @@ class Writer:
     def sizes(self, tree: Tree) -> list[str]:
         return [self.size(size) for size in tree.sizes.values()]
 
+    def dims(self, tree: Tree) -> list[str]:
+        return [self.dim(size) for size in tree.sizes.values()]
+
     def dim(self, size: Size) -> str:
         return self._short("N", f"(dim {self.size(size)})")
 
@@ -173,7 +180,7 @@ class Writer:
 
     # Variables
 
-    def binding(self, variable: Node, scope: Scope) -> Binding:
+    def binding(self, variable: Node, scope: Scope) -> Introduced:
         if found := scope.find(variable):
             return found
         if variable.op == "natural":
@@ -182,16 +189,16 @@ class Writer:
         if variable.op == "sequence":
             entry = f"@value {self.type(Sort('mat', (variable.rows, variable.cols)))} {zeros}"
             zeros = f"(@known {self.type(sort_of(variable))} (fun _ : nat => {entry}))"
-        return Binding(zeros, "isT")
+        return Introduced(zeros, "isT")
 
-    def natural(self, k: str) -> Binding:
-        return Binding(f"(@known {self.type(REAL)} (of_nat R {k}))", f"(natural_known R {k})", k)
+    def natural(self, k: str) -> Introduced:
+        return Introduced(f"(@known {self.type(REAL)} (of_nat R {k}))", f"(natural_known R {k})", k)
 
-    def bind(self, variables: Iterable[Node], guarded: bool) -> tuple[dict[Node, Binding], str]:
+    def bind(self, variables: Iterable[Node], guarded: bool) -> tuple[dict[Node, Introduced], str]:
         """New names for the variables, and the binders that introduce them."""
         binds, binders = {}, []
         for variable in variables:
-            binds[variable] = Binding(name := self.fresh("x"), proof := self.fresh("g"))
+            binds[variable] = Introduced(name := self.fresh("x"), proof := self.fresh("g"))
             binders.append(f"({name} : {self.term_type(variable)})")
             binders += [f"({proof} : is_true ({self.guard(variable)} {name}))"] * guarded
         return binds, " ".join(binders)
@@ -238,7 +245,7 @@ class Writer:
             return call("and", *args) if tree.op == "and" else " -> ".join(args)
         if tree.op in ("forall", "exists"):
             return call("@Every" if tree.op == "forall" else "@Exists", *self.range(tree, scope))
-        extra = [rational(*tree.node.data)] if tree.op == "number" else []
+        extra = [rational(tree.number)] if tree.op == "number" else []
         extra += [self.body(tree, scope)] if tree.body else []
         if tree.sort == PROP:
             return "is_true " + call(f"@r_{tree.op} R", *self.sizes(tree), *args)
@@ -271,7 +278,7 @@ class Writer:
         if tree.body:
             fields |= {"body": self.body(tree, scope), "Tbody": self.type(tree.body.sort)}
         if tree.op == "number":
-            fields["data"] = rational(*tree.node.data)
+            fields["data"] = rational(tree.number)
         return f"({tree.notation.explicit.format(*operands, **fields)})"
 
     def applied(self, tree: Tree, values: Sequence[str], scope: Scope) -> str:

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from theory.anatomy import denied, operands, quantified
 from theory.explanation.displayed import Displayed
 from theory.explanation.document import (
     Block,
@@ -71,15 +72,10 @@ def replayed(section: str) -> Mapping[str, Entry]:
 
 def denied_claim(entry: Entry) -> tuple[tuple[Node, ...], Node] | None:
     """The hypotheses and conclusion of the claim that a theorem shows to be false, if any."""
-    formula: Node = entry.theorem.conclusion
-    given: list[Node] = []
-    while formula.op == "exists":
-        formula = formula.args[1]
-    if formula.op == "and":
-        *given, formula = formula.args
-    if entry.given or formula.op != "implies" or formula.args[1] is not build.FALSE:
-        return None
-    return tuple(given), formula.args[0]
+    _, body = quantified(entry.theorem.conclusion, "exists")
+    *given, last = operands(body, "and") or (body,)
+    claim = None if entry.given else denied(last)
+    return (tuple(given), claim) if claim else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -135,8 +131,8 @@ class Row(Displayed):
         if self.entry is None:
             nodes = [formula.node for formula in self.listing.formulas]
             return (), nodes[0] if len(nodes) == 1 else build.conjunction(*nodes)
-        denied = denied_claim(self.entry) if self.status == "refuted" else None
-        return denied or (self.entry.given, self.entry.theorem.conclusion)
+        refuted = denied_claim(self.entry) if self.status == "refuted" else None
+        return refuted or (self.entry.given, self.entry.theorem.conclusion)
 
     @cached_property
     def _statement(self) -> ShownStatement:
