@@ -6,6 +6,7 @@ from collections.abc import Container
 from fractions import Fraction
 
 from theory.kernel import build
+from theory.kernel.substitution import substitute
 from theory.kernel.syntax import Node, Size, subterms
 
 SIGNS = ("psd", "pd")
@@ -20,9 +21,18 @@ def rational(node: Node) -> Fraction | None:
     return Fraction(*node.data) if node.op == "number" else None
 
 
+def integer(node: Node) -> int | None:
+    return node.data[0] if node.op == "number" and node.data[1] == 1 else None
+
+
 def operand(node: Node, *ops: str) -> Node | None:
     """x, if the node is one of these operators or relations applied to x."""
     return node.args[0] if node.op in ops else None
+
+
+def stripped(node: Node, *ops: str) -> Node:
+    """As `operand`, or else the node itself."""
+    return operand(node, *ops) or node
 
 
 def operands(node: Node, op: str) -> tuple[Node, ...]:
@@ -44,6 +54,16 @@ def difference(term: Node) -> tuple[Node, Node] | None:
     """a and b, if the term is written a − b."""
     *leading, last = operands(term, "add")
     return (build.add(*leading), last.args[0]) if leading and last.op == "neg" else None
+
+
+def multiple(term: Node) -> tuple[Node, Node] | None:
+    """s and M, if the term is the scalar s times M."""
+    return (term.args[0], term.args[1]) if term.op == "scale" else None
+
+
+def fixed_power(term: Node) -> tuple[Node, int] | None:
+    """M and k, if the term is Mᵏ for an integer k."""
+    return (term.args[0], term.data[0]) if term.op == "pow" else None
 
 
 def counted_size(term: Node) -> Size | None:
@@ -68,6 +88,17 @@ def is_definedness(formula: Node) -> bool:
     return formula.op == "equal" and formula.args[0] is formula.args[1]
 
 
+def equated_to_transpose(formula: Node) -> Node | None:
+    """M, if the formula is M = Mᵀ or Mᵀ = M."""
+    both = sides(formula) or ()
+    return next((M for side in both if (M := operand(side, "transpose")) in both), None)
+
+
+def conditional(formula: Node) -> tuple[Node, Node] | None:
+    """f and g, if the formula is "f implies g"."""
+    return (formula.args[0], formula.args[1]) if formula.op == "implies" else None
+
+
 def denied(formula: Node) -> Node | None:
     """f, if the formula is "not f"."""
     return formula.args[0] if formula.op == "implies" and formula.args[1] is build.FALSE else None
@@ -80,6 +111,17 @@ def implication(formula: Node) -> tuple[list[Node], Node]:
         premise, formula = formula.args
         premises.append(premise)
     return premises, formula
+
+
+def binding(formula: Node, *ops: str) -> tuple[Node, Node] | None:
+    """The variable and the body, if the formula starts with one of these quantifiers."""
+    return (formula.args[0], formula.args[1]) if formula.op in ops else None
+
+
+def body_at(formula: Node, value: Node) -> Node:
+    """What a quantified formula says of one value of its variable."""
+    variable, body = formula.args
+    return substitute(body, {variable: value})
 
 
 def quantified(formula: Node, *ops: str) -> tuple[list[Node], Node]:
