@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from numerics import ContinuousLQR, Declared, FiniteHorizonLQR, InputError, Undecided, evaluate
-from numerics.families import DistributedLQR, MarkovJumpLQR, sample
+from numerics.families import Dissipativity, DistributedLQR, MarkovJumpLQR, sample
+from numerics.families.dissipativity import _ExactGame
+from numerics.linalg.peak.loop import rational
+from numerics.plants.l2.plant import Matrices
 from numerics.systems import REGIMES
 from tests.numerics.families.oracle import TRIALS, exact, trial
 from theory import Problem, nonneg, scalar
@@ -16,6 +19,25 @@ def test_costs_and_gradients_match_exact_arithmetic(name, regime):
     assert case.plant.cost(case.K) == pytest.approx(float(case.cost(exact(case.K))), 1e-8, 0)
     true = case.gradient()
     assert abs(case.plant.gradient(case.K) - true).max() <= 1e-8 * abs(true).max()
+
+
+def test_an_unstable_zero_sets_the_best_passivity_index():
+    """No gain moves the response to w at a zero of the response to u.
+
+    With Dw = 0 the search starts so near the ceiling that rounding would lose the game's A.
+    """
+    A, Bw, C = np.array([[0, 1], [-2, -0.3]]), np.array([0.3, 1]), np.array([-0.7, 0.1])
+    zero = np.roots([0.3, 0.19, -0.1]).max()
+    best = Dissipativity(A, [0, 1], Bw, [C], D=0.3)._certified()
+    assert best and not best.attained
+    assert -best.cost == pytest.approx(C @ np.linalg.solve(zero * np.eye(2) - A, Bw), 1e-6)
+
+
+def test_the_game_of_a_rational_plant_is_not_rounded():
+    wholes = [[-1, 2], [64, -4]], [[1], [8]], [[2, 4], [16, 1]], [[4, 1], [2, 32]], [[1], [2]]
+    game = _ExactGame(Matrices(*(rational(np.array(M, float)) / 3 for M in wholes)))
+    for block, rounded in zip(game._blocks(0.25), game.plant.game(0.25), strict=True):
+        assert np.array_equal(rational(block) * 3, rational(3 * rounded))
 
 
 def scalar_chain(pole, T, delay=0, **noise):
