@@ -52,6 +52,59 @@ def test_few_modules_are_loose(package):
     assert len(list((ROOT / package).glob("*.py"))) <= 10
 
 
+def is_field(node, *names):
+    return isinstance(node, ast.Attribute) and node.attr in names
+
+
+def asks_for_an_operator(node):
+    """As `x.op == "inv"`, `x.op in ("psd", "pd")` and `match x.op` do."""
+    if isinstance(node, ast.Compare) and is_field(node.left, "op"):
+        return any(isinstance(x, ast.Constant) for x in ast.walk(node.comparators[0]))
+    return isinstance(node, ast.Match) and is_field(node.subject, "op")
+
+
+def picks_a_part(node):
+    """As `x.args[0]`, `x.data[0]`, `a, b = x.args` and `f(*x.args)` do."""
+    if isinstance(node, ast.Subscript):
+        is_position = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, int)
+        return is_field(node.value, "args") or (is_field(node.value, "data") and is_position)
+    unpacks = isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple)
+    return (unpacks or isinstance(node, ast.Starred)) and is_field(node.value, "args", "data")
+
+
+def decoders(source):
+    """The functions that test a node's operator, and pick its parts by position."""
+    return [
+        f"{getattr(function, 'name', 'lambda')}, line {function.lineno}"
+        for function in ast.walk(ast.parse(source))
+        if isinstance(function, ast.FunctionDef | ast.Lambda)
+        and any(map(asks_for_an_operator, ast.walk(function)))
+        and any(map(picks_a_part, ast.walk(function)))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "decodes"),
+    [
+        ('return x.args[0] if x.op == "inv" else x', True),
+        ('return x.op in ("pow", "block") and x.data[0]', True),
+        ('if x.op != "equal": left, right = x.args', True),
+        ('match x.op:\n        case "implies": return g(*x.args)', True),
+        ("return RULES[x.op](*x.args)", False),
+        ('return x.op == "inv" or any(map(f, x.args))', False),
+    ],
+)
+def test_decoding_by_hand_is_recognised(body, decodes):
+    assert bool(decoders(f"def f(x):\n    {body}")) is decodes
+
+
+@pytest.mark.parametrize("package", ["numerics", "schurly"])
+def test_no_node_is_decoded_by_hand(package):
+    """`theory/anatomy.py` and the operator records know where the parts of a node are."""
+    paths = (ROOT / package).rglob("*.py")
+    assert not [f"{x}: {f}" for x in paths for f in decoders(x.read_text(encoding="utf-8"))]
+
+
 def test_the_kernel_loads_alone():
     modules = loaded_by("import theory.kernel.certificate")
     assert {name.split(".")[1] for name in modules if name.startswith("theory.")} == {"kernel"}

@@ -14,12 +14,13 @@ import numpy as np
 from numerics.convex import loop
 from numerics.convex.loop import Attempt, Point, Progress
 from numerics.convex.program import build_program, one_at_a_time
+from numerics.declared.data import numeric_conjuncts
 from numerics.declared.evaluated import Evaluated
 from numerics.declared.scaling import Scaling
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.results import Optimum
-from numerics.terms.relations import conditions, cones, is_numeric
+from numerics.terms.relations import conditions, cones
 from numerics.terms.translation import as_equation
 from theory.declaring.problem import Problem
 from theory.kernel import build
@@ -52,8 +53,7 @@ def _inset(constraints: Sequence[Node], units: Scaling) -> Iterator[Formula]:
 
 def _program(units: Scaling, extra: Sequence[Node] = ()) -> Problem:
     declared = units.plant.declaration
-    numeric = filter(is_numeric, conjuncts(declared.constraints))
-    constraints = list(_inset([*numeric, *extra], units))
+    constraints = list(_inset([*numeric_conjuncts(declared.constraints), *extra], units))
     cost = weight * Term(units.rewritten(declared.convex_cost.node))
     return replace(declared, given=[], constraints=constraints, convex_cost=cost)
 

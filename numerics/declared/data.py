@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from numerics import inputs
@@ -15,11 +15,17 @@ from theory.declaring.problem import Problem
 from theory.kernel.syntax import Node, dimensions, free_variables
 from theory.language import printing
 from theory.language.formulas import conjuncts
+from theory.language.terms import Formula
 
 
 def require_declaration(problem: object) -> None:
     if not isinstance(problem, Problem):
         raise InputError(f"expected a theory.Problem, got {type(problem).__name__}")
+
+
+def numeric_conjuncts(formulas: Iterable[Formula]) -> list[Node]:
+    """Those that numbers can settle."""
+    return list(filter(is_numeric, conjuncts(formulas)))
 
 
 def data_variables(problem: Problem) -> list[Node]:
@@ -37,7 +43,7 @@ def bound_data(problem: Problem, named: Mapping[str, Any]) -> Evaluation:
             f"{problem.name} has no data named {', '.join(strangers)}: its data are "
             f"{', '.join(names)}"
         )
-    given = [formula for formula in conjuncts(problem.given) if is_numeric(formula)]
+    given = numeric_conjuncts(problem.given)
     # A variable that only the quantified hypotheses mention, such as a horizon, is optional.
     needed = {x for root in problem.parts if is_numeric(root) for x in free_variables(root)}
     needed = {x for x in variables if x in needed or any(x in f.free for f in given)}

@@ -12,7 +12,7 @@ import numpy as np
 import scipy.linalg
 
 from numerics import inputs
-from numerics.declared.data import bound_data, require_declaration
+from numerics.declared.data import bound_data, numeric_conjuncts, require_declaration
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.linalg.balls import Ball
@@ -59,7 +59,7 @@ class Evaluated(Plant):
         self.patterns = {name: self._mask(name, mask) for name, mask in (patterns or {}).items()}
         policy = declaration.policy
         self.pattern = self.patterns.get(policy.name, np.ones(self._shape(policy.node), bool))
-        self.feasibility = list(filter(is_numeric, conjuncts(declaration.feasible)))
+        self.feasibility = numeric_conjuncts(declaration.feasible)
         for formula in conjuncts([*declaration.feasible, *declaration.constraints]):
             names = sorted({str(x) for x in formula.free} & self._unknowns.keys())
             if not is_numeric(formula) and names and self.patterns.keys().isdisjoint(names):
@@ -268,7 +268,7 @@ class Evaluated(Plant):
     def violations(self, values: Evaluation) -> dict[Node, float]:
         """The relative error of a point in the closure of each constraint that numbers can test."""
         blur = blurred(values, [x.node for x in self.declaration.variables], 1e-3)
-        constraints = filter(is_numeric, conjuncts(self.declaration.constraints))
+        constraints = numeric_conjuncts(self.declaration.constraints)
         return {formula: violation(closure(formula), values, blur) for formula in constraints}
 
     def is_lift(self, K: Array, point: Mapping[str, Array], excess: float = 1e-6) -> bool:

@@ -12,8 +12,8 @@ from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.linalg.minimise import minimise
 from numerics.results import Optimum
-from numerics.terms.interpreter import has_peak
 from numerics.terms.relations import cones, holds
+from theory.anatomy import occurrences
 from theory.kernel import build
 
 STEPS = 1500
@@ -38,7 +38,7 @@ def descend(plant: Evaluated, start: Array) -> Optimum:
     inside = [M for M, _ in cones(plant.feasibility) if holds(build.pd(M), plant.at(start))]
     walls = list(map(build.logdet, inside))
     unit = abs(plant.cost(start)) or 1.0
-    steps = PEAK_STEPS if has_peak(cost) else STEPS
+    steps = PEAK_STEPS if occurrences({"constant"}, cost) else STEPS
     path: list[tuple[float, float]] = []
 
     def policy_of(entries: Array) -> Array:

@@ -17,9 +17,10 @@ from numerics.declared.evaluated import Evaluated
 from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.terms.interpreter import Evaluation
+from theory.anatomy import occurrences, operand, operands
 from theory.calculus.gramians import gramians
 from theory.kernel import build
-from theory.kernel.syntax import OPERATORS, Node, free_variables, subterms
+from theory.kernel.syntax import Node, free_variables
 from theory.language.blocks import inclusions
 from theory.rewriting import replaced
 
@@ -122,7 +123,7 @@ class Metrics:
 
     def _weighs_solution(self) -> bool:
         """Whether the policy multiplies the solution in the cost."""
-        products = (x for x in subterms(self.cost) if x.op in ("mul", "scale"))
+        products = occurrences(("mul", "scale"), self.cost)
         return any({self.policy, self.held} <= x.free for x in products)
 
     def _places(self, term: Node, flipped: bool) -> Iterator[Position]:
@@ -138,16 +139,16 @@ class Metrics:
             yield Position(flipped)
         elif self.policy not in term.free:
             return
-        elif term.op == "transpose":
-            yield from self._places(term.args[0], not flipped)
+        elif inner := operand(term, "transpose"):
+            yield from self._places(inner, not flipped)
         elif term.op == "mul":
-            yield from within(*term.args)
+            yield from within(*operands(term, "mul"))
         elif term.op == "block":
-            for k, entry in enumerate(term.args):
+            for k, entry in enumerate(operands(term, "block")):
                 rows, cols = inclusions(term, k)
                 yield from within(rows, entry, build.transpose(cols))
         elif term.op in ("add", "neg", "scale", "named"):
-            for part in term.args[OPERATORS[term.op].strict]:
+            for part in self.plant.at(None).operands(term):
                 yield from self._places(part, flipped)
         else:
             raise InputError(

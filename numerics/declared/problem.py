@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from numerics.declared import local_minima
+from numerics.declared.data import numeric_conjuncts
 from numerics.declared.evaluated import TOLERANCE, Evaluated
 from numerics.declared.scaling import Scaling, ScalingAt
 from numerics.declared.segment import DeclaredCheck, Residual, Segment
@@ -21,12 +22,11 @@ from numerics.inputs import Array
 from numerics.results import Optimum, descent_alone
 from numerics.terms.estimates import jittered
 from numerics.terms.interpreter import Evaluation
-from numerics.terms.relations import holds, is_numeric
+from numerics.terms.relations import holds
 from numerics.terms.units import natural_units
 from numerics.threads import cached_property
 from theory.kernel.syntax import Node
 from theory.language import printing
-from theory.language.formulas import conjuncts
 
 if TYPE_CHECKING:
     from numerics.convex.loop import Progress
@@ -300,7 +300,7 @@ class Declared(Evaluated):
 
     def irregularity(self, K: Array) -> str | None:
         """Which of the declaration's `regular` conditions fails at K, of those numbers can test."""
-        conditions, values = filter(is_numeric, conjuncts(self.declaration.regular)), self.at(K)
+        conditions, values = numeric_conjuncts(self.declaration.regular), self.at(K)
         broken = (f"it breaks {printing.text(f)}" for f in conditions if not holds(f, values))
         return next(broken, None)
 

@@ -30,7 +30,7 @@ MAX_SIZE = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SampledProblem:
     """A numeric problem with two feasible policies."""
 
     plant: Plant
@@ -80,7 +80,7 @@ class Sample:
 
     def __repr__(self) -> str:
         named = self.plant.data | {"K": self.K, "other": self.other}
-        return f"Sample({', '.join(f'{name}={M.tolist()}' for name, M in named.items())})"
+        return f"SampledProblem({', '.join(f'{name}={M.tolist()}' for name, M in named.items())})"
 
 
 def _size_ranges(problem: Problem | str, sizes: Sizes) -> dict[str, tuple[int, int]]:
@@ -106,15 +106,15 @@ def _first_guess(x: Node, formulas: list[Node], floats: Floats, rng: np.random.G
     return (M + M.T) / 2 if is_symmetric else M
 
 
-def _paired(plant: Plant, K: Array, rng: np.random.Generator) -> Sample:
+def _paired(plant: Plant, K: Array, rng: np.random.Generator) -> SampledProblem:
     """The other policy is a random step from K, halved until it and its double are feasible."""
     step = plant.project(rng.integers(-6, 7, K.shape) / 4)
     while any(plant.trial_cost(K + t * step) == np.inf for t in (1, 2)) and step.any():
         step = step / 2 if abs(step).max() > 1e-6 else 0 * step
-    return Sample(plant, K, K + step)
+    return SampledProblem(plant, K, K + step)
 
 
-def sample(problem: Problem | str, sizes: Sizes = DEFAULT_SIZES, seed: Any = 0) -> Sample:
+def sample(problem: Problem | str, sizes: Sizes = DEFAULT_SIZES, seed: Any = 0) -> SampledProblem:
     """Random data for a declaration, or for a family by name, with two feasible policies.
 
     `sizes` is an integer, a range (least, most), or either for each dimension by name. A family
@@ -151,11 +151,11 @@ def sample(problem: Problem | str, sizes: Sizes = DEFAULT_SIZES, seed: Any = 0) 
 
 
 def samples(problem: Problem | str, sizes: Sizes = DEFAULT_SIZES) -> Any:
-    """A Hypothesis strategy of `Sample`. It draws the dimensions and a seed, and shrinks those."""
+    """`sample` as a Hypothesis strategy. It draws the dimensions and a seed, and shrinks those."""
     from hypothesis import reject
     from hypothesis import strategies as st
 
-    def built(sizes: dict[str, int], seed: int) -> Sample:
+    def built(sizes: dict[str, int], seed: int) -> SampledProblem:
         try:
             return sample(problem, sizes, seed)
         except Undecided:  # the hypotheses may rule these dimensions out
@@ -183,7 +183,7 @@ def property_test(
         suppress_health_check=[HealthCheck.too_slow],
     )
     @given(samples(problem, sizes))
-    def test(case: Sample) -> None:
+    def test(case: SampledProblem) -> None:
         try:
             failures = case.failures()
         except Undecided:

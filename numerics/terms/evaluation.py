@@ -19,6 +19,7 @@ from numerics.linalg.stability import rational
 from numerics.terms.estimates import ACCURACY, MAX_BALL_ROWS, estimate, in_floats
 from numerics.terms.floats import each_system, finite
 from numerics.terms.interpreter import Arithmetic, Evaluation, Floats
+from theory.anatomy import counted_size
 from theory.kernel import build
 from theory.kernel.exact import Instance
 from theory.kernel.matrices import BITS, Undefined
@@ -119,8 +120,7 @@ def bind(roots: Iterable[Node], values: Mapping[Any, Any]) -> Evaluation:
 def _name(key: Any) -> str:
     if not isinstance(key, Term):
         return str(key)
-    is_dimension = key.node.op == "tr" and key.node.args[0].op == "eye"
-    return str(key.node.args[0].rows[0]) if is_dimension else key.name
+    return str(size[0]) if (size := counted_size(key.node)) else key.name
 
 
 def _shaped(variable: Node, array: Array, arithmetic: Arithmetic) -> Array:
@@ -129,7 +129,7 @@ def _shaped(variable: Node, array: Array, arithmetic: Arithmetic) -> Array:
         raise InputError(f"{name} must be one of 0, 1, 2, …")
     if variable.op in ("scalar", "natural"):
         return array if array.shape[-2:] == (1, 1) else array[..., None, None]
-    rows, cols = arithmetic.length(variable.rows), arithmetic.length(variable.cols)
+    rows, cols = arithmetic.shape(variable)
     try:
         return inputs.as_matrix(name, array, rows, cols, batch=True)
     except InputError as error:

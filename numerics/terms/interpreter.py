@@ -148,7 +148,3 @@ def flattened(matrices: Sequence[Array]) -> Array:
 
 def is_brittle(term: Node) -> bool:
     return any(OPERATORS[x.op].brittle for x in subterms(term))
-
-
-def has_peak(term: Node) -> bool:
-    return any(x.op == "constant" for x in subterms(term))

@@ -10,6 +10,7 @@ import numpy as np
 from numerics.errors import InputError
 from numerics.inputs import Array
 from numerics.linalg.peak import GAIN, SHORTAGE, Supply
+from theory.anatomy import name_of
 from theory.kernel.syntax import Node
 from theory.language import printing
 
@@ -39,9 +40,9 @@ class Operation(NamedTuple):
     @property
     def peak(self) -> tuple[Supply, float]:
         """A `constant` that has a value is a multiple of the peak of a form."""
-        if self.node.data[0] not in PEAKS:
+        if name_of(self.node) not in PEAKS:
             raise self.lacking()
-        return PEAKS[self.node.data[0]]
+        return PEAKS[name_of(self.node)]
 
     def apply(self, op: str, *operands: Value) -> Value:
         """Another operator, in the same arithmetic."""

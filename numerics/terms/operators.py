@@ -49,12 +49,13 @@ def _given(at: Operation) -> Value:
     raise InputError(f"no value is given for {printing.text(at.node)}")
 
 
-def _first(at: Operation, M: Value, *_: Value) -> Value:
-    return M
-
-
-def _sum(at: Operation, *terms: Value) -> Value:
-    return reduce(operator.add, terms)
+def _sum(**rest: Any) -> Forms:
+    """The sum of its operands, of which there may be just one."""
+    return _alike(
+        lambda at, *terms: reduce(operator.add, terms),
+        lambda at, G, value, *terms: [G] * len(terms),
+        **rest,
+    )
 
 
 def _product(at: Operation, *factors: Value) -> Value:
@@ -151,8 +152,22 @@ def _series_weight(at: Operation, G: Value, M: Value, series: Rule) -> Value:
     return _quarters(at, series(doubled), [M] * 4, 2)[1]
 
 
-def _power(M: Value, k: int) -> Value:
-    return Ball(M.entries**k) if isinstance(M, Ball) else np.linalg.matrix_power(M, k)
+def _power(exponent: Callable[..., int], **rest: Any) -> Forms:
+    """`exponent` takes the operation, and the index if the power has one."""
+
+    def rule(at: Operation, M: Value, *index: Value) -> Value:
+        k = exponent(at, *index)
+        return Ball(M.entries**k) if isinstance(M, Ball) else np.linalg.matrix_power(M, k)
+
+    def adjoint(at: Operation, G: Value, value: Value, M: Value, *index: Value) -> list[Value]:
+        return [_series_weight(at, G, M, lambda N: rule(at, N, *index)), *(0 * k for k in index)]
+
+    return Forms(rule, rule, adjoint, **rest)
+
+
+def _even_power(at: Operation, s: Value) -> Value:
+    (k,) = at.node.data
+    return lacking(at) if k % 2 else _atom("power", k, scalars_only=True)(at, s)
 
 
 def _times(slope: Rule) -> Callable[..., list[Value]]:
@@ -281,11 +296,13 @@ OPERATORS: dict[str, Forms] = {
         traced=lambda at: at.arithmetic.identity(at.arithmetic.sizes[at.node.rows[0]]),
         units="aA",
     ),
-    "add": _alike(
-        _sum, lambda at, G, value, *terms: [G] * len(terms), units="ab ab", linear="jointly"
-    ),
+    "add": _sum(units="ab ab", linear="jointly"),
     "neg": _alike(
-        lambda at, M: -M, lambda at, G, *_: [-G], units="ab ab", linear="jointly", size=_first
+        lambda at, M: -M,
+        lambda at, G, *_: [-G],
+        units="ab ab",
+        linear="jointly",
+        size=lambda at, M: M,
     ),
     "transpose": _alike(
         lambda at, M: M.T,
@@ -326,17 +343,7 @@ OPERATORS: dict[str, Forms] = {
         units=_block_units,
         linear="jointly",
     ),
-    "pow": Forms(
-        lambda at, M: _power(M, *at.node.data),
-        lambda at, M: _power(M, *at.node.data),
-        lambda at, G, value, M: [_series_weight(at, G, M, lambda N: _power(N, *at.node.data))],
-        lambda at, M: (
-            _atom("power", *at.node.data, scalars_only=True)(at, M)
-            if at.node.data[0] % 2 == 0
-            else lacking(at)
-        ),
-        units="aA aA",
-    ),
+    "pow": _power(lambda at: at.node.data[0], cvxpy=_even_power, units="aA aA"),
     "inv": Forms(
         floats.inv,
         balls.inv,
@@ -353,9 +360,7 @@ OPERATORS: dict[str, Forms] = {
     "lyap": _lyapunov(discrete=False),
     "dlyap": _lyapunov(discrete=True),
     "constant": Forms(floats.peak, balls.peak, _peak_weights, units=_peak_units),
-    "named": _alike(
-        _first,
-        lambda at, G, *_: [G],
+    "named": _sum(
         operands=lambda at: at.node.args[:1],
         units=lambda exponents, node, result, first, *_: exponents.follow("ab ab", result, first),
         linear="jointly",
@@ -366,19 +371,9 @@ OPERATORS: dict[str, Forms] = {
         balls=lambda at, *rule: rule[0] if rule else _quotient(at),
         operands=_worked_out,
     ),
-    "total": _alike(
-        _sum, lambda at, G, value, *terms: [G] * len(terms), operands=_summands, linear="jointly"
-    ),
-    "element": _alike(_first, lambda at, G, *_: [G], operands=_element),
-    "power": Forms(
-        lambda at, M, k: _power(M, _index(at, k)),
-        lambda at, M, k: _power(M, _index(at, k)),
-        lambda at, G, value, M, k: [
-            _series_weight(at, G, M, lambda N: _power(N, _index(at, k))),
-            0 * k,
-        ],
-        units="aA cC aA",
-    ),
+    "total": _sum(operands=_summands, linear="jointly"),
+    "element": _sum(operands=_element),
+    "power": _power(_index, units="aA cC aA"),
     "expm": Forms(
         one_by_one(lambda at, M: scipy.linalg.expm(M)),
         lambda at, M: Ball(M.entries.exp()),
@@ -439,8 +434,6 @@ OPERATORS: dict[str, Forms] = {
         lambda at, G, value, A: [0 * A],
         brittle=True,
     ),
-    **{
-        name: Forms(rules.floats, rules.balls, rules.adjoint, units="aA aB AA BB AA")
-        for name, rules in (("care", Riccati(discrete=False)), ("dare", Riccati(discrete=True)))
-    },
+    "care": Riccati(discrete=False).forms(),
+    "dare": Riccati(discrete=True).forms(),
 }

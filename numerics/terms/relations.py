@@ -15,9 +15,9 @@ from numerics.linalg import lyapunov, stability
 from numerics.terms.balls import centre, largest_eigenvalue
 from numerics.terms.floats import leading_eigenvalue
 from numerics.terms.interpreter import Evaluation
-from theory.anatomy import difference
+from theory import anatomy
 from theory.kernel import build
-from theory.kernel.syntax import OPERATORS, SCALAR, KernelError, Node, subterms
+from theory.kernel.syntax import OPERATORS, SCALAR, KernelError, Node
 from theory.language import printing
 
 TOLERANCE = 1e-9
@@ -163,7 +163,7 @@ def closure(formula: Node) -> Node:
 
 def is_numeric(formula: Node) -> bool:
     """Whether numbers can settle it: it has no quantifier and no uninterpreted symbol."""
-    return not any(x.op in ("forall", "exists", "function", "predicate") for x in subterms(formula))
+    return not anatomy.occurrences(("forall", "exists", "function", "predicate"), formula)
 
 
 def blurred(
@@ -202,17 +202,15 @@ def folded(
     false: T,
 ) -> T:
     """One result for a formula without quantifiers, from a rule for each connective."""
-    match formula.op:
-        case "false":
-            return false
-        case "and":
-            return conjunction(
-                [folded(x, atom, conjunction, implication, false) for x in formula.args]
-            )
-        case "implies":
-            return implication(*formula.args)
-        case op if op in RELATIONS:
-            return atom(*conditions([formula]))
+    if formula.op in RELATIONS:
+        return atom(*conditions([formula]))
+    if formula is build.FALSE:
+        return false
+    if formula.op == "and":
+        parts = anatomy.operands(formula, "and")
+        return conjunction([folded(x, atom, conjunction, implication, false) for x in parts])
+    if formula.op == "implies":
+        return implication(*anatomy.operands(formula, "implies"))
     raise TypeError(f"numbers cannot test {printing.text(formula)}")
 
 
@@ -231,7 +229,7 @@ def sides(condition: Condition, values: Evaluation) -> Sides:
         error = values[relation.zero(*condition.operands)].norm()
         if not relation.cone or error > 0:
             return Sides(arb(0), error, False)
-    parts = difference(M)
+    parts = anatomy.difference(M)
     smaller = values[parts[1]] if parts else 0 * values[M]
     if M.shape == SCALAR:
         return Sides(values[parts[0] if parts else M].trace(), smaller.trace(), relation.strict)

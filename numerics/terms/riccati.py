@@ -14,13 +14,17 @@ from numerics.errors import InputError, Undecided
 from numerics.inputs import Array
 from numerics.linalg.balls import Ball, NeedsPrecision
 from numerics.terms import balls, floats
-from numerics.terms.operation import Operation, Value
+from numerics.terms.operation import Forms, Operation, Value
 
 MAX_STEPS = 12
 
 
 class Riccati(NamedTuple):
     discrete: bool
+
+    def forms(self) -> Forms:
+        rounded = floats.one_by_one(self._in_floats)
+        return Forms(rounded, self._in_balls, self._adjoint, units="aA aB AA BB AA")
 
     def _loop(self, at: Operation, X: Value, A: Value, B: Value, R: Value) -> tuple[Value, ...]:
         """The curvature's inverse, the gain of u = −K x that is best against X, and its loop."""
@@ -47,19 +51,16 @@ class Riccati(NamedTuple):
         except (np.linalg.LinAlgError, ValueError):
             raise Undecided("no stabilising solution of a Riccati equation was found") from None
 
-    def floats(self, at: Operation, *operands: Array) -> Array:
-        def solve(at: Operation, *matrices: Array) -> Array:
-            X = self._guess(*matrices)
-            with suppress(InputError):
-                for _ in range(MAX_STEPS):
-                    X = X + (step := self._step(at, X, *matrices))
-                    if (abs(step) <= 1e-9 * np.outer(*[abs(X.diagonal()) ** 0.5] * 2)).all():
-                        return X
-            raise Undecided("no stabilising solution of a Riccati equation was found")
+    def _in_floats(self, at: Operation, *operands: Array) -> Array:
+        X = self._guess(*operands)
+        with suppress(InputError):
+            for _ in range(MAX_STEPS):
+                X = X + (step := self._step(at, X, *operands))
+                if (abs(step) <= 1e-9 * np.outer(*[abs(X.diagonal()) ** 0.5] * 2)).all():
+                    return X
+        raise Undecided("no stabilising solution of a Riccati equation was found")
 
-        return floats.one_by_one(solve)(at, *operands)
-
-    def balls(self, at: Operation, A: Ball, B: Ball, Q: Ball, R: Ball) -> Ball:
+    def _in_balls(self, at: Operation, A: Ball, B: Ball, Q: Ball, R: Ball) -> Ball:
         operands = A, B, balls.symmetric(at, Q), balls.symmetric(at, R)
         with suppress(InputError, Undecided, NeedsPrecision):
             return self._enclosed(
@@ -91,7 +92,7 @@ class Riccati(NamedTuple):
             raise NeedsPrecision("the solution of a Riccati equation could not be enclosed")
         return X + image
 
-    def adjoint(self, at: Operation, G: Value, X: Value, *operands: Value) -> list[Any]:
+    def _adjoint(self, at: Operation, G: Value, X: Value, *operands: Value) -> list[Any]:
         """The gain is optimal, so its own change drops out."""
         A, B, _, R = operands
         _, K, F = self._loop(at, X, A, B, R)

@@ -14,7 +14,7 @@ from numerics.inputs import Array
 from numerics.terms.interpreter import Arithmetic, Evaluation
 from numerics.terms.operators import OPERATORS
 from numerics.terms.relations import conditions
-from theory.anatomy import operands
+from theory.anatomy import exponentiation, operand, operands, rational, scaling
 from theory.kernel import build
 from theory.kernel.syntax import Node, free_variables
 from theory.language import printing
@@ -41,8 +41,10 @@ def symmetric_variables(formulas: Iterable[Node]) -> set[Node]:
     def forced(M: Node) -> set[Node]:
         if M.op == "matrix":
             return {M}
-        if M.op == "neg" or (M.op == "scale" and M.args[0].op == "number" and M.args[0].data[0]):
-            return forced(M.args[-1])
+        if negated := operand(M, "neg"):
+            return forced(negated)
+        if (multiple := scaling(M)) and rational(multiple[0]):
+            return forced(multiple[1])
         return {x for block in on_diagonal(M) for x in forced(block)}
 
     return {x for c in conditions(formulas) if c.relation.symmetric for x in forced(*c.operands)}
@@ -50,11 +52,11 @@ def symmetric_variables(formulas: Iterable[Node]) -> set[Node]:
 
 def as_equation(quotient: Node, value: Node) -> Node:
     """That a term such as L P⁻¹ has this value, with its outer inverses multiplied away."""
-    factors = list(operands(quotient, "mul"))
-    while len(factors) > 1 and factors[-1].op == "inv":
-        value = build.mul(value, factors.pop().args[0])
-    while len(factors) > 1 and factors[0].op == "inv":
-        value = build.mul(factors.pop(0).args[0], value)
+    factors = operands(quotient, "mul")
+    while len(factors) > 1 and (divisor := operand(factors[-1], "inv")):
+        factors, value = factors[:-1], build.mul(value, divisor)
+    while len(factors) > 1 and (divisor := operand(factors[0], "inv")):
+        factors, value = factors[1:], build.mul(divisor, value)
     return build.equal(build.mul(*factors), value)
 
 
@@ -73,8 +75,9 @@ class Translation(Evaluation):
     def __missing__(self, node: Node) -> Any:
         if self.is_data(node):
             return self.data[node]
-        if node.op == "tr" and (quadratic := self._trace(node.args[0])) is not None:
-            return cp.reshape(quadratic, (1, 1), order="C")
+        if (M := operand(node, "tr")) and not self.is_affine(M):  # a sum of convex atoms, then
+            parts = [self._trace_of_product(*monomial) for monomial in self._monomials(M)]
+            return cp.reshape(sum(parts[1:], parts[0]), (1, 1), order="C")
         return super().__missing__(node)
 
     def operands(self, node: Node) -> Sequence[Node]:
@@ -88,33 +91,24 @@ class Translation(Evaluation):
         fits = linear == "jointly" or (linear == "separately" and len(moving) == 1)
         return fits and all(map(self.is_affine, moving))
 
-    def _trace(self, M: Node) -> Any:
-        """tr M as a sum of convex atoms; None if M is affine, which needs no such care."""
-        if self.is_affine(M):
-            return None
-        parts = [self._trace_of_product(*monomial) for monomial in self._monomials(M)]
-        return sum(parts[1:], parts[0])
-
     def _monomials(self, M: Node) -> list[tuple[float, list[Node]]]:
         """M as a sum of weighted products, multiplied out as far as its affine factors."""
         if self.is_affine(M) and M.op != "mul":
             return [(1.0, [M])]
-        match M.op:
-            case "add" | "total" | "named":
-                return [monomial for arg in self.operands(M) for monomial in self._monomials(arg)]
-            case "neg":
-                return [(-c, factors) for c, factors in self._monomials(M.args[0])]
-            case "scale" if self.is_data(M.args[0]):
-                weight = self.data[M.args[0]].item()
-                return [(weight * c, factors) for c, factors in self._monomials(M.args[1])]
-            case "pow" if M.data[0]:
-                return self._monomials(build.mul(*M.args * M.data[0]))
-            case "mul":
-                products: list[tuple[float, list[Node]]] = [(1.0, [])]
-                for arg in M.args:
-                    parts = self._monomials(arg)
-                    products = [(a * b, f + g) for a, f in products for b, g in parts]
-                return products
+        if M.op in ("add", "total", "named"):
+            return [monomial for part in self.operands(M) for monomial in self._monomials(part)]
+        if negated := operand(M, "neg"):
+            return [(-c, factors) for c, factors in self._monomials(negated)]
+        if (multiple := scaling(M)) and self.is_data(multiple[0]):
+            weight = self.data[multiple[0]].item()
+            return [(weight * c, factors) for c, factors in self._monomials(multiple[1])]
+        if (power := exponentiation(M)) and power[1]:
+            return self._monomials(build.mul(*[power[0]] * power[1]))
+        if M.op == "mul":
+            products: list[tuple[float, list[Node]]] = [(1.0, [])]
+            for parts in map(self._monomials, operands(M, "mul")):
+                products = [(a * b, f + g) for a, f in products for b, g in parts]
+            return products
         return [(1.0, [M])]
 
     def _trace_of_product(self, weight: float, factors: list[Node]) -> Any:
@@ -124,20 +118,21 @@ class Translation(Evaluation):
         for start in inverses or moving:
             rotated = factors[start:] + factors[:start]
             at = sorted((i - start) % len(factors) for i in moving)
-            first = rotated[0]
+            first, divisor = rotated[0], operand(rotated[0], "inv")
             if len(at) == 2 and not inverses and self._are_transposes(first, rotated[at[1]]):
                 inner, outer = rotated[1 : at[1]], rotated[at[1] + 1 :]
                 Y = self[rotated[at[1]]]
                 left, right = self._root(inner, Y.shape[0]), self._root(outer, Y.shape[1])
                 return weight * cp.sum_squares(left.T @ Y @ right)
-            if len(inverses) == 1 and len(at) == 1:
-                P = self[first.args[0]]
+            if divisor is None or len(inverses) > 1:
+                continue
+            if len(at) == 1:
+                P = self[divisor]
                 return weight * cp.matrix_frac(self._root(rotated[1:], P.shape[0]), P)
-            is_sandwich = len(inverses) == 1 and at == [0, 1, len(factors) - 1]
-            if is_sandwich and self._are_transposes(rotated[1], rotated[-1]):
+            if at == [0, 1, len(factors) - 1] and self._are_transposes(rotated[1], rotated[-1]):
                 Y = self[rotated[1]]
                 root = self._root(rotated[2:-1], Y.shape[1])
-                return weight * cp.matrix_frac(Y @ root, self[first.args[0]])
+                return weight * cp.matrix_frac(Y @ root, self[divisor])
         return weight * cp.trace(self[build.mul(*factors)])
 
     def _are_transposes(self, M: Node, N: Node) -> bool:

@@ -99,11 +99,8 @@ def natural_units(
     formulas = [*problem.given, *problem.feasible, *problem.constraints, *problem.regular]
     for _, relation, operands in conditions(subterms(*filter(is_numeric, conjuncts(formulas)))):
         exponents.follow(relation.units, None, *map(exponents.of, operands))
-    like_policy = [problem.other, problem.to_policy]
-    for variable, term in [
-        *problem.lift.items(),
-        *((problem.policy, term) for term in like_policy),
-    ]:
+    like_policy = [(problem.policy, problem.other), (problem.policy, problem.to_policy)]
+    for variable, term in [*problem.lift.items(), *like_policy]:
         exponents.follow("ab", None, exponents.of(variable.node), exponents.of(term.node))
     for cost in (problem.cost, problem.convex_cost):
         exponents.follow("aA", None, exponents.of(cost.node))
