@@ -12,6 +12,7 @@ import numpy as np
 from numerics.linalg.stability import rational
 from numerics.sampling.exact_cases import fractions, free_entries
 from numerics.systems import Array, Case
+from theory.kernel.matrices import is_controllable
 
 LARGEST = 1e15  # how far a matrix may grow, or shrink, while the slack is lowered
 MAX_PASSES = 4
@@ -105,12 +106,8 @@ def _smaller(case: Case) -> Iterator[Case]:
 
 
 def _is_controllable(case: Case) -> bool:
-    A, columns = case.data["A"], [case.data["B"]]
-    if case.kind.stacks:
-        return bool(columns[0].any())
-    for _ in range(case.n - 1):
-        columns.append(A @ columns[-1])
-    return bool(rational(np.hstack(columns)).rank() == case.n)
+    A, B = case.data["A"], case.data["B"]
+    return bool(B.any()) if case.kind.stacks else is_controllable(rational(A), rational(B))
 
 
 def shrink(case: Case, fails: Callable[[Case], bool]) -> Case:

@@ -31,7 +31,7 @@ STARTS = 2
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Outcome:
     case: Case
     larger: float
     smaller: float
@@ -44,10 +44,10 @@ class _Search:
         self.conjecture = (lambda s: conjecture) if isinstance(conjecture, Formula) else conjecture
         self.tried = self.undecided = 0
         self.obstacle = "the conjecture returned None for every case, or its hypotheses failed"
-        self.tightest: _Trial | None = None
-        self.refutation: _Trial | None = None
+        self.tightest: _Outcome | None = None
+        self.refutation: _Outcome | None = None
 
-    def evaluate(self, case: Case, exact: bool) -> _Trial | None:
+    def evaluate(self, case: Case, exact: bool) -> _Outcome | None:
         """None where the case is outside the conjecture, or cannot be evaluated."""
         if not is_feasible(case):
             return None
@@ -69,7 +69,7 @@ class _Search:
                 if exact:
                     case.problem()  # a move may have left the family, which this refuses
                 larger, smaller, _ = found.sides
-                return _Trial(
+                return _Outcome(
                     case, float(larger), float(smaller), found.slack, found.holds is False
                 )
         except (Undecided, InputError, Inexact, NeedsPrecision, ZeroDivisionError) as error:
@@ -77,7 +77,7 @@ class _Search:
             self.obstacle = str(error)
             return None
 
-    def confirmed(self, case: Case) -> _Trial | None:
+    def confirmed(self, case: Case) -> _Outcome | None:
         trial = self.evaluate(case, exact=True)
         return trial if trial and trial.fails else None
 

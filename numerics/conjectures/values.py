@@ -26,17 +26,15 @@ def _exact(value: Any) -> Any:
 
 def _wrapped(operation: Callable[..., Term]) -> Callable[..., Quantity]:
     """A search builds the same terms for each of its cases, so they are kept."""
-    built = lru_cache(maxsize=512, typed=True)(
-        lambda *operands: Quantity(operation(*operands).node)
-    )
+
+    def built(*operands: Any) -> Quantity:
+        return Quantity(operation(*operands).node)
+
+    kept = lru_cache(maxsize=512, typed=True)(built)
 
     def method(*operands: Any) -> Quantity:
         exact = [*map(_exact, operands)]
-        return (
-            built(*exact)
-            if all(isinstance(x, Hashable) for x in exact)
-            else built.__wrapped__(*exact)
-        )
+        return (kept if all(isinstance(x, Hashable) for x in exact) else built)(*exact)
 
     return method
 

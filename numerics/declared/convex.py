@@ -58,13 +58,16 @@ def _program(units: Scaling, extra: Sequence[Node] = ()) -> Problem:
     return replace(declared, given=[], constraints=constraints, convex_cost=cost)
 
 
+def _data(units: Scaling, scale: float, strict: float, room: float) -> dict[str, Any]:
+    own = {weight.name: 1 / (scale or 1), rooms[True].name: strict, rooms[False].name: room}
+    return {**units.plant.sizes, **units.plant.data, **units.data, **own}
+
+
 @one_at_a_time()
 def nearby_point(plant: Evaluated, target: Mapping[str, Array], scale: float) -> dict[str, Array]:
     """A cheap point of the convex set near `target`. It exists even if the program is unbounded."""
-    data = {**plant.sizes, **plant.data, weight.name: 1 / (scale or 1)}
-    insets = {room.name: 1e-5 * strict for strict, room in rooms.items()}
     units = Scaling(plant)
-    program = build_program(_program(units), data | insets, plant.patterns)
+    program = build_program(_program(units), _data(units, scale, 1e-5, 0.0), plant.patterns)
     size = 1 + sum(np.vdot(M, M) for M in target.values())
     pull = sum(cp.sum_squares(x - target[str(v)]) for v, x in program.variables.items()) / size
     objective = cp.Minimize(program.problem.objective.expr + pull)
@@ -74,11 +77,9 @@ def nearby_point(plant: Evaluated, target: Mapping[str, Array], scale: float) ->
 
 def _attempts(units: Scaling, scale: float, read: Any, *extra: Node) -> Iterator[Attempt]:
     """Ever further inside the program's inequalities."""
-    plant, program = units.plant, _program(units, extra)
-    data = {**plant.sizes, **plant.data, **units.data, weight.name: 1 / (scale or 1)}
-    for strict, room in INSETS if cones(conjuncts(program.constraints)) else INSETS[:1]:
-        insets = {rooms[True].name: strict, rooms[False].name: room}
-        yield Attempt(program, data | insets, read, plant.patterns)
+    program = _program(units, extra)
+    for insets in INSETS if cones(conjuncts(program.constraints)) else INSETS[:1]:
+        yield Attempt(program, _data(units, scale, *insets), read, units.plant.patterns)
 
 
 def solve(

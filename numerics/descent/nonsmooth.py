@@ -23,7 +23,7 @@ MAX_SAMPLES = 60
 PROGRESS = 1e-9  # a relative fall below this is not worth another round
 
 
-class _Spent(Exception):
+class _BudgetSpent(Exception):
     """Ends BFGS from inside when the budget has run out."""
 
 
@@ -59,9 +59,9 @@ def nonsmooth_descent(
         K = unpacked(entries)
         recorder.add(K, cost, float(np.linalg.norm(K - recorder.gains[-1])))
         if recorder.spent():
-            raise _Spent
+            raise _BudgetSpent
 
-    with suppress(_Spent):
+    with suppress(_BudgetSpent):
         while not recorder.proved:
             minimise(oracle, recorder.gains[-1][free], steps=steps, visit=visit)
             step = _sampling_step(plant, recorder.gains[-1], recorder.costs[-1], free, random)

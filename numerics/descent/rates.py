@@ -9,9 +9,8 @@ from numerics.plants.lqr import LQR
 from numerics.terms.evaluation import evaluate
 from theory.problems import dlqr
 
-ROUNDING = (
-    1 + 1e-12
-)  # a step that is computed to be the longest allowed may differ in its last bits
+# A step that is computed to be the longest allowed may differ in its last bits.
+ROUNDING = 1 + 1e-12
 
 
 def armijo(sigma: float, plant: LQR, levels: Array, sizes: Array) -> Array | None:

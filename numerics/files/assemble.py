@@ -10,7 +10,7 @@ import numpy as np
 
 from numerics.errors import InputError
 from numerics.files.lookalikes import cross_weights, is_cross_weight, refuse_descriptor
-from numerics.files.spellings import PERIODS, Names, folded
+from numerics.files.spellings import PERIODS, PlantNames, folded
 from numerics.files.variables import MAX_SIDE, Computed, Variables, shortlist
 from numerics.inputs import as_matrix, shape_text
 from numerics.plants.base import Plant
@@ -40,7 +40,7 @@ class PlantFile:
 
 
 def assemble(variables: Variables) -> PlantFile:
-    names = Names(variables)
+    names = PlantNames(variables)
     notes = [f"The matrices are the fields of {names.struct}."] if names.struct else []
     notes += variables.notes
     kind, sampling_time = _problem(names, notes)
@@ -75,7 +75,7 @@ def _is_cube(stack: np.ndarray) -> bool:
     return stack.shape == stack.shape[:1] * 3
 
 
-def _problem(names: Names, notes: list[str]) -> tuple[Family, float | None]:
+def _problem(names: PlantNames, notes: list[str]) -> tuple[Family, float | None]:
     discrete, evidence, sampling_time = _time_domain(names)
     stated = names.single("problem")
     if stated is None:
@@ -96,7 +96,7 @@ def _problem(names: Names, notes: list[str]) -> tuple[Family, float | None]:
     return kind, sampling_time
 
 
-def _time_domain(names: Names) -> tuple[bool | None, str, float | None]:
+def _time_domain(names: PlantNames) -> tuple[bool | None, str, float | None]:
     """Whether the file says that it is discrete, where it says so, and the sampling time."""
     claims: dict[bool, str] = {}
     sampling_time = None
@@ -124,13 +124,13 @@ def _time_domain(names: Names) -> tuple[bool | None, str, float | None]:
     return discrete, "".join(claims.values()), sampling_time
 
 
-def _time_word(names: Names, name: str) -> str | None:
+def _time_word(names: PlantNames, name: str) -> str | None:
     """These names are also given to a simulation's times, which say nothing of the plant."""
     word = folded(names.text(name) or "").removesuffix("time")
     return word if word in ("continuous", "discrete") else None
 
 
-def _inferred(names: Names, discrete: bool) -> Family:
+def _inferred(names: PlantNames, discrete: bool) -> Family:
     weighted = "Q" in names and "R" in names
     if "Bw" in names and not weighted:
         return L2
@@ -148,14 +148,14 @@ def _inferred(names: Names, discrete: bool) -> Family:
     return DISCRETE if discrete else CONTINUOUS
 
 
-def _flag(names: Names, name: str) -> bool | None:
+def _flag(names: PlantNames, name: str) -> bool | None:
     value = names.single(name)
     if value not in (None, True, False):
         raise InputError(f"{name} is {value!r:.40}; it must be true or false")
     return None if value is None else bool(value)
 
 
-def _matrices(names: Names, kind: Family, notes: list[str]) -> Matrices:
+def _matrices(names: PlantNames, kind: Family, notes: list[str]) -> Matrices:
     found = {name: names.matrix(name) for name in (*kind.required, *kind.optional)}
     if missing := [name for name in kind.required if found[name] is None]:
         raise InputError(
@@ -200,7 +200,7 @@ def _oriented(matrices: Matrices) -> Matrices:
     return shaped
 
 
-def _horizon(names: Names) -> int | None:
+def _horizon(names: PlantNames) -> int | None:
     horizon = names.single("horizon")
     if horizon is not None and horizon not in range(1, MAX_SIDE):
         raise InputError(f"horizon is {horizon!r:.40}; it must be from 1 to {MAX_SIDE - 1} steps")
@@ -244,7 +244,7 @@ def _last(stack: np.ndarray) -> int:
     return int(np.atleast_3d(stack).shape[2])
 
 
-def _cross_term(names: Names, kind: Family, n: int, p: int, notes: list[str]) -> Matrices:
+def _cross_term(names: PlantNames, kind: Family, n: int, p: int, notes: list[str]) -> Matrices:
     """The keyword arguments that give the plant its cross weight."""
     found = cross_weights(names, n, p) if "R" in kind.required else {}
     if not found:
@@ -272,7 +272,7 @@ def _cross_term(names: Names, kind: Family, n: int, p: int, notes: list[str]) ->
     return {"N": _with_rows(found[key].ravel(), n) if 1 in (n, p) else found[key]}
 
 
-def _gain(names: Names, plant: Plant, notes: list[str]) -> np.ndarray | None:
+def _gain(names: PlantNames, plant: Plant, notes: list[str]) -> np.ndarray | None:
     try:
         K = names.matrix("K")
     except Computed:

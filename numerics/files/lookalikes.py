@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from numerics.errors import InputError
-from numerics.files.spellings import Names, folded
+from numerics.files.spellings import PlantNames, folded
 from numerics.files.variables import Computed, Unreadable, numeric
 
 CROSS = re.compile(r"[nsm](mat(rix)?|lqr|[cd])?|[nsmqrw](xu|ux|12)|.*cross.*")
@@ -15,7 +15,7 @@ SURELY_CROSS = re.compile(r"n|[nq]xu|cross(weight|term)?")
 DESCRIPTOR = re.compile(r"[em](mat(rix)?|[cd])?|mass(mat(rix)?)?|.*descriptor.*")
 
 
-def cross_weights(names: Names, n: int, p: int) -> dict[str, np.ndarray]:
+def cross_weights(names: PlantNames, n: int, p: int) -> dict[str, np.ndarray]:
     """The variables that may be the N of a cost 2 x'Nu, but for those that are zero."""
     found = {}
     for key, matrix in _candidates(names, CROSS, "N", {(n, p), (p, n)}):
@@ -25,14 +25,14 @@ def cross_weights(names: Names, n: int, p: int) -> dict[str, np.ndarray]:
     return found
 
 
-def is_cross_weight(names: Names, key: str) -> bool:
+def is_cross_weight(names: PlantNames, key: str) -> bool:
     """Whether the name leaves no doubt. S and M have other meanings too, as has n in MATLAB."""
     if key == "n" and names.workspace and "A" in names.values:
         return False
     return bool(SURELY_CROSS.fullmatch(folded(key)))
 
 
-def refuse_descriptor(names: Names, n: int) -> None:
+def refuse_descriptor(names: PlantNames, n: int) -> None:
     for key, matrix in _candidates(names, DESCRIPTOR, "E", {(n, n)}):
         if not (matrix == np.eye(n)).all():
             raise InputError(
@@ -42,7 +42,7 @@ def refuse_descriptor(names: Names, n: int) -> None:
 
 
 def _candidates(
-    names: Names, pattern: re.Pattern[str], usual: str, shapes: set[tuple[int, int]]
+    names: PlantNames, pattern: re.Pattern[str], usual: str, shapes: set[tuple[int, int]]
 ) -> list[tuple[str, np.ndarray]]:
     found = []
     for key, variable in names.values.items():

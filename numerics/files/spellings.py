@@ -17,7 +17,7 @@ def folded(name: str) -> str:
     return "".join(name.lower().replace("σ", "sigma").replace("_", " ").replace("-", " ").split())
 
 
-class Names:
+class PlantNames:
     def __init__(self, variables: Variables) -> None:
         self.workspace = variables.workspace
         self.hint = variables.hint

@@ -87,7 +87,7 @@ def _by_mode(data: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def instance(case: Case, values: Mapping[str, Any], kind: type[Instance] = Instance) -> Instance:
+def instance(case: Case, values: Mapping[str, Any]) -> Instance:
     """An evaluator of the declaration's terms, given matrices for its variables by name."""
     known = {x: values[name] for name, x in _variables(declaration(case)).items() if name in values}
     sizes: dict[str, int] = {}
@@ -96,7 +96,7 @@ def instance(case: Case, values: Mapping[str, Any], kind: type[Instance] = Insta
         sizes |= {
             dim: length for (dim, *more), length in lengths if isinstance(dim, str) and not more
         }
-    return kind(sizes, known)
+    return Instance(sizes, known)
 
 
 @cache

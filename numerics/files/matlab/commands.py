@@ -31,12 +31,9 @@ def forgotten(workspace: Struct, why: Unknown) -> Struct:
 
 def after_load(workspace: Struct, arguments: list[Any], why: Unknown) -> Struct:
     names = arguments[1:]
-    if names and all(
-        isinstance(word, str) and PLAIN_NAME.fullmatch(word.replace(".", "")) for word in names
-    ):
-        named_file = not (isinstance(arguments[0], str) and arguments[0].startswith("-"))
-        if named_file:
-            return workspace | dict.fromkeys(names, why)
+    plain = all(isinstance(x, str) and PLAIN_NAME.fullmatch(x.replace(".", "")) for x in names)
+    if names and plain and not (isinstance(arguments[0], str) and arguments[0].startswith("-")):
+        return workspace | dict.fromkeys(names, why)
     return forgotten(workspace, why)
 
 

@@ -23,6 +23,7 @@ from numerics.files.matlab.values import (
     boxed,
     is_cell,
     matrix,
+    member,
     numbers,
     truth,
 )
@@ -36,6 +37,7 @@ SYMBOLIC = ("sym", "subs", "jacobian")
 FOR_SYMBOLS = (*UNCHANGED, "diff", "eval")
 MEASURING = ("size", "length", "numel", "isempty")
 REARRANGING = ("diag", "blkdiag", "transpose", "ctranspose", "horzcat", "vertcat")
+MISAPPLIED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class OutOfSteps(InputError):
@@ -48,7 +50,7 @@ class Closure:
     workspace: Struct
 
 
-class Evaluator(ABC):
+class ExpressionEvaluator(ABC):
     def __init__(self) -> None:
         self.workspace: Struct = {}
         self.toolbox = Toolbox()
@@ -91,7 +93,7 @@ class Evaluator(ABC):
             result = function(*arguments)
         except NotFollowed as error:
             return self.lost(str(error))
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        except MISAPPLIED:
             return self.lost("an operation is given arguments that it is not evaluated for")
         self.spend(_work(result, 0))
         return result
@@ -140,8 +142,8 @@ class Evaluator(ABC):
             case tree.Range(parts):
                 return self.attempt(operators.colon, *map(self.value, parts))
             case tree.Brackets(rows, cell):
-                joined = [self._row(list(map(self.value, row)), cell) for row in rows]
-                return self._rearranged(lambda *parts: operators.joined(0, list(parts)), *joined)
+                entry = (lambda x: boxed(self.value(x))) if cell else self.value
+                return self._joined(0, [self._joined(1, list(map(entry, row))) for row in rows])
             case tree.Lambda():
                 self.spend(len(self.workspace) // ENTRIES_A_STEP)
                 return Closure(node, dict(self.workspace))
@@ -149,15 +151,11 @@ class Evaluator(ABC):
                 return self.lost(cause)
 
     def holds(self, condition: Any) -> bool | Unknown:
-        result: bool | Unknown = self.attempt(truth, condition)
-        return result
+        return self.attempt(truth, condition)
 
-    def _row(self, entries: list[Any], cell: bool) -> Any:
-        entries = list(map(boxed, entries)) if cell else entries
-        return self._rearranged(lambda *parts: operators.joined(1, list(parts)), *entries)
-
-    def _rearranged(self, function: Callable[..., Any], *values: Any) -> Any:
-        return self.attempt(partial(self.toolbox.rearranged, function), *values)
+    def _joined(self, axis: int, parts: list[Any]) -> Any:
+        join = partial(self.toolbox.rearranged, partial(operators.joined, axis))
+        return self.attempt(join, *parts)
 
     def _chain(self, node: tree.Chain) -> Any:
         left = self.value(node.first)
@@ -229,7 +227,7 @@ class Evaluator(ABC):
 
     def assign(self, target: tree.Reference, value: Any, deleting: bool = False) -> None:
         if target.name != "~":
-            old = self.workspace.get(target.name, self.workspace.get(OTHERS))
+            old = member(self.workspace, target.name)
             self.workspace[target.name] = self._replaced(old, target.path, value, deleting)
 
     def _replaced(self, old: Any, path: list[tree.Access], value: Any, deleting: bool) -> Any:
@@ -261,7 +259,7 @@ class Evaluator(ABC):
         elif not isinstance(old, dict):
             old = {OTHERS: first_unknown([old]) or self.lost("a field is given to a matrix")}
         self.spend(len(old) // ENTRIES_A_STEP)
-        return old | {name: self._replaced(old.get(name, old.get(OTHERS)), rest, value, deleting)}
+        return old | {name: self._replaced(member(old, name), rest, value, deleting)}
 
 
 def first_unknown(values: Sequence[Any]) -> Unknown | None:
@@ -272,7 +270,7 @@ def checked(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
     """A call whose failure names the function."""
     try:
         return function(*arguments)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+    except MISAPPLIED:
         raise NotFollowed(f"{name} is not evaluated for these arguments") from None
 
 
@@ -299,7 +297,7 @@ def _part(base: Any, bracket: str, subscripts: list[Any]) -> Any:
     if bracket == ".":
         if not isinstance(base, dict) or not base.keys() & {subscripts[0], OTHERS}:
             raise NotFollowed(f"there is no field {subscripts[0]}")
-        return base.get(subscripts[0], base.get(OTHERS))
+        return member(base, subscripts[0])
     if not isinstance(base, np.ndarray):
         raise NotFollowed("only matrices and cells are indexed")
     part = indexing.read(base, subscripts)

@@ -19,7 +19,7 @@ from numerics.files.matlab.expressions import (
     ENTRIES_A_STEP,
     MAX_STEPS,
     Closure,
-    Evaluator,
+    ExpressionEvaluator,
     checked,
     first_unknown,
 )
@@ -31,6 +31,7 @@ from numerics.files.matlab.values import (
     Unknown,
     is_cell,
     matrix,
+    member,
     merged,
     scalar,
 )
@@ -55,7 +56,7 @@ class Frame:
     failures: list[Struct] | None = None  # inside `try`: the workspace wherever it may fail
 
 
-class Interpreter(Evaluator):
+class Interpreter(ExpressionEvaluator):
     def __init__(self) -> None:
         super().__init__()
         self.calls: list[Call] = []
@@ -147,11 +148,9 @@ class Interpreter(Evaluator):
         if not shown:
             self.workspace["ans"] = result
         if isinstance(node, tree.Reference) and name == "set" and node.path:
-            for target in node.path[0].arguments[:1]:
-                if isinstance(target, tree.Reference) and isinstance(
-                    self.value(target), StateSpace
-                ):
-                    self.assign(target, self.lost("set changes the system"))
+            target = next(iter(node.path[0].arguments), None)
+            if isinstance(target, tree.Reference) and isinstance(self.value(target), StateSpace):
+                self.assign(target, self.lost("set changes the system"))
         return None
 
     @contextmanager
@@ -183,8 +182,7 @@ class Interpreter(Evaluator):
         if subject is None:
             return self.holds(test)
         labels = list(test.flat) if is_cell(test) else [test]
-        result: bool | Unknown = self.attempt(_is_among, subject, *labels)
-        return result
+        return self.attempt(_is_among, subject, *labels)
 
     def _way(self, start: Struct, body: list[tree.Action], doubt: Unknown) -> tuple[Jump, Struct]:
         self.workspace = dict(start)
@@ -327,8 +325,7 @@ class Interpreter(Evaluator):
         if arguments:
             return first_unknown(arguments) or self.lost(f"the function {name} is not evaluated")
         missing = self.lost(f"{name} is not defined in this file")
-        result: Unknown = self.workspace.get(OTHERS) or self.cleared.get(name, missing)
-        return result
+        return self.workspace.get(OTHERS) or self.cleared.get(name, missing)
 
     def _declare(self, words: list[str]) -> None:
         plain = "matrix" not in words and not any(word.startswith("[") for word in words)
@@ -370,7 +367,7 @@ class Interpreter(Evaluator):
         if function.words & {"assignin", "evalin"}:
             why = self.lost(f"{function.name} can set any variable")
             self.workspace = commands.forgotten(self.workspace, why)
-        return [found.get(name, found.get(OTHERS, missing)) for name in function.outputs]
+        return [member(found, name, missing) for name in function.outputs]
 
     def apply(self, closure: Closure, arguments: list[Any], outputs: int) -> list[Any]:
         code = closure.code

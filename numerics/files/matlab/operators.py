@@ -147,7 +147,8 @@ def colon(*parts: Any) -> np.ndarray:
     return matrix((np.minimum if step > 0 else np.maximum)(start + step * np.arange(count), stop))
 
 
-def joined(axis: int, parts: list[Any]) -> Any:
+def joined(axis: int, *given: Any) -> Any:
+    parts = list(given)
     if parts and all(type(part) is str for part in parts) and (axis == 1 or len(parts) == 1):
         return "".join(parts) if fitting((sum(map(len, parts)),)) else ""
     if not all(isinstance(part, np.ndarray) for part in parts):

@@ -12,7 +12,6 @@ import numpy as np
 from numerics.files.matlab import formula_table, operators
 from numerics.files.matlab.formula_table import ZERO, FormulaTable
 from numerics.files.matlab.values import (
-    OTHERS,
     NotFollowed,
     Struct,
     Unknown,
@@ -21,6 +20,7 @@ from numerics.files.matlab.values import (
     integer,
     is_cell,
     matrix,
+    member,
     real,
 )
 
@@ -139,7 +139,7 @@ class Toolbox(FormulaTable):
     def _in_workspace(self, array: np.ndarray, workspace: Struct) -> Symbolic | Unknown:
         old, new = [], []
         for symbol, name in self.symbols(_listed(array)).items():
-            value = workspace.get(name, workspace.get(OTHERS))
+            value = member(workspace, name)
             if isinstance(value, Unknown):
                 return value
             if value is not None:

@@ -51,6 +51,10 @@ class StateSpace:
 EMPTY = np.zeros((0, 0))
 
 
+def member(struct: Struct, name: str, default: Any = None) -> Any:
+    return struct.get(name, struct.get(OTHERS, default))
+
+
 def matrix(value: Any) -> np.ndarray:
     """A result of NumPy's as MATLAB holds it."""
     array = np.atleast_2d(value)
@@ -137,12 +141,7 @@ def merged(first: Any, second: Any, doubt: Unknown, levels: int = 5) -> Any:
     if not (levels and isinstance(first, dict) and isinstance(second, dict)):
         return second if isinstance(second, Unknown) else doubt
     both = {
-        name: merged(
-            first.get(name, first.get(OTHERS)),
-            second.get(name, second.get(OTHERS)),
-            doubt,
-            levels - 1,
-        )
+        name: merged(member(first, name), member(second, name), doubt, levels - 1)
         for name in first | second
     }
     return first if all(value is first.get(name) for name, value in both.items()) else both
