@@ -145,11 +145,7 @@ def check_at_most(
 
 def figure(drawing: Any, alt: str, caption: str = "") -> None:
     """Show a Matplotlib figure (or the figure of some axes), and close it."""
-    import matplotlib.pyplot as plt
-
-    drawing = drawing.figure
     _show(figures.figure(drawing, alt, prose(caption)), alt)
-    plt.close(drawing)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

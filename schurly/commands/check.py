@@ -147,17 +147,11 @@ def _described(stop: Stop, path: Path) -> str:
 
 
 def _as_json(path: Path, findings: list[Checked], stop: Stop | None) -> dict[str, Any]:
-    from schurly.checking.findings import Decided
+    from schurly.checking.findings import Decided, Declaration
 
-    found: dict[str, Any] = {
-        "version": JSON_VERSION,
-        "file": str(path),
-        "claims": [],
-        "problems": [],
-    }
-    for finding in findings:
-        kind = "claims" if isinstance(finding, Decided) else "problems"
-        found[kind].append(vars(finding.place) | finding.as_json())
+    found: dict[str, Any] = {"version": JSON_VERSION, "file": str(path)}
+    for key, kind in (("claims", Decided), ("problems", Declaration)):
+        found[key] = [vars(x.place) | x.as_json() for x in findings if type(x) is kind]
     found["stopped"] = stop and {
         "line": stop.place and stop.place.line,
         "status": "unknown" if stop.is_open_goal else "error",

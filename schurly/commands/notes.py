@@ -88,7 +88,7 @@ def run(options: argparse.Namespace) -> int:
                 progress,
                 own,
             )
-    except build.BuildFailed as failure:
+    except sources.NotebookError as failure:
         print(f"\n{failure}\n\nThe site in {options.out} was not changed.", file=sys.stderr)
         return 1
     open_rows = [row for row in own.rows.values() if row.status == "unknown"] if own else []

@@ -18,13 +18,17 @@ _PHONE = Markup('<source media="screen and (max-width: 30rem)" srcset="{}" width
 
 
 def figure(drawing: Any, alt: str, caption: object = "") -> Markup:
-    """The figure, embedded. `alt` says what it shows to a reader who cannot see it."""
+    """A figure, or that of some axes, embedded and closed. `alt` is for those who cannot see it."""
+    import matplotlib.pyplot as plt
+
+    drawing = drawing.figure
     if not alt.strip():
         raise ValueError("a figure needs alt text that says what it shows")
     image = Markup('<img src="{}" width="{}" height="{}" alt="{}">').format(*_drawn(drawing), alt)
     if _can_be_narrowed(drawing):
         with _for_a_phone(drawing):
             image = Markup("<picture>{}{}</picture>").format(_PHONE.format(*_drawn(drawing)), image)
+    plt.close(drawing)
     below = Markup("<figcaption>{}</figcaption>").format(caption) if caption else ""
     return Markup('<figure class="sy-figure">{}{}</figure>').format(image, below)
 

@@ -48,12 +48,12 @@ def linked(text: str, ledger: Ledger) -> Markup:
     return parts.join(*(row_link(word) if word in ledger else word for word in _ID.split(text)))
 
 
-def axiom_row(name: str, ledger: Ledger) -> Row | None:
-    return ledger.get(f"axiom.{name}")
+def axiom_id(name: str) -> str:
+    return f"axiom.{name}"
 
 
 def axiom_rows(names: Iterable[str], ledger: Ledger) -> list[Row]:
-    return [row for name in sorted(names) if (row := axiom_row(name, ledger))]
+    return [row for name in sorted(names) if (row := ledger.get(axiom_id(name)))]
 
 
 def card(title: object, status: str, *pieces: object, where: str = "") -> Markup:
@@ -141,7 +141,7 @@ def witness(values: Mapping[str, Any]) -> Markup:
 
 def axiom_list(row: Row, ledger: Ledger) -> Markup:
     def entry(name: str) -> Markup:
-        axiom = axiom_row(name, ledger)
+        axiom = ledger.get(axiom_id(name))
         return row_link(axiom.id, axiom.title) if axiom else parts.code(name)
 
     return parts.bullets(map(entry, sorted(row.axioms)))

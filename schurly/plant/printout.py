@@ -113,13 +113,8 @@ def as_json(found: PlantFile, result: Study) -> dict[str, Any]:
 
 
 def undecided_json(found: PlantFile, reason: str) -> dict[str, Any]:
-    nothing: dict[str, Any] = {
-        "cost_opt": None,
-        "K_opt": None,
-        "attained": None,
-        "missing": [],
-        "gains": [],
-    }
+    nothing: dict[str, Any] = dict.fromkeys(("cost_opt", "K_opt", "attained"))
+    nothing |= {"missing": [], "gains": []}
     return _described(found) | nothing | {"holds": False, "verdict": "undecided", "reason": reason}
 
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import pyplot
 
 from numerics import plots
 from numerics.descent import Trajectory
@@ -151,7 +149,7 @@ def _convergence(runs: list[Trajectory], start: str, attained: bool) -> Iterator
     if not runs:
         return
     yield parts.heading("Convergence of policy gradient")
-    yield _figure(
+    yield figures.figure(
         plots.convergence(*runs),
         "The gap to the optimal cost against the step, on a logarithmic scale, for each method.",
         f"Every method starts at the {start} gain, and takes only steps that lower the cost."
@@ -178,15 +176,8 @@ def _convergence(runs: list[Trajectory], start: str, attained: bool) -> Iterator
             parts.maths("c"),
             " is the dominance constant. The bound covers the worst plant with these norms.",
         )
-        yield _figure(
+        yield figures.figure(
             plots.rate(plain),
             "The share of the gap removed by each step of gradient descent, and the proved share.",
             "The share of the gap that each step removed, against the share that is proved.",
         )
-
-
-def _figure(ax: Any, alt: str, caption: str) -> object:
-    try:
-        return figures.figure(ax.figure, alt, caption)
-    finally:
-        pyplot.close(ax.figure)

@@ -21,10 +21,9 @@ PATIENT_SECONDS = 15  # for the method that is expected to arrive
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Where a method ended. `note` says why if it stopped short, or gave no K and cost."""
+    """Where a method ended. `note` says why if it stopped short, or gave no cost."""
 
     name: str
-    K: Array | None
     cost: float | None
     note: str = ""
 
@@ -45,31 +44,26 @@ def descents(plant: Plant, K: Array) -> list[descent.Trajectory]:
 def routes(plant: Plant, runs: list[descent.Trajectory]) -> list[Route]:
     """The direct solution, the convex program, and the best of these descents."""
     best = plant.optimum()
-    return [
-        Route(family_of(plant).method, best.K, best.cost),
-        _convex(plant, best.K.size),
-        _policy(runs),
-    ]
+    return [Route(family_of(plant).method, best.cost), _convex(plant, best.K.size), _policy(runs)]
 
 
 def _convex(plant: Plant, entries: int) -> Route:
     name = "convex program"
     horizon, n = family_of(plant).stacks == "horizon", plant.pattern.shape[1]
     if entries > MAX_CONVEX_STACKED_ENTRIES if horizon else n > MAX_CONVEX_STATES:
-        return Route(name, None, None, "not run at this size; call solve_convex() to run it")
+        return Route(name, None, "not run at this size; call solve_convex() to run it")
     try:
-        solution = plant.solve_convex()
+        return Route(name, plant.solve_convex().cost)
     except (InputError, Undecided) as error:
-        return Route(name, None, None, f"no answer: {error}")
-    return Route(name, solution.K, solution.cost)
+        return Route(name, None, f"no answer: {error}")
 
 
 def _policy(runs: list[descent.Trajectory]) -> Route:
     if not runs:
-        return Route("policy gradient", None, None, "not run at this size")
+        return Route("policy gradient", None, "not run at this size")
     lowest = min(run.cost for run in runs)
     run = min(
         (run for run in runs if run.cost <= lowest + 1e-12 * abs(lowest)), key=lambda run: run.steps
     )
     note = f"it stopped short, because {run.stopped}" if run.gaps[-1] > 1e-5 * abs(run.cost) else ""
-    return Route(f"policy gradient ({run.method})", run.K, run.cost, note)
+    return Route(f"policy gradient ({run.method})", run.cost, note)

@@ -29,11 +29,6 @@ Progress = Callable[[str, str, int], None]
 """Told of each finished notebook: its name, "ran", "reused" or "failed", and the total."""
 
 
-class BuildFailed(Exception):
-    def __init__(self, errors: list[NotebookError]) -> None:
-        super().__init__("\n\n".join(map(str, errors)))
-
-
 @dataclass(frozen=True)
 class Built:
     index: Path
@@ -84,13 +79,17 @@ def build(
         ledger = ledger_pages.pages(own.rows)
     else:
         ledger = _ledger(location, library, reuse) if assembly.needs_ledger(rendered) else []
-    if errors := assembly.broken_links(rendered, ledger):
-        raise BuildFailed(errors)
+    _raise_together(assembly.broken_links(rendered, ledger))
     title = location.stem if location.is_file() else location.name
     files = assembly.assemble(rendered, ledger, "Schurly" if is_course else title)
     files |= {source.download: sources.for_download(nb) for source, nb in notebooks.items()}
     warnings = [warning for page in rendered for warning in _warnings(page, files)]
     return Built(out / "index.html", len(found), sorted(runs.ran), warnings + folder.publish(files))
+
+
+def _raise_together(errors: list[NotebookError]) -> None:
+    if errors:
+        raise NotebookError("\n\n".join(map(str, errors)))
 
 
 def _cores() -> int:
@@ -116,8 +115,7 @@ class _Runs:
             pool.shutdown(wait=False, cancel_futures=True)
             self.runner.stop()
             raise
-        if errors := [result for result in results if isinstance(result, NotebookError)]:
-            raise BuildFailed(errors)
+        _raise_together([result for result in results if isinstance(result, NotebookError)])
         return dict(zip(self.notebooks, results, strict=True))
 
     def _attempt(self, source: NotebookFile) -> Any:
@@ -145,18 +143,14 @@ def _render(executed: Mapping[NotebookFile, Any]) -> list[NotebookPage]:
     exporter = LectureExporter()
     visible = {source: exporter.visible(notebook)[0] for source, notebook in executed.items()}
     pages = {source.path.resolve(): source.page for source in executed}
-    try:
-        labels = collect_labels(visible)
-    except NotebookError as error:
-        raise BuildFailed([error]) from None
+    labels = collect_labels(visible)
     rendered, errors = [], []
     for source, notebook in visible.items():
         try:
             rendered.append(exporter.render(source, notebook, labels, pages))
         except NotebookError as error:
             errors.append(error)
-    if errors:
-        raise BuildFailed(errors)
+    _raise_together(errors)
     return rendered
 
 

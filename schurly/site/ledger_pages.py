@@ -53,8 +53,8 @@ def _uses(row: Row, ledger: Ledger) -> list[str]:
     """The rows that a proof cites, and the axioms that it does not get through them."""
     cited = [key for key in row.dependencies if key in ledger]
     own = set(row.axioms).difference(*(ledger[key].axioms for key in cited))
-    axioms = (statements.axiom_row(name, ledger) for name in sorted(own))
-    return list(dict.fromkeys([*cited, *(a.id for a in axioms if a and a is not row)]))
+    axioms = [axiom.id for axiom in statements.axiom_rows(own, ledger) if axiom is not row]
+    return list(dict.fromkeys([*cited, *axioms]))
 
 
 def _groups(ledger: Ledger) -> dict[str, list[Row]]:
@@ -77,19 +77,15 @@ def _sections(titles: list[str]) -> list[tuple[str, str]]:
     return [(_slug(title), html.escape(title)) for title in titles]
 
 
+def _filled(template: str, ledger: Ledger, **values: object) -> str:
+    return assets.fill(template, ledger=ledger, statements=statements, slug=_slug, **values)
+
+
 def _ledger_page(ledger: Ledger, groups: dict[str, list[Row]]) -> Page:
     counts = collections.Counter(row.status for row in ledger.values())
     tally = [(status, counts[status]) for status in STATUSES if counts[status]]
     errata = [row for row in ledger.values() if row.status == "refuted"]
-    body = assets.fill(
-        "ledger.html",
-        ledger=ledger,
-        groups=groups,
-        tally=tally,
-        errata=errata,
-        statements=statements,
-        slug=_slug,
-    )
+    body = _filled("ledger.html", ledger, groups=groups, tally=tally, errata=errata)
     return Page(
         "ledger.html",
         "The ledger",
@@ -126,14 +122,7 @@ def _graph_page(ledger: Ledger, groups: dict[str, list[Row]], uses: graph.Edges)
         "graph.html",
         "Dependency graph",
         "Dependency graph",
-        assets.fill(
-            "graph.html",
-            drawings=drawings,
-            slug=_slug,
-            statuses=STATUSES,
-            ledger=ledger,
-            statements=statements,
-        ),
+        _filled("graph.html", ledger, drawings=drawings, statuses=STATUSES),
         eyebrow="What is proved",
         sections=_sections(list(drawings)),
         passages=[("", "", "Which statement rests on which.", "")],
@@ -163,7 +152,7 @@ def _across(steps: Markup, row: Row, part: int, part_of: dict[str, int]) -> Mark
 
 
 def _proof_pages(row: Row, ledger: Ledger, uses: graph.Edges) -> Iterator[Page]:
-    axioms = [(name, statements.axiom_row(name, ledger)) for name in sorted(row.axioms)]
+    resting = [x for x in ledger.values() if row.id in map(statements.axiom_id, x.axioms)]
     users = [key for key in ledger if row.id in uses[key]]
     around: dict[str, Collection[str]] = {key: [] for key in uses[row.id]}
     around[row.id] = uses[row.id]
@@ -176,24 +165,18 @@ def _proof_pages(row: Row, ledger: Ledger, uses: graph.Edges) -> Iterator[Page]:
         for anchor in re.findall(r'<li id="([^"]*)"', "".join(steps))
     }
     for number, steps in enumerate(proof, start=1):
-        body = assets.fill(
+        body = _filled(
             "proof.html",
+            ledger,
             row=row,
-            ledger=ledger,
-            statements=statements,
             steps=_across(statements.steps(steps), row, number, part_of) if steps else "",
             statement=statement,
             part=number,
             part_paths=["../" + proof_path(row.id, i + 1) for i in range(len(proof))],
-            axioms=[] if row.status == "axiom" else axioms,
+            axioms=[] if row.status == "axiom" else row.axioms,
             drawing=graph.draw(around, ledger, [row.id], row.title) if len(around) > 1 else "",
             repaired=[other for other in ledger.values() if other.repair == row.id],
-            resting=[
-                other
-                for other in ledger.values()
-                if other is not row
-                and any(statements.axiom_row(name, ledger) is row for name in other.axioms)
-            ],
+            resting=[other for other in resting if other is not row],
         )
         text = f"{row.id} {row.status}. {row.where}. {row.note or ''}"
         yield Page(

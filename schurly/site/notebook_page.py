@@ -12,6 +12,7 @@ from typing import Any
 
 import turbohtml
 from markupsafe import Markup
+from turbohtml import parse_fragment
 
 from schurly.html import formulas, javascript, parts
 from schurly.html.formulas import Delimited, Typeset
@@ -96,7 +97,7 @@ class NotebookPage:
         return self._collect(root, authored, has_headings=True)
 
     def _html(self, text: str, find_formulas: bool) -> Markup:
-        root = _parse(str(text).replace("\ue000", "\ufffd"))
+        root = parse_fragment(str(text).replace("\ue000", "\ufffd"))
         for element in root.select("style[data-schurly]"):
             element.decompose()
         if find_formulas:
@@ -104,7 +105,7 @@ class NotebookPage:
         for element in root.select("span.math"):
             found = formulas.FORMULA.fullmatch(element.html)
             if found and found["meanwhile"] and self._has_script:
-                element.replace_with(*_parse(formulas.left_to_browser(found)).children)
+                element.replace_with(*parse_fragment(formulas.left_to_browser(found)).children)
             elif found:
                 latex = html.unescape(found["latex"])
                 formula = Delimited(latex, bool(found["display"]), latex)
@@ -169,7 +170,7 @@ class NotebookPage:
 
     def _index(self, node: Any) -> None:
         if isinstance(node, turbohtml.Element):
-            node = _parse(node.html)
+            node = parse_fragment(node.html)
             for unseen in node.select("script, style, svg, .sy-later, .sy-fold, .sy-statement, dl"):
                 unseen.decompose()
             for block in node.select("div, p, li, td, th, br, summary, .sy-badge"):
@@ -202,7 +203,7 @@ class NotebookPage:
             typeset = self._formulas[int(found[1])][1]
             return found[0] if typeset.html.startswith('<span class="sy-math" ') else "…"
 
-        copy = _parse(element.inner_html)
+        copy = parse_fragment(element.inner_html)
         for link in copy.select("a"):
             link.unwrap()
         return self._typeset(_PLACEHOLDER.sub(inline, copy.inner_html).strip())
@@ -229,7 +230,3 @@ class NotebookPage:
 
 def _words(texts: list[str]) -> str:
     return " ".join(" ".join(texts).split())
-
-
-def _parse(text: str) -> turbohtml.Element:
-    return turbohtml.parse_fragment(text)

@@ -9,8 +9,9 @@ import pytest
 
 from schurly.cli import main
 from schurly.site import fingerprints, sources
-from schurly.site.build import BuildFailed, build
+from schurly.site.build import build
 from schurly.site.publishing import SiteFolder
+from schurly.site.sources import NotebookError
 
 
 def snapshot(site):
@@ -106,7 +107,7 @@ def test_failures_name_their_cells_and_leave_the_site_whole(folder, out, write, 
 
 def test_a_cell_that_hangs_is_stopped(folder, out, write):
     write(folder / "a.ipynb", ">>> import time; time.sleep(600)")
-    with pytest.raises(BuildFailed, match="cell 1 was still running after 1 s"):
+    with pytest.raises(NotebookError, match="cell 1 was still running after 1 s"):
         build(folder, out, timeout=1)
 
 

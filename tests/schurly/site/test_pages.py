@@ -8,7 +8,8 @@ import turbohtml
 
 from schurly.html import formulas, statements
 from schurly.site import graph, ledger_pages, markdown
-from schurly.site.build import BuildFailed, build
+from schurly.site.build import build
+from schurly.site.sources import NotebookError
 from theory.explanation.document import ProofStep
 
 
@@ -140,7 +141,7 @@ def test_macros_and_environments_that_jupyter_accepts(render):
     awkward = [r"\lambda_\max", r"\pmatrix{1&2}", r"\require{physics}\dv{x}{t}", r"\eqalign{a&=b}"]
     awkward += [r"\toggle{a}{b}\endtoggle", r"\cases{a & b \cr c & d}"]
     assert tex(render(" ".join(f"${latex}$" for latex in awkward)), "main") == awkward
-    with pytest.raises(BuildFailed, match="Undefined"):
+    with pytest.raises(NotebookError, match="Undefined"):
         render(r"$\tr$")
 
 
@@ -161,7 +162,7 @@ def test_macros_and_environments_that_jupyter_accepts(render):
     ids=range(10),
 )
 def test_a_bad_formula_or_reference_names_its_cell(render, cell, cause):
-    with pytest.raises(BuildFailed, match=f"(?s)a.ipynb, cell 2.*{cause}"):
+    with pytest.raises(NotebookError, match=f"(?s)a.ipynb, cell 2.*{cause}"):
         render("# A", cell)
 
 
