@@ -17,7 +17,7 @@ from theory.kernel.normal import Poly
 from theory.kernel.syntax import ONE, Dim, Node, Size
 from theory.search.algebra.ideal import cyclic_rests
 from theory.search.context import Context
-from theory.search.tactics.generators import Element, KnownSign, Generator, Generators, Target
+from theory.search.tactics.generators import Element, Generator, Generators, KnownSign, Target
 
 
 class Level(NamedTuple):
