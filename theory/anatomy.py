@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from theory.kernel import build
 from theory.kernel.substitution import substitute
-from theory.kernel.syntax import Node, Size, subterms
+from theory.kernel.syntax import SCALAR, Node, Size, subterms
 
 SIGNS = ("psd", "pd")
 
@@ -82,6 +82,23 @@ def is_zero(node: Node) -> bool:
 def sides(formula: Node) -> tuple[Node, Node] | None:
     """Of an equation."""
     return (formula.args[0], formula.args[1]) if formula.op == "equal" else None
+
+
+def subject(relation: Node) -> Node:
+    """The one matrix that a relation is about; for an equation, the difference of its sides."""
+    return build.sub(*relation.args) if relation.op == "equal" else relation.args[0]
+
+
+def is_scalar_inequality(formula: Node) -> bool:
+    return formula.op in SIGNS and formula.args[0].shape == SCALAR
+
+
+def is_matrix_inequality(formula: Node) -> bool:
+    return formula.op in SIGNS and formula.args[0].shape != SCALAR
+
+
+def compares_scalars(formula: Node) -> bool:
+    return formula.op in ("equal", *SIGNS) and formula.args[0].shape == SCALAR
 
 
 def is_definedness(formula: Node) -> bool:
