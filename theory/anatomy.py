@@ -50,19 +50,24 @@ def occurrences(ops: Container[str], *roots: Node) -> list[Node]:
     return [node for node in subterms(*roots) if node.op in ops]
 
 
+def applied_to(ops: Container[str], *roots: Node) -> list[Node]:
+    """The first operand of each of these occurrences: for a binder, its variable."""
+    return [node.args[0] for node in occurrences(ops, *roots)]
+
+
 def difference(term: Node) -> tuple[Node, Node] | None:
     """a and b, if the term is written a − b."""
     *leading, last = operands(term, "add")
     return (build.add(*leading), last.args[0]) if leading and last.op == "neg" else None
 
 
-def multiple(term: Node) -> tuple[Node, Node] | None:
-    """s and M, if the term is the scalar s times M."""
+def scaling(term: Node) -> tuple[Node, Node] | None:
+    """s and M, if the term is the multiple s M."""
     return (term.args[0], term.args[1]) if term.op == "scale" else None
 
 
-def fixed_power(term: Node) -> tuple[Node, int] | None:
-    """M and k, if the term is Mᵏ for an integer k."""
+def exponentiation(term: Node) -> tuple[Node, int] | None:
+    """M and k, if the term is the power Mᵏ for a fixed k."""
     return (term.args[0], term.data[0]) if term.op == "pow" else None
 
 
@@ -137,7 +142,7 @@ def binding(formula: Node, *ops: str) -> tuple[Node, Node] | None:
 
 def body_at(formula: Node, value: Node) -> Node:
     """What a quantified formula says of one value of its variable."""
-    variable, body = formula.args
+    variable, body = binder(formula)
     return substitute(body, {variable: value})
 
 
@@ -154,13 +159,3 @@ def binder(formula: Node) -> tuple[Node, Node]:
     """The variable and the body of a formula that is known to start with a quantifier."""
     variable, body = formula.args
     return variable, body
-
-
-def scaling(term: Node) -> tuple[Node, Node] | None:
-    """s and M, if the term is the multiple s M."""
-    return (term.args[0], term.args[1]) if term.op == "scale" else None
-
-
-def exponentiation(term: Node) -> tuple[Node, int] | None:
-    """M and k, if the term is the power Mᵏ for a fixed k."""
-    return (term.args[0], term.data[0]) if term.op == "pow" else None

@@ -6,7 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from math import prod
 
-from theory.anatomy import is_identity, is_zero, operands
+from theory.anatomy import (
+    exponentiation,
+    is_identity,
+    is_zero,
+    operand,
+    operands,
+    scaling,
+    stripped,
+)
 from theory.kernel import build
 from theory.kernel.substitution import canonical
 from theory.kernel.syntax import SCALAR, LimitError, Node, partial_terms, subterms
@@ -27,7 +35,11 @@ def replaced(root: Node, images: Mapping[Node, Node]) -> Node:
 
 
 def transposed(node: Node) -> Node:
-    return node.args[0] if node.op == "transpose" else build.transpose(node)
+    return operand(node, "transpose") or build.transpose(node)
+
+
+def raised(base: Node, exponent: int) -> Node:
+    return base if exponent == 1 else Node("pow", (base,), (exponent,))
 
 
 def expanded(root: Node) -> Node:
@@ -58,8 +70,8 @@ def _flat(node: Node) -> Node:
 
 def _distributed(node: Node) -> Node:
     op, args = node.op, node.args
-    if op == "pow" and node.data[0] >= 1 and args[0].op == "add":
-        op, args = "mul", args * node.data[0]
+    if (power := exponentiation(node)) and power[1] >= 1 and power[0].op == "add":
+        op, args = "mul", args * power[1]
     if op not in ("mul", "scale", "neg", "transpose", "tr"):
         return _flat(node)
     sums = [operands(arg, "add") for arg in args]
@@ -70,7 +82,7 @@ def _distributed(node: Node) -> Node:
 
 def _monomial(op: str, signed: tuple[Node, ...]) -> Node:
     """The operation applied to operands without sums, with any sign in front."""
-    args = [operands(x, "neg")[0] for x in signed]
+    args = [stripped(x, "neg") for x in signed]
     if op == "transpose":
         result = _transposed(*args)
     elif op == "mul":
@@ -83,34 +95,33 @@ def _monomial(op: str, signed: tuple[Node, ...]) -> Node:
 def _transposed(node: Node) -> Node:
     if node.op == "mul":
         return build.mul(*map(_transposed, reversed(node.args)))
-    if node.op == "scale":
-        return build.scale(node.args[0], _transposed(node.args[1]))
+    if scaled := scaling(node):
+        return build.scale(scaled[0], _transposed(scaled[1]))
     return transposed(node)
 
 
 def _neat(node: Node) -> Node:
-    args = node.args
-    match node.op:
-        case "eye" | "zeros" if node.shape == SCALAR:
+    match node.op, node.args:
+        case "eye" | "zeros", _ if node.shape == SCALAR:
             return build.number(int(node.op == "eye"))
-        case "transpose" | "neg" if args[0].op == node.op:
-            return args[0].args[0]
-        case "transpose" if is_identity(args[0]):
-            return args[0]
-        case "transpose" | "tr" if args[0].shape == SCALAR:
-            return args[0]
-        case "transpose" | "neg" if is_zero(args[0]):
+        case "transpose" | "neg", [x] if undone := operand(x, node.op):
+            return undone
+        case "transpose", [x] if is_identity(x):
+            return x
+        case "transpose" | "tr", [x] if x.shape == SCALAR:
+            return x
+        case "transpose" | "neg", [x] if is_zero(x):
             return _neat(build.zeros(node.rows, node.cols))
-        case "mul" | "scale" if any(map(is_zero, args)) and not partial_terms(node):
+        case "mul" | "scale", factors if any(map(is_zero, factors)) and not partial_terms(node):
             return _neat(build.zeros(node.rows, node.cols))
-        case "mul" | "scale" if args == (args[0], args[0]) and args[0].op == "scalar":
-            return Node("pow", args[:1], (2,))
-        case "mul":
-            return build.mul(*[arg for arg in args if not is_identity(arg)] or args[:1])
-        case "scale" if _ONE in args:
-            return args[args[0] is _ONE]
-        case "scale" if args[0] is build.number(-1):
-            return _neat(build.neg(args[1]))
-        case "add":
-            return build.add(*[arg for arg in args if not is_zero(arg)] or args[:1])
+        case "mul" | "scale", [a, b] if a is b and a.op == "scalar":
+            return raised(a, 2)
+        case "mul", factors:
+            return build.mul(*[x for x in factors if not is_identity(x)] or factors[:1])
+        case "scale", [s, M] if _ONE in (s, M):
+            return M if s is _ONE else s
+        case "scale", [s, M] if s is build.number(-1):
+            return _neat(build.neg(M))
+        case "add", terms:
+            return build.add(*[x for x in terms if not is_zero(x)] or terms[:1])
     return node

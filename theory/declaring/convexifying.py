@@ -26,12 +26,12 @@ from theory.kernel.syntax import (
     free_variables,
     subterms,
 )
-from theory.language.formulas import conjuncts, equal, invertible, pd, psd
+from theory.language.formulas import conjuncts, equal, hypotheses, invertible, pd, psd
 from theory.language.operators import tr
 from theory.language.terms import Formula, Operand, Term, described, matrix, scalar, term
 from theory.language.tidying import Tidier
 from theory.lemmas.frequency import system_of
-from theory.proving.deciding import hypotheses, prove
+from theory.proving.deciding import prove
 from theory.rewriting import replaced, transposed
 from theory.search.instances.facts import subject
 

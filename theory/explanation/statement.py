@@ -66,9 +66,7 @@ class ShownStatement:
         def described(shape: printing.Shape | str) -> str | Maths:
             if isinstance(shape, str):
                 return shape
-            sides = map(printing.latex_size, shape)
-            latex = r" \times ".join(f"({side})" if "+" in side else side for side in sides)
-            return Maths(printing.shape(shape), latex)
+            return Maths(printing.shape(shape), printing.latex_shape(shape))
 
         return [[*listed(names, ", "), ": ", described(shape)] for shape, names in groups.items()]
 

@@ -15,12 +15,23 @@ from typing import Any
 import sympy
 from sympy.assumptions import AppliedPredicate
 
+from theory.anatomy import counted_size, exponentiation, name_of, rational
 from theory.kernel import build
 from theory.kernel.syntax import Node, Size, factors, is_natural
 from theory.language import formulas, operators, terms
 from theory.language.printing import is_scalar, text
 from theory.language.terms import Expression, Term
 
+_COMPOSITES: dict[Any, Callable[..., Any]] = {
+    sympy.Add: lambda first, *rest: sum(rest, first),
+    sympy.Transpose: Term.transpose,
+    sympy.Equality: formulas.equal,
+    sympy.Unequality: lambda a, b: ~formulas.equal(a, b),
+    sympy.And: formulas.all_of,
+    sympy.Or: formulas.either,
+    sympy.Implies: formulas.implies,
+    sympy.Not: formulas.negation,
+}
 _PREDICATES: dict[Any, Callable[[Term], formulas.Formula]] = {
     sympy.Q.symmetric: formulas.symmetric,
     sympy.Q.invertible: formulas.invertible,
@@ -61,8 +72,9 @@ def _symbol(x: sympy.Symbol, is_dimension: bool) -> Term:
 
 def _never_negative(value: Term, source: Any) -> Term:
     """SymPy gives a negative exponent, index or count a meaning, and here it would have none."""
-    if value.node.op in ("power", "element", "total") and not is_natural(value.node.args[-1]):
-        raise TypeError(f"in {source}, {Term(value.node.args[-1])} may be negative: shift it")
+    match value.node.op, value.node.args:
+        case "power" | "element" | "total", [*_, count] if not is_natural(count):
+            raise TypeError(f"in {source}, {Term(count)} may be negative: shift it")
     return value
 
 
@@ -99,8 +111,6 @@ def from_sympy(expression: Any) -> Any:
             case sympy.BlockMatrix() | sympy.MatrixBase():
                 rows = (e.blocks if isinstance(e, sympy.BlockMatrix) else e).tolist()
                 return terms.block([[read(entry) for entry in row] for row in rows])
-            case sympy.Add():
-                return reduce(operator.add, map(read, e.args))
             case sympy.Mul():
                 first, *rest = e.args
                 if first == -1:
@@ -124,35 +134,22 @@ def from_sympy(expression: Any) -> Any:
                 for k, _, last in e.limits:
                     summed = _never_negative(operators.total(summed, read(k), read(last + 1)), e)
                 return summed
-            case sympy.Transpose():
-                return read(e.arg).T
-            case sympy.Trace():
-                return operators.tr(read(e.arg))
             # In a claim it stays log(det M), which unlike logdet needs no symmetry.
             case sympy.log(args=(sympy.Determinant(),)) if isinstance(expression, sympy.Expr):
                 return operators.logdet(read(e.args[0].arg))
             case _ if type(e) in _CONSTRUCTORS and (type(e) is not sympy.log or len(e.args) == 1):
                 operands, constructor = map(read, e.args), _CONSTRUCTORS[type(e)]
                 return reduce(constructor, operands) if e.args[1:] else constructor(*operands)
-            case sympy.Unequality():
-                return ~formulas.equal(*map(read, e.args))
-            case sympy.Or():
-                return formulas.either(*map(read, e.args))
             case sympy.Equivalent() if len(e.args) == 2:
                 return formulas.iff(*map(read, e.args))
-            case sympy.Equality():
-                return formulas.equal(*map(read, e.args))
             case sympy.Ge() | sympy.Le() | sympy.Gt() | sympy.Lt():
                 relation = formulas.nonneg if "=" in e.rel_op else formulas.positive
                 return relation(read(e.gts) if e.lts == 0 else read(e.gts) - read(e.lts))
             case AppliedPredicate() if e.function in _PREDICATES:
                 return _PREDICATES[e.function](read(e.arguments[0]))
-            case sympy.And():
-                return formulas.all_of(*map(read, e.args))
-            case sympy.Implies():
-                return formulas.implies(*map(read, e.args))
-            case sympy.Not():
-                return formulas.negation(read(e.args[0]))
+        for kind, composed in _COMPOSITES.items():
+            if isinstance(e, kind):
+                return composed(*map(read, e.args))
         if e in (sympy.true, sympy.false):
             raise TypeError(f"SymPy has already evaluated this to {e}: convert each side instead")
         raise TypeError(f"{e} is a SymPy {type(e).__name__}, which has no counterpart in theory")
@@ -174,54 +171,49 @@ def to_sympy(value: Any) -> Any:
         return write(node) * sympy.Identity(1) if is_scalar(node) else write(node)
 
     def write(node: Node) -> Any:
-        args = node.args
-        operand = write if is_scalar(node) else as_matrix
-        match node.op:
-            case "number":
-                return sympy.Rational(*node.data)
-            case "scalar":
-                return sympy.Symbol(node.data[0], real=True)
-            case "matrix":
-                return sympy.MatrixSymbol(node.data[0], side(node.rows), side(node.cols))
-            case "eye":
+        alike = write if is_scalar(node) else as_matrix
+        if size := counted_size(node):
+            return side(size)
+        if power := exponentiation(node):
+            return write(power[0]) ** power[1]
+        match node.op, node.args:
+            case "number", _:
+                return sympy.Rational(rational(node))
+            case "scalar", _:
+                return sympy.Symbol(name_of(node), real=True)
+            case "natural", _:
+                return sympy.Symbol(name_of(node), integer=True, nonnegative=True)
+            case "matrix", _:
+                return sympy.MatrixSymbol(name_of(node), side(node.rows), side(node.cols))
+            case "eye", _:
                 return sympy.Identity(side(node.rows))
-            case "zeros":
+            case "zeros", _:
                 return sympy.ZeroMatrix(side(node.rows), side(node.cols))
-            case "add" | "mul":
-                return reduce(getattr(operator, node.op), map(operand, args))
-            case "neg":
-                return -write(args[0])
-            case "scale":
-                return as_scalar(args[0]) * operand(args[1])
-            case "transpose":
-                return write(args[0]) if is_scalar(node) else write(args[0]).T
-            case "inv" | "pow":
-                return write(args[0]) ** (node.data[0] if node.data else -1)
-            case "tr":
-                return (
-                    side(args[0].rows) if args[0].op == "eye" else sympy.Trace(as_matrix(args[0]))
-                )
-            case "natural":
-                return sympy.Symbol(node.data[0], integer=True, nonnegative=True)
-            case "named":
-                return write(args[0])
-            case "power":
-                return write(args[0]) ** as_scalar(args[1])
-            case "element" if is_scalar(node):
-                return sympy.IndexedBase(args[0].data[0], real=True)[as_scalar(args[1])]
-            case "total":
-                return sympy.Sum(write(args[1]), (write(args[0]), 0, as_scalar(args[2]) - 1))
-            case "sqrtm" if not is_scalar(node):
-                return sympy.MatPow(write(args[0]), sympy.S.Half)
-            case "logdet" if not is_scalar(args[0]):
-                return sympy.log(sympy.Determinant(as_matrix(args[0])))
-            case "block":
+            case "add" | "mul", parts:
+                return reduce(getattr(operator, node.op), map(alike, parts))
+            case "scale", [s, M]:
+                return as_scalar(s) * alike(M)
+            case "transpose", [M]:
+                return write(M) if is_scalar(node) else write(M).T
+            case "neg", [M]:
+                return -write(M)
+            case "inv", [M]:
+                return write(M) ** -1
+            case "named", [M, *_]:
+                return write(M)
+            case "power", [M, k]:
+                return write(M) ** as_scalar(k)
+            case "element", [sequence, k] if is_scalar(node):
+                return sympy.IndexedBase(name_of(sequence), real=True)[as_scalar(k)]
+            case "total", [k, summand, count]:
+                return sympy.Sum(write(summand), (write(k), 0, as_scalar(count) - 1))
+            case "block", _:
                 return sympy.BlockMatrix([[*map(as_matrix, row)] for row in build.grid(node)])
         of_matrices, of_scalars = operators.IN_SYMPY.get(node.op, (None, None))
-        if of_scalars and all(map(is_scalar, args)):
-            return of_scalars(*map(write, args))
+        if of_scalars and all(map(is_scalar, node.args)):
+            return of_scalars(*map(write, node.args))
         if of_matrices:
-            return of_matrices(*map(as_matrix, args))
+            return of_matrices(*map(as_matrix, node.args))
         raise TypeError(f"SymPy has no counterpart of {text(node)}")
 
     return write(terms.term(value).node)

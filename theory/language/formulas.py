@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from theory.anatomy import flattened
 from theory.kernel import build
 from theory.kernel.syntax import VARIABLES, Node
 from theory.language.terms import (
@@ -23,8 +24,15 @@ from theory.language.terms import (
 def conjuncts(formulas: Iterable[Formula | Node]) -> Iterator[Node]:
     """The kernel trees of the formulas, with each conjunction opened."""
     for formula in formulas:
-        node = formula.node if isinstance(formula, Formula) else formula
-        yield from conjuncts(node.args) if node.op == "and" else (node,)
+        yield from flattened(formula.node if isinstance(formula, Formula) else formula, "and")
+
+
+def hypotheses(given: Iterable[Formula] | Formula) -> tuple[Formula, ...]:
+    """Formulas, or one that stands for a list of them. Anything else is refused."""
+    formulas = tuple(given) if isinstance(given, Iterable) else (given,)
+    for formula in formulas:
+        formula_node(formula)
+    return formulas
 
 
 def equal(left: Operand, right: Operand) -> Formula:

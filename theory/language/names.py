@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from theory.anatomy import name_of, occurrences
 from theory.kernel import build
 from theory.kernel.substitution import fresh, same, substitute, unnamed
-from theory.kernel.syntax import VARIABLES, KernelError, Node, is_natural, subterms, term_shape
+from theory.kernel.syntax import VARIABLES, KernelError, Node, is_natural, term_shape
 from theory.rewriting import replaced
 
 
@@ -20,10 +21,11 @@ class Definition(NamedTuple):
     body: Node
 
     def covers(self, use: Node) -> bool:
-        if (use.data[0], len(use.args) - 1) != (self.name, len(self.parameters)):
+        _, *arguments = use.args
+        if (name_of(use), len(arguments)) != (self.name, len(self.parameters)):
             return False
         try:
-            images = dict(zip(self.parameters, use.args[1:], strict=True))
+            images = dict(zip(self.parameters, arguments, strict=True))
             return same(substitute(self.body, images), use)
         except KernelError:
             return False
@@ -35,13 +37,13 @@ def definitions(*roots: Node) -> Mapping[Node, Definition]:
     uses = dict.fromkeys(use for root in roots for use in _uses(root))
     for use in sorted(uses, key=lambda use: [arg.weight for arg in use.args[1:]]):
         shared = (known for known in dict.fromkeys(found.values()) if known.covers(use))
-        found[use] = next(shared, None) or _abstracted(use, {x.data[0] for x in uses})
+        found[use] = next(shared, None) or _abstracted(use, {name_of(x) for x in uses})
     return found
 
 
 @lru_cache(maxsize=1024)
 def _uses(root: Node) -> list[Node]:
-    return [node for node in subterms(root) if node.op == "named"]
+    return occurrences(("named",), root)
 
 
 def _abstracted(use: Node, names: set[str]) -> Definition:
@@ -56,5 +58,5 @@ def _abstracted(use: Node, names: set[str]) -> Definition:
         letter = letter or build.matrix(spelling, *term_shape(argument))
         parameters.append(fresh(letter, use, *map(build.scalar, names), *parameters))
     images = dict(zip(arguments, parameters, strict=True))
-    general = Definition(use.data[0], tuple(parameters), replaced(body, images))
+    general = Definition(name_of(use), tuple(parameters), replaced(body, images))
     return general if general.covers(use) else general._replace(body=body)

@@ -86,10 +86,9 @@ def operator(
 
 def _pair(operation: str, A: Operand, B: Operand) -> tuple[Node, Node]:
     """A square A, and a B with as many rows."""
-    first, second = square(A, operation), term(B).node
-    return first, fitted(
-        B, Term(build.zeros(first.rows, second.cols)), f"apply {operation} to"
-    ).node
+    first = square(A, operation)
+    model = Term(build.zeros(first.rows, term(B).node.cols))
+    return first, fitted(B, model, f"apply {operation} to").node
 
 
 def inv(M: Operand) -> Term:
@@ -97,11 +96,12 @@ def inv(M: Operand) -> Term:
     return Term(build.inv(square(M, "inv")))
 
 
+@operator(of_matrices=sympy.Trace)
 def tr(M: Operand) -> Term:
     return Term(build.tr(square(M, "tr")))
 
 
-@operator(of_scalars=sympy.log)
+@operator(of_matrices=lambda P: sympy.log(sympy.Determinant(P)), of_scalars=sympy.log)
 def logdet(P: Operand) -> Term:
     """log det P; defined where P is symmetric positive definite."""
     return Term(build.logdet(square(P, "logdet")))
@@ -117,9 +117,8 @@ def dlyap(F: Operand | list[Operand], W: Operand) -> Term:
 
     With a list of matrices, P = Σ Fᵢ P Fᵢᵀ + W; defined where they are mean-square stable.
     """
-    return Term(
-        build.dlyap(*square_operands("dlyap", *(F if isinstance(F, (list, tuple)) else [F]), W))
-    )
+    loops = F if isinstance(F, (list, tuple)) else [F]
+    return Term(build.dlyap(*square_operands("dlyap", *loops, W)))
 
 
 def constant(name: str, *operands: Operand) -> Term:
@@ -170,7 +169,11 @@ def expm(A: Operand) -> Term:
     return Term(build.expm(square(A, "expm")))
 
 
-@operator(OperatorNotation("{}^(1/2)", "{}^{{1/2}}", POWER, ATOM), of_scalars=sympy.sqrt)
+@operator(
+    OperatorNotation("{}^(1/2)", "{}^{{1/2}}", POWER, ATOM),
+    lambda P: sympy.MatPow(P, sympy.S.Half),
+    sympy.sqrt,
+)
 def sqrtm(P: Operand) -> Term:
     """The semidefinite square root; defined where P is semidefinite."""
     return Term(build.sqrtm(square(P, "sqrtm")))

@@ -10,12 +10,25 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from importlib import import_module
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from theory.anatomy import (
+    conditional,
+    counted_size,
+    denied,
+    exponentiation,
+    name_of,
+    operand,
+    operands,
+    quantified,
+    rational,
+    scaling,
+    stripped,
+)
 from theory.kernel import build
 from theory.kernel.operators import CONSTANTS, Signature
 from theory.kernel.syntax import (
@@ -30,6 +43,7 @@ from theory.kernel.syntax import (
     subterms,
 )
 from theory.language.names import definitions
+from theory.rewriting import raised, transposed
 
 # How tightly a printed term or formula holds together.
 QUANTIFIED, IMPLICATION, CONJUNCTION, RELATION, SUM, QUOTIENT, PRODUCT, POWER, ATOM = range(9)
@@ -46,7 +60,20 @@ class OperatorNotation(NamedTuple):
     of_transposes: OperatorNotation | None = None  # how it reads when every operand is a transpose
 
 
+def _property(words: str) -> OperatorNotation:
+    return OperatorNotation("{} is " + words, r"{}\text{{ is " + words + "}}", RELATION)
+
+
 NOTATION: dict[str, OperatorNotation] = {}
+# These never print by name, so a variable may share it.
+_NAMELESS = {
+    "transpose": OperatorNotation("{}ᵀ", r"{}^{{\top}}", POWER, ATOM),
+    "inv": OperatorNotation("{}⁻¹", "{}^{{-1}}", POWER, ATOM),
+    "symmetric": _property("symmetric"),
+    "invertible": _property("invertible"),
+    "hurwitz": _property("Hurwitz"),
+    "schur_stable": _property("Schur stable"),
+}
 
 
 @cache
@@ -58,37 +85,25 @@ def _notation() -> dict[str, OperatorNotation]:
 
 _RESERVED = {"I", "eye", "zeros", "tr", "log", "lyap", "dlyap", "exp", "max", "min", *CONSTANTS}
 _RESERVED |= {"and", "or", "not", "is", "true", "false", "power", "λmax", "λmin", "σmin"}
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
-        re.split(
-            " ",
-            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "
-            "tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi "
-            "Omega",
-        ),
-        strict=True,
-    )
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
+_GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_NAMES.split(), strict=True))
 _COMMANDS = {**_GREEK, **{name: name for name in (*_GREEK.values(), "varepsilon", "varphi", "ell")}}
 _MARKED = re.compile("nabla_([A-Za-z])|([A-Za-z])_?star")  # ∇J and K*
 _ACCENTED = re.compile("([A-Za-z]+?)_?(hat|bar|tilde)((?:_[A-Za-z0-9]+|[0-9]+)?'*)")
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
-_PROPERTIES = {
-    "symmetric": "symmetric",
-    "invertible": "invertible",
-    "hurwitz": "Hurwitz",
-    "schur_stable": "Schur stable",
-}
-_SUPERSCRIPTS = str.maketrans("-0123456789T", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ")
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def is_scalar(node: Node) -> bool:
     """Whether a 1 × 1 term was written as a scalar rather than as a matrix."""
     if node.shape != SCALAR or node.op in ("matrix", "eye", "zeros", "block", "mul"):
         return False
-    if node.op in ("named", "total"):
-        return is_scalar(node.args[node.op == "total"])
+    match node.op, node.args:
+        case ("named", [body, *_]) | ("total", [_, body, _]):
+            return is_scalar(body)
     rule = OPERATORS[node.op].shape
     if isinstance(rule, Signature) and rule.shapes.endswith("11"):
         return True
@@ -100,6 +115,16 @@ def _added_up(dimensions: Size) -> Size:
     return (sum(numbers),) if len(numbers) == len(dimensions) else dimensions
 
 
+def products(
+    dimensions: Size, symbol: Callable[[str], Any], number: Callable[[int], Any] = str
+) -> list[list[Any]]:
+    """The factors of each dimension, as they are written: 1 only where it stands alone."""
+    return [
+        [number(k)] * (k != 1 or not names) + [*map(symbol, names)]
+        for k, names in map(factors, dimensions)
+    ]
+
+
 def size(dimensions: Size) -> str:
     return " + ".join(map(str, dimensions)).replace("*", " ")
 
@@ -108,8 +133,8 @@ def shape(sizes: Shape) -> str:
     return " × ".join(size(s) if len(s) == 1 else f"({size(s)})" for s in sizes)
 
 
-def latex_size(dimensions: Size) -> str:
-    return _Latex().size(dimensions)
+def latex_shape(sizes: Shape) -> str:
+    return _Latex().shape(*sizes)
 
 
 def text(node: Node, beside: Sequence[Node] = ()) -> str:
@@ -126,9 +151,8 @@ def latex_name(name: str) -> str:
     """A name as a symbol: `Sigma` is Σ, `P1` and `P_1` are P₁, `Bw` is B_w."""
     if marked := _MARKED.fullmatch(name):
         return rf"\nabla {marked[1]}" if marked[1] else f"{marked[2]}^{{*}}"
-    if (accented := _ACCENTED.fullmatch(name)) and (
-        accented[1] in _COMMANDS or accented.end(1) == 1
-    ):
+    accented = _ACCENTED.fullmatch(name)
+    if accented and (accented[1] in _COMMANDS or accented.end(1) == 1):
         letter, whole = latex_name(accented[1]), latex_name(accented[1] + accented[3])
         if whole.startswith(letter) and accented[1] != "I":
             return rf"\{accented[2]}{{{letter}}}{whole.removeprefix(letter)}"
@@ -181,52 +205,53 @@ def _symbols(root: Node) -> frozenset[tuple[str, str]]:
 def _symbol(node: Node) -> tuple[str, str] | None:
     """The name of the symbol at the root, and what tells it from others of that name."""
     if node.op in ("scalar", "natural"):
-        return node.data[0], node.op
+        return name_of(node), node.op
     if node.op in VARIABLES:
-        return node.data[0], shape((node.rows, node.cols)) + " sequence" * (node.op == "sequence")
+        return name_of(node), shape((node.rows, node.cols)) + " sequence" * (node.op == "sequence")
     if node.op in ("function", "predicate"):
         domain = ", ".join(shape((arg.rows, arg.cols)) for arg in node.args)
-        return node.data[0], f"{domain} to {shape(node.shape) if node.shape else 'truth'}"
+        return name_of(node), f"{domain} to {shape(node.shape) if node.shape else 'truth'}"
     return None
 
 
-def _core(node: Node) -> str:
-    """The operation under any signs and scalar factors."""
-    return _core(node.args[-1]) if node.op in ("neg", "scale") else node.op
+def _core(node: Node) -> Node:
+    """What stands under any signs and scalar factors."""
+    scaled = scaling(node)
+    inner = scaled[1] if scaled else operand(node, "neg")
+    return _core(inner) if inner else node
 
 
 def _shows_size(node: Node) -> bool:
-    if node.op in ("neg", "scale"):
-        return _shows_size(node.args[-1])
-    return any(map(_shows_size, node.args)) if node.op == "add" else node.op not in ("eye", "zeros")
+    core = _core(node)
+    return any(map(_shows_size, core.args)) if core.op == "add" else core.op not in ("eye", "zeros")
 
 
 def _unsigned(node: Node) -> Node | None:
     """x, if the node is written as −x."""
-    if node.op == "neg":
-        return node.args[0]
-    if node.op == "number" and node.data[0] < 0:
-        return Node("number", (), (-node.data[0], node.data[1]))
+    if (number := rational(node) or 0) < 0:
+        return build.number(-number)
     if node.op in ("mul", "scale"):
-        leading = int(node.op == "scale" and _divisor(node) is not None)
-        if (first := _unsigned(node.args[leading])) is not None:
-            return Node(node.op, (*node.args[:leading], first, *node.args[leading + 1 :]))
-    return None
+        parts, leading = list(node.args), int(_quotient(node) is not None)
+        if first := _unsigned(parts[leading]):
+            parts[leading] = first
+            return Node(node.op, parts)
+    return operand(node, "neg")
 
 
-def _divisor(scaled: Node) -> Node | None:
-    factor = scaled.args[0]
-    if factor.op == "inv" and is_scalar(factor):
-        return factor.args[0]
-    if factor.op == "number" and factor.data[0] == 1 and factor.data[1] > 1:
-        return Node("number", (), (factor.data[1], 1))
-    return None
+def _quotient(node: Node) -> tuple[Node, Node] | None:
+    """M and s, if the node is written as M/s."""
+    if not (scaled := scaling(node)):
+        return None
+    factor, M = scaled
+    if (number := rational(factor)) and number.numerator == 1 < number.denominator:
+        return M, build.number(number.denominator)
+    return (M, divisor) if (divisor := operand(factor, "inv")) and is_scalar(factor) else None
 
 
-def _scaling(node: Node) -> list[Node]:
+def _multipliers(node: Node) -> list[Node]:
     """The factors of a multiple of a multiple."""
-    is_plain = node.op == "scale" and _divisor(node) is None and _unsigned(node) is None
-    return [*_scaling(node.args[0]), *_scaling(node.args[1])] if is_plain else [node]
+    is_plain = node.op == "scale" and not (_quotient(node) or _unsigned(node))
+    return [x for part in node.args for x in _multipliers(part)] if is_plain else [node]
 
 
 def _with_powers(product: Sequence[Node]) -> list[Node]:
@@ -234,7 +259,7 @@ def _with_powers(product: Sequence[Node]) -> list[Node]:
     found: list[Node] = []
     for factor, group in groupby(product):
         run = list(group)
-        found += [Node("pow", (factor,), (len(run),))] if run[1:] and is_scalar(factor) else run
+        found += [raised(factor, len(run))] if is_scalar(factor) else run
     return found
 
 
@@ -251,14 +276,11 @@ def _place(side: Sequence[Node]) -> tuple[bool, bool, int]:
     return all(term.op == "number" for term in side), not is_measure, sum(map(_length, side))
 
 
-def _is_negation(formula: Node) -> bool:
-    return formula.op == "implies" and formula.args[1].op == "false"
-
-
 def _alternatives(formula: Node) -> list[Node]:
-    if formula.op != "implies" or _is_negation(formula) or not _is_negation(formula.args[0]):
-        return [formula]
-    return [formula.args[0].args[0], *_alternatives(formula.args[1])]
+    """The formula as "f or g or …", which is how "not f implies g" reads."""
+    if (parts := conditional(formula)) and not denied(formula) and (first := denied(parts[0])):
+        return [first, *_alternatives(parts[1])]
+    return [formula]
 
 
 class _Text:
@@ -268,13 +290,16 @@ class _Text:
     disjunction, equivalence, naturals = " or ", " ⟺ ", "ℕ"
     forall, exists, member, colon, reals, cross = "∀ ", "∃ ", " ∈ ", ": ", "ℝ", "×"
     orders: Sequence[str] = "⪰≻⪯≺≥>≤<"
+    # Patterns, with {} for each part.
+    words, summation, derivative = "{}", "∑[{} < {}]", "∂[{} ↦ {}]"
+    matrices, sequences = "ℝ^({})", "({})^ℕ"
 
     def __init__(self, *roots: Node) -> None:
         symbols = frozenset().union(*map(_symbols, roots))
         named = definitions(*roots)
         numbers = {meaning: k for k, meaning in enumerate(dict.fromkeys(named.values()), 1)}
         self.defined = {use: f"definition {numbers[meaning]}" for use, meaning in named.items()}
-        symbols |= {(use.data[0], sort) for use, sort in self.defined.items()}
+        symbols |= {(name_of(use), sort) for use, sort in self.defined.items()}
         self.sorts = Counter(name for name, _ in symbols)
         self.spellings = Counter(map(self.spell, self.sorts))
         self.done: dict[tuple[Node, bool], Printed] = {}
@@ -292,17 +317,14 @@ class _Text:
     def annotate(self, name: str, sort: str) -> str:
         return f"{name}⟨{sort}⟩"
 
-    def words(self, words: str) -> str:
-        return words
-
     def group(self, inner: str) -> str:
         return f"({inner})"
 
     def operator(self, name: str) -> str:
         return name
 
-    def raised(self, base: str, exponent: str) -> str:
-        return base + exponent.translate(_SUPERSCRIPTS)
+    def raised(self, base: str, exponent: int) -> str:
+        return base + str(exponent).translate(_SUPERSCRIPTS)
 
     def pattern(self, notation: OperatorNotation) -> str:
         return notation.text
@@ -316,12 +338,6 @@ class _Text:
     def element(self, name: str, index: str) -> str:
         return f"{name}[{index}]"
 
-    def summation(self, index: str, count: Printed) -> str:
-        return f"∑[{index} < {count[0]}]"
-
-    def sequences_in(self, space: str) -> str:
-        return f"({space})^ℕ"
-
     def fraction(self, top: Printed, bottom: Printed) -> Printed:
         return f"{self.held(top, PRODUCT)}/{self.held(bottom, POWER)}", QUOTIENT
 
@@ -332,12 +348,6 @@ class _Text:
         sizes = [node.rows] if node.op == "eye" else [node.rows, node.cols]
         return f"{node.op}({', '.join(map(self.size, sizes))})"
 
-    def space_of(self, sizes: str) -> str:
-        return f"{self.reals}^({sizes})"
-
-    def derivative(self, variable: str, body: str, point: str, step: str) -> str:
-        return f"∂[{variable} ↦ {body}]({point}; {step})"
-
     def name(self, name: str, sort: str) -> str:
         spelling = self.spell(name)
         if self.spellings[spelling] > 1:
@@ -345,13 +355,10 @@ class _Text:
         return self.annotate(spelling, sort) if self.sorts[name] > 1 else spelling
 
     def size(self, dimensions: Size) -> str:
-        def product(count: int, names: tuple[str, ...]) -> str:
-            return " ".join([str(count)] * (count != 1 or not names) + [*map(self.spell, names)])
+        return " + ".join(map(" ".join, products(_added_up(dimensions), self.spell)))
 
-        return " + ".join(product(*factors(dim)) for dim in _added_up(dimensions))
-
-    def shape(self, node: Node) -> str:
-        sides = map(_added_up, (node.rows, node.cols))
+    def shape(self, *sizes: Size) -> str:
+        sides = map(_added_up, sizes)
         return self.cross.join(self.size(s) if len(s) == 1 else f"({self.size(s)})" for s in sides)
 
     def held(self, printed: Printed, level: int) -> str:
@@ -371,79 +378,73 @@ class _Text:
 
     def listed(self, node: Node) -> Printed:
         """An operator in the notation that is listed for it."""
-        notation, args = _notation()[node.op], node.args
+        notation, args = _NAMELESS.get(node.op) or _notation()[node.op], node.args
         if notation.of_transposes and all(arg.op == "transpose" for arg in args):
-            notation, args = notation.of_transposes, tuple(arg.args[0] for arg in args)
+            notation, args = notation.of_transposes, tuple(map(transposed, args))
         pattern = self.pattern(notation)
         if "{}" in pattern:
-            return pattern.format(
-                *(self.at(x, notation.operand_level) for x in args)
-            ), notation.level
-        return self.call(
-            self.operator(node.op) if pattern in self.spellings else pattern, args
-        ), ATOM
+            shown = (self.at(x, notation.operand_level) for x in args)
+            return pattern.format(*shown), notation.level
+        head = self.operator(node.op) if pattern in self.spellings else pattern
+        return self.call(head, args), ATOM
 
     def term(self, node: Node, fixed: bool) -> Printed:
-        args = node.args
-        if (positive := _unsigned(node)) is not None:
+        if positive := _unsigned(node):
             return self.minus + self.at(positive, QUOTIENT, fixed), SUM
         if symbol := _symbol(node):
             name = self.name(*symbol)
-            return (name if node.op in VARIABLES else self.call(name, args)), ATOM
-        match node.op:
-            case "number":
-                top, bottom = ((str(part), ATOM) for part in node.data)
-                return top if node.data[1] == 1 else self.fraction(top, bottom)
-            case "eye" | "zeros":
+            return (name if node.op in VARIABLES else self.call(name, node.args)), ATOM
+        if (number := rational(node)) is not None:
+            top, bottom = ((str(part), ATOM) for part in number.as_integer_ratio())
+            return top if number.denominator == 1 else self.fraction(top, bottom)
+        if quotient := _quotient(node):
+            return self.fraction(self.show(quotient[0], fixed), self.show(quotient[1]))
+        if power := exponentiation(node):
+            return self.raised(self.at(power[0], ATOM), power[1]), POWER
+        if counted := counted_size(node):
+            dims = products(counted, lambda name: self.name(name, "size"))
+            level = SUM if len(dims) > 1 else PRODUCT if len(dims[0]) > 1 else ATOM
+            return " + ".join(map(" ".join, dims)), level
+        match node.op, node.args:
+            case "eye" | "zeros", _:
                 return ({"eye": "I", "zeros": "0"}[node.op] if fixed else self.sized(node)), ATOM
-            case "add":
-                return self.sum(args, fixed)
-            case "scale" if (divisor := _divisor(node)) is not None:
-                return self.fraction(self.show(args[1], fixed), self.show(divisor))
-            case "scale":
-                *numbers, last = _with_powers(_scaling(node))
+            case "add", terms:
+                return self.sum(terms, fixed)
+            case "scale", _:
+                *numbers, last = _with_powers(_multipliers(node))
                 return self.product([*map(self.show, numbers), self.show(last, fixed)])
-            case "mul":
-                known = any(map(_shows_size, args))
-                shown = [self.show(a, known and _core(a) == "eye") for a in _with_powers(args)]
+            case "mul", parts:
+                known = any(map(_shows_size, parts))
+                shown = [self.show(x, known and _core(x).op == "eye") for x in _with_powers(parts)]
                 return self.product(shown)
-            case "transpose" | "inv" | "pow":
-                exponent = {"transpose": "T", "inv": "-1"}.get(node.op) or str(node.data[0])
-                return self.raised(self.at(args[0], ATOM), exponent), POWER
-            case "tr" if args[0].op == "eye":
-                dims = [
-                    [str(k)] * (k != 1 or not names) + [self.name(name, "size") for name in names]
-                    for k, names in map(factors, args[0].rows)
-                ]
-                level = SUM if len(dims) > 1 else PRODUCT if len(dims[0]) > 1 else ATOM
-                return " + ".join(map(" ".join, dims)), level
-            case "tr" | "constant":
-                return self.call(self.operator(node.data[0] if node.data else node.op), args), ATOM
-            case "logdet" if is_scalar(args[0]):
-                return self.call(self.operator("log"), args), ATOM
-            case "sqrtm" if is_scalar(node):
-                return self.root(self.show(args[0]))
-            case "power" if not is_natural(args[1]):  # it need not be what the notation suggests
-                return self.call(self.operator("power"), args), ATOM
-            case "power" if args[1].op == "natural" and args[1].data[0] in ("T", "H", "t"):
-                exponent = self.group(self.at(args[1]))  # or it would read as a transpose
-                return self.power(self.at(args[0], ATOM), (exponent, ATOM)), POWER
-            case "power":
-                return self.power(self.at(args[0], ATOM), self.show(args[1])), POWER
-            case "element":
-                return self.element(self.at(args[0]), self.at(args[1])), ATOM
-            case "total":
-                sign = self.summation(self.at(args[0]), self.show(args[2]))
-                return f"{sign} {self.at(args[1], PRODUCT)}", QUOTIENT
-            case "named":
-                name = self.name(node.data[0], self.defined[node])
-                return (self.call(name, args[1:]) if args[1:] else name), ATOM
-            case "block":
+            case "constant", args:
+                return self.call(self.operator(name_of(node)), args), ATOM
+            case "logdet", [s] if is_scalar(s):
+                return self.call(self.operator("log"), [s]), ATOM
+            case "sqrtm", [s] if is_scalar(s):
+                return self.root(self.show(s))
+            case "power", [M, k] if not is_natural(k):  # it need not be what the notation suggests
+                return self.call(self.operator("power"), [M, k]), ATOM
+            case "power", [M, k] if k.op == "natural" and name_of(k) in ("T", "H", "t"):
+                exponent = self.group(self.at(k))  # or it would read as a transpose
+                return self.power(self.at(M, ATOM), (exponent, ATOM)), POWER
+            case "power", [M, k]:
+                return self.power(self.at(M, ATOM), self.show(k)), POWER
+            case "element", [sequence, k]:
+                return self.element(self.at(sequence), self.at(k)), ATOM
+            case "total", [k, summand, count]:
+                sign = self.summation.format(self.at(k), self.at(count))
+                return f"{sign} {self.at(summand, PRODUCT)}", QUOTIENT
+            case "named", [_, *arguments]:
+                name = self.name(name_of(node), self.defined[node])
+                return (self.call(name, arguments) if arguments else name), ATOM
+            case "block", _:
                 return self.block(node), ATOM
-            case "derivative":
-                return self.derivative(*map(self.at, args)), POWER
-            case "lyap" | "dlyap":
-                *loops, source = args
+            case "derivative", args:
+                variable, body, point, step = map(self.at, args)
+                head = self.derivative.format(variable, body)
+                return head + self.group(f"{point}; {step}"), POWER
+            case "lyap" | "dlyap", [*loops, source]:
                 first = ", ".join(map(self.at, loops))
                 first = f"[{first}]" if len(loops) > 1 else first
                 inner = f"{first}, {self.at(source, fixed=True)}"
@@ -475,8 +476,8 @@ class _Text:
 
         def entry(i: int, j: int) -> str:
             lines = (rows[i], [row[j] for row in rows])
-            if _core(rows[i][j]) == "zeros":
-                fixed = all(any(_core(e) != "zeros" for e in line) for line in lines)
+            if _core(rows[i][j]).op == "zeros":
+                fixed = all(any(_core(e).op != "zeros" for e in line) for line in lines)
             else:
                 fixed = any(_shows_size(e) for line in lines for e in line)
             return self.at(rows[i][j], fixed=fixed)
@@ -484,83 +485,72 @@ class _Text:
         return self.grid([[entry(i, j) for j in range(len(row))] for i, row in enumerate(rows)])
 
     def formula(self, node: Node) -> Printed:
-        args = node.args
         if symbol := _symbol(node):
-            return self.call(self.name(*symbol), args), ATOM
-        match node.op:
-            case "false" | "and" if not args:
-                return self.words("false" if node.op == "false" else "true"), ATOM
-            case "and" if args[0].op == "implies" and node is build.iff(*args[0].args):
-                return self.equivalence.join(
-                    self.at(x, CONJUNCTION) for x in args[0].args
-                ), IMPLICATION
-            case "and":
-                return self.conjunction.join(self.at(arg, RELATION) for arg in args), CONJUNCTION
-            case "implies" if args[1].op == "false":
-                return self.negation + self.at(args[0], ATOM), RELATION
-            case "implies" if _is_negation(args[0]):
-                sides = (self.at(x, RELATION) for x in _alternatives(node))
-                return self.disjunction.join(sides), IMPLICATION
-            case "implies":
-                premises = []
-                while node.op == "implies" and not (
-                    _is_negation(node) or _is_negation(node.args[0])
-                ):
-                    premises.append(self.at(node.args[0], CONJUNCTION))
-                    node = node.args[1]
-                left = self.conjunction.join(premises)
-                is_open = node.op == "and" and self.show(node)[1] == IMPLICATION
-                return left + self.arrow + self.at(
-                    node, CONJUNCTION if is_open else QUANTIFIED
-                ), IMPLICATION
-            case "forall" | "exists":
+            return self.call(self.name(*symbol), node.args), ATOM
+        if opposite := denied(node):
+            return self.negation + self.at(opposite, ATOM), RELATION
+        if len(cases := _alternatives(node)) > 1:
+            return self.disjunction.join(self.at(x, RELATION) for x in cases), IMPLICATION
+        match node.op, node.args:
+            case "false" | "and", []:
+                return self.words.format("false" if node.op == "false" else "true"), ATOM
+            case "and", [first, _] if (both := conditional(first)) and node is build.iff(*both):
+                return self.equivalence.join(self.at(x, CONJUNCTION) for x in both), IMPLICATION
+            case "and", parts:
+                return self.conjunction.join(self.at(x, RELATION) for x in parts), CONJUNCTION
+            case "implies", _:
+                return self.implication(node), IMPLICATION
+            case "forall" | "exists", _:
                 return self.quantified(node), QUANTIFIED
-            case "equal" if args[0] is args[1]:
-                return self.at(args[0]) + self.words(" is defined"), RELATION
-            case "equal":
-                left = self.at(args[0], fixed=_shows_size(args[1]))
-                return f"{left} = {self.at(args[1], fixed=True)}", RELATION
-            case "psd" | "pd":
-                return self.order(args[0], strict=node.op == "pd"), RELATION
-            case "schur_stable" if len(args) > 1:
-                listed = ", ".join(map(self.at, args))
-                return f"[{listed}]" + self.words(" is mean-square stable"), RELATION
-            case op if op in _PROPERTIES:
-                return self.at(args[0]) + self.words(f" is {_PROPERTIES[op]}"), RELATION
+            case "equal", [a, b] if a is b:
+                return self.at(a) + self.words.format(" is defined"), RELATION
+            case "equal", [a, b]:
+                return f"{self.at(a, fixed=_shows_size(b))} = {self.at(b, fixed=True)}", RELATION
+            case "psd" | "pd", [M]:
+                return self.order(M, strict=node.op == "pd"), RELATION
+            case "schur_stable", loops if len(loops) > 1:
+                listed = ", ".join(map(self.at, loops))
+                return f"[{listed}]" + self.words.format(" is mean-square stable"), RELATION
         return self.listed(node)
+
+    def implication(self, node: Node) -> str:
+        premises = []
+        while (parts := conditional(node)) and not (denied(node) or denied(parts[0])):
+            premise, node = parts
+            premises.append(self.at(premise, CONJUNCTION))
+        is_open = node.op == "and" and self.show(node)[1] == IMPLICATION
+        conclusion = self.at(node, CONJUNCTION if is_open else QUANTIFIED)
+        return self.conjunction.join(premises) + self.arrow + conclusion
 
     def order(self, matrix: Node, strict: bool) -> str:
         index = strict + 4 * (matrix.shape == SCALAR)
-        if matrix.op == "neg":
-            return f"{self.at(matrix.args[0])} {self.orders[index + 2]} 0"
-        terms = matrix.args if matrix.op == "add" else (matrix,)
+        if negative := operand(matrix, "neg"):
+            return f"{self.at(negative)} {self.orders[index + 2]} 0"
+        terms = operands(matrix, "add")
         runs = [list(run) for _, run in groupby(terms, lambda term: term.op == "neg")]
         if len(runs) != 2 or terms[0].op == "neg":
             return f"{self.at(matrix)} {self.orders[index]} 0"
-        first, second = runs[0], [term.args[0] for term in runs[1]]
+        first, second = runs[0], [stripped(term, "neg") for term in runs[1]]
         if matrix.shape == SCALAR and _place(second) < _place(first):
             first, second, index = second, first, index + 2
         left = self.sum(first, any(map(_shows_size, terms)))[0]
         return f"{left} {self.orders[index]} {self.sum(second, True)[0]}"
 
     def quantified(self, node: Node) -> str:
-        op, variables = node.op, []
-        while node.op == op:
-            variables.append(node.args[0])
-            node = node.args[1]
+        variables, body = quantified(node, node.op)
 
         def domain(variable: Node) -> str:
             if variable.op in ("scalar", "natural"):
                 return self.reals if variable.op == "scalar" else self.naturals
-            space = self.space_of(self.shape(variable))
-            return self.sequences_in(space) if variable.op == "sequence" else space
+            space = self.matrices.format(self.shape(variable.rows, variable.cols))
+            return self.sequences.format(space) if variable.op == "sequence" else space
 
         ranges = [
             ", ".join(map(self.at, group)) + self.member + space
             for space, group in groupby(variables, domain)
         ]
-        sign = self.forall if op == "forall" else self.exists
-        return sign + ", ".join(ranges) + self.colon + self.at(node)
+        sign = self.forall if node.op == "forall" else self.exists
+        return sign + ", ".join(ranges) + self.colon + self.at(body)
 
 
 class _Latex(_Text):
@@ -570,6 +560,9 @@ class _Latex(_Text):
     disjunction, equivalence, naturals = r" \;\text{ or }\; ", r" \iff ", r"\mathbb{N}"
     reals, cross = r"\mathbb{R}", r" \times "
     orders = (r"\succeq", r"\succ", r"\preceq", r"\prec", r"\geq", ">", r"\leq", "<")
+    words, summation = r"\text{{{}}}", r"\sum_{{{} < {}}}"
+    derivative = r"\partial\left[{} \mapsto {}\right]"
+    matrices, sequences = r"\mathbb{{R}}^{{{}}}", r"({})^{{\mathbb{{N}}}}"
 
     def spell(self, name: str) -> str:
         return latex_name(name)
@@ -579,9 +572,6 @@ class _Latex(_Text):
 
     def annotate(self, name: str, sort: str) -> str:
         return rf"{{{name}\langle{_verbatim(sort.replace('×', 'x'))}\rangle}}"
-
-    def words(self, words: str) -> str:
-        return rf"\text{{{words}}}"
 
     def group(self, inner: str) -> str:
         tall = any(command in inner for command in (r"\frac", r"\begin", r"\sum"))
@@ -594,8 +584,8 @@ class _Latex(_Text):
     def operator(self, name: str) -> str:
         return r"\operatorname{" + name.replace("_", r"\_") + "}"
 
-    def raised(self, base: str, exponent: str) -> str:
-        return base + (r"^{\top}" if exponent == "T" else f"^{{{exponent}}}")
+    def raised(self, base: str, exponent: int) -> str:
+        return f"{base}^{{{exponent}}}"
 
     def pattern(self, notation: OperatorNotation) -> str:
         return notation.latex
@@ -608,17 +598,8 @@ class _Latex(_Text):
 
     def element(self, name: str, index: str) -> str:
         is_taken = "_" in name or any(other.startswith(name + "_") for other in self.spellings)
-        return (
-            f"{name}[{index}]"
-            if is_taken or name.endswith(("'", "^{*}"))
-            else f"{name}_{{{index}}}"
-        )
-
-    def summation(self, index: str, count: Printed) -> str:
-        return rf"\sum_{{{index} < {count[0]}}}"
-
-    def sequences_in(self, space: str) -> str:
-        return rf"({space})^{{\mathbb{{N}}}}"
+        is_marked = name.endswith(("'", "^{*}"))
+        return f"{name}[{index}]" if is_taken or is_marked else f"{name}_{{{index}}}"
 
     def fraction(self, top: Printed, bottom: Printed) -> Printed:
         return rf"\frac{{{top[0]}}}{{{bottom[0]}}}", PRODUCT
@@ -628,10 +609,5 @@ class _Latex(_Text):
         return rf"\begin{{bmatrix}} {lines} \end{{bmatrix}}"
 
     def sized(self, node: Node) -> str:
-        return f"I_{{{self.size(node.rows)}}}" if node.op == "eye" else f"0_{{{self.shape(node)}}}"
-
-    def space_of(self, sizes: str) -> str:
-        return f"{self.reals}^{{{sizes}}}"
-
-    def derivative(self, variable: str, body: str, point: str, step: str) -> str:
-        return rf"\partial\left[{variable} \mapsto {body}\right]" + self.group(f"{point}; {step}")
+        rows, cols = node.rows, node.cols
+        return f"I_{{{self.size(rows)}}}" if node.op == "eye" else f"0_{{{self.shape(rows, cols)}}}"

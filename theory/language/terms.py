@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import sympy
 
-from theory.anatomy import operands
+from theory.anatomy import counted_size, integer, name_of, operand, operands, rational, scaling
 from theory.kernel import build
 from theory.kernel.substitution import renamed, resize, substitute
 from theory.kernel.syntax import (
@@ -28,7 +28,6 @@ from theory.kernel.syntax import (
     ShapeError,
     Size,
     check_size,
-    factors,
     free_variables,
     is_name,
     is_natural,
@@ -94,8 +93,8 @@ class Expression(Basic):
         sizes, variables = {}, {}
         for old, new in pairs.items():
             node = old.node if isinstance(old, Term) else None
-            if node and node.op == "tr" and node.args[0].op == "eye":
-                (dimension,) = node.args[0].rows
+            if node and (size := counted_size(node)):
+                (dimension,) = size
                 sizes[str(dimension)] = size_of(new)
             elif node and node.op in (*VARIABLES, "function"):
                 variables[node] = new
@@ -131,19 +130,16 @@ class Expression(Basic):
 
         return f"{type(self).__name__}({spelled(self.node)})"
 
-    def _sympystr(self, printer: object) -> str:
-        return printing.text(self.node)
-
     def _latex(self, printer: object) -> str:
         return printing.latex(self.node)
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {printing.latex(self.node)}$"
 
-    def __str__(self) -> str:
+    def _sympystr(self, printer: object = None) -> str:
         return printing.text(self.node)
 
-    __repr__ = __str__
+    __str__ = __repr__ = _sympystr
 
 
 class Term(Expression, Expr):
@@ -170,16 +166,14 @@ class Term(Expression, Expr):
     def name(self) -> str:
         if self.node.op not in VARIABLES:
             raise AttributeError(f"{self} is not a variable, so it has no name")
-        return str(self.node.data[0])
+        return name_of(self.node)
 
     @property
     def T(self) -> Term:
         return Term(build.transpose(self.node))
 
-    def _eval_transpose(self) -> Term:
+    def transpose(self) -> Term:
         return self.T
-
-    transpose = _eval_transpose
 
     def inv(self) -> Term:
         return Term(build.inv(square(self, "inv")))
@@ -190,9 +184,9 @@ class Term(Expression, Expr):
     def det(self) -> Term:
         return Term(build.det(square(self, "det")))
 
-    # What `sympy.trace` and `sympy.det` ask of their operand.
+    # What `sympy.transpose`, `sympy.trace` and `sympy.det` ask of their operand.
     is_Matrix, is_square = True, None
-    _eval_trace, _eval_determinant = trace, det
+    _eval_transpose, _eval_trace, _eval_determinant = transpose, trace, det
 
     def __abs__(self) -> Term:
         if self.node.shape != SCALAR:
@@ -251,9 +245,9 @@ class Term(Expression, Expr):
                 f"cannot divide {described(self.node)} by the matrix {described(divisor)}: "
                 "multiply by its inv() on the side you mean"
             )
-        if divisor.op == "number" and divisor.data[0]:
-            return Term(build.scale(build.number(1 / sympy.Rational(*divisor.data)), self.node))
-        return Term(build.scale(build.inv(divisor), self.node))
+        number = rational(divisor)
+        reciprocal = build.number(1 / number) if number else build.inv(divisor)
+        return Term(build.scale(reciprocal, self.node))
 
     def __rtruediv__(self, other: Any) -> Term:
         return term(other) / self
@@ -359,10 +353,10 @@ def _natural_opposite(node: Node) -> Node | None:
     """The natural number k, if the term is written as −k or as a sum or multiple of such."""
     if node.shape != SCALAR:
         return None
-    if node.op == "neg" and is_natural(node.args[0]):
-        return node.args[0]
-    if node.op == "number" and node.data[0] < 0 and node.data[1] == 1:
-        return build.number(-node.data[0])
+    if (opposite := operand(node, "neg")) and is_natural(opposite):
+        return opposite
+    if (k := integer(node) or 0) < 0:
+        return build.number(-k)
     opposites = list(map(_natural_opposite, node.args)) if node.op in ("add", "scale") else []
     if node.op == "add" and all(opposites):
         return build.add(*filter(None, opposites))
@@ -379,10 +373,10 @@ def index(value: Operand, role: str) -> Node:
     def is_whole(node: Node) -> bool:
         if node.op in ("add", "neg", "scale") and node.shape == SCALAR:
             return all(map(is_whole, node.args))
-        return is_natural(node) or (node.op == "number" and node.data[1] == 1)
+        return is_natural(node) or integer(node) is not None
 
     node = term(value).node
-    if not is_whole(node) or (node.op == "number" and node.data[0] < 0):
+    if not is_whole(node) or (integer(node) or 0) < 0:
         raise TypeError(
             f"{role} is one of 0, 1, 2, …, and {value} need not be. Build it from integers, "
             'dimensions and natural("k").'
@@ -432,7 +426,8 @@ def _recut(node: Node, rows: Size, cols: Size) -> Node:
     if node.op in ("eye", "zeros"):
         return Node(node.op, (), (rows, cols))
     if node.op in ("neg", "scale"):
-        return Node(node.op, (*node.args[:-1], _recut(node.args[-1], rows, cols)))
+        *factor, M = node.args
+        return Node(node.op, (*factor, _recut(M, rows, cols)))
     left = [Node("eye", (), (rows, node.rows))] if rows != node.rows else []
     right = [Node("eye", (), (node.cols, cols))] if cols != node.cols else []
     return build.mul(*left, node, *right)
@@ -487,16 +482,15 @@ def checked_name(name: str) -> str:
 
 def dims(names: str) -> tuple[Term, ...]:
     """Symbolic dimensions, each at least 1: `n, p = dims("n p")`. They also act as scalars."""
-    return tuple(
-        Term(build.tr(build.eye((checked_name(name),)))) for name in names.replace(",", " ").split()
-    )
+    return tuple(_dimension(name) for name in names.replace(",", " ").split())
+
+
+def _dimension(name: str) -> Term:
+    return Term(build.tr(build.eye((checked_name(name),))))
 
 
 def _size_term(size: Size) -> Term | int:
-    def product(count: int, names: tuple[str, ...]) -> Term | int:
-        return reduce(mul, [count] * (count != 1 or not names) + [*dims(" ".join(names))])
-
-    parts = [product(*factors(dim)) for dim in size]
+    parts = [reduce(mul, product) for product in printing.products(size, _dimension, int)]
     return parts[0] if len(parts) == 1 else Term(build.add(*(term(part).node for part in parts)))
 
 
@@ -504,18 +498,16 @@ def size_of(value: Operand) -> Size:
     """Read a dimension, a positive integer, or a sum or product of these."""
 
     def read(node: Node) -> Size:
-        match node.op, node.args:
-            case "tr", (identity,) if identity.op == "eye":
-                return identity.rows
-            case "number", _ if node.data[1] == 1 and node.data[0] > 0:
-                return (node.data[0],)
-            case "add", parts:
-                return sum(map(read, parts), ())
-            case "scale", (a, b):
-                count, part = (a, b) if a.op == "number" else (b, a)
-                if count.op == "number" and count.data[1] == 1 and 0 < count.data[0] <= MAX_BLOCKS:
-                    return read(part) * count.data[0]
-                return times(read(a), read(b))
+        if size := counted_size(node):
+            return size
+        if (k := integer(node) or 0) > 0:
+            return (k,)
+        if node.op == "add":
+            return sum(map(read, node.args), ())
+        if product := scaling(node):
+            count, part = product if product[0].op == "number" else product[::-1]
+            k = integer(count) or 0
+            return read(part) * k if 0 < k <= MAX_BLOCKS else times(*map(read, product))
         raise ShapeError(
             f"{value} is not a size: use dims(...), positive integers, and their sums and products"
         )
@@ -567,9 +559,8 @@ def block(rows: abc.Sequence[abc.Sequence[Operand]]) -> Term:
 
     def leading(line: abc.Sequence[Operand], diagonal: int) -> Node:
         entries = [*line[diagonal : diagonal + 1], *line]
-        if all(map(_is_zero, line)) and any(
-            term(e).node.shape != SCALAR for row in rows for e in row
-        ):
+        shapes = (term(e).node.shape for row in rows for e in row)
+        if all(map(_is_zero, line)) and any(shape != SCALAR for shape in shapes):
             raise ShapeError(
                 "block: a row or column has only the integer 0, so its size is unknown. "
                 "Write zeros(rows, cols) for one of its blocks."

@@ -13,11 +13,11 @@ from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
-from theory.anatomy import operands
+from theory.anatomy import SIGNS, equated_to_transpose, exponentiation, operand, rational, stripped
 from theory.kernel import build
 from theory.kernel.syntax import OPERATORS, SCALAR, Node, Shape, term_shape
 from theory.language.printing import is_scalar, text
-from theory.rewriting import transposed
+from theory.rewriting import raised, transposed
 
 
 class Monomial(NamedTuple):
@@ -64,7 +64,7 @@ class Tidier:
         self._sums: dict[Node, Sum] = {}
         self._flips: dict[Node, Node] = {}
         self._spellings: dict[Hashable, Node] = {}  # the first way that each thing was written
-        matrices = [M for fact in facts for M in _symmetric_matrices(fact)]
+        matrices = filter(None, map(_said_symmetric, facts))
         for matrix in sorted(matrices, key=lambda M: M.weight):
             self._symmetric.add(self.tidy(matrix))
             self._sums.clear()
@@ -79,42 +79,38 @@ class Tidier:
         return self._sums[term]
 
     def _read(self, term: Node) -> Sum:
-        args = term.args
-        match term.op:
-            case "number":
-                return plus(scaled(UNIT, Fraction(*term.data)))
-            case "zeros":
+        power = exponentiation(term)
+        if power and all(len(m.factors) <= 1 for m in self.whole(power[0])):
+            return self.times(*[self.whole(power[0])] * power[1])
+        if (number := rational(term)) is not None:
+            return plus(scaled(UNIT, number))
+        match term.op, term.args:
+            case "zeros", _:
                 return {}
-            case "eye" if term.rows == term.cols:
+            case "eye", _ if term.rows == term.cols:
                 return UNIT
-            case "add":
-                return plus(*map(self.read, args))
-            case "neg":
-                return scaled(self.read(args[0]), -1)
-            case "mul":
-                return self.times(*map(self.whole, args))
-            case "scale":
-                return self.times(self.as_scalar(self.read(args[0])), self.whole(args[1]))
-            case "pow" if all(len(m.factors) <= 1 for m in self.whole(args[0])):
-                return self.times(*[self.whole(args[0])] * term.data[0])
-            case "transpose":
-                return self.transposed(self.whole(args[0]))
-            case "tr":
-                return self.trace(self.read(args[0]), args[0])
-            case "inv" if is_scalar(term) and self.read(args[0]):
-                ((monomial, c),) = self.as_scalar(self.read(args[0])).items()
+            case "add", terms:
+                return plus(*map(self.read, terms))
+            case "neg", [M]:
+                return scaled(self.read(M), -1)
+            case "mul", factors:
+                return self.times(*map(self.whole, factors))
+            case "scale", [factor, M]:
+                return self.times(self.as_scalar(self.read(factor)), self.whole(M))
+            case "transpose", [M]:
+                return self.transposed(self.whole(M))
+            case "tr", [M]:
+                return self.trace(self.read(M), M)
+            case "inv", [x] if is_scalar(term) and self.read(x):
+                ((monomial, c),) = self.as_scalar(self.read(x)).items()
                 return {Monomial(frozenset((s, -k) for s, k in monomial.scalars)): 1 / c}
-            case "lyap" | "dlyap" | "block" if not any(
-                map(self.read, args if term.op == "block" else args[-1:])
-            ):
+            case "lyap" | "dlyap", [*_, source] if not self.read(source):
                 return {}
-            case "block" if len(args) == 1:
-                return self.read(args[0])
-            case "total" | "derivative" | "element" | "function" | "named":
+            case "block", entries if len(entries) == 1 or not any(map(self.read, entries)):
+                return self.read(entries[0])
+            case "total" | "derivative" | "element" | "function" | "named", _:
                 return _letter(term)
-            case _ if args:
-                return _letter(Node(term.op, map(self.tidy, args), term.data))
-        return _letter(term)
+        return _letter(Node(term.op, map(self.tidy, term.args), term.data))
 
     def whole(self, term: Node) -> Sum:
         return self.bracketed(self.read(term), term_shape(term))
@@ -162,10 +158,10 @@ class Tidier:
     def _cancel(self, factors: list[Node]) -> None:
         """Remove M M⁻¹ or M⁻¹ M from the end of a product."""
         for k in range(max(0, len(factors) - 6), len(factors)):
-            (inverse,) = operands(factors[k], "transpose")
-            if inverse.op != "inv":
+            inverse = stripped(factors[k], "transpose")
+            if not (inverted := operand(inverse, "inv")):
                 continue
-            M = self.whole(inverse.args[0])
+            M = self.whole(inverted)
             M = M if inverse is factors[k] else self.transposed(M)
             word = next(iter(M), Monomial()).factors
             if word and _matrix(*word) == M:
@@ -213,8 +209,8 @@ class Tidier:
             return True
         if (needed := OPERATORS[term.op].symmetric_if) is not None:
             return all(map(self._is_symmetric, term.args[needed]))
-        if term.op in ("pow", "named"):
-            return self._is_symmetric(term.args[0])
+        if base := operand(term, "pow", "named"):
+            return self._is_symmetric(base)
         if term.op == "block":
             return self._flipped_block(term) is term
         if term.op in ("add", "mul", "neg", "scale"):
@@ -252,12 +248,10 @@ class Tidier:
 
     def _write_monomial(self, monomial: Monomial, coefficient: Fraction, shape: Shape) -> Node:
         scalars = sorted(monomial.scalars, key=lambda item: (item[0].weight, text(item[0])))
-        above = [_power(s, k) for s, k in scalars if k > 0]
-        below = [_power(s, -k) for s, k in scalars if k < 0]
+        above = [raised(s, k) for s, k in scalars if k > 0]
+        below = [raised(s, -k) for s, k in scalars if k < 0]
         if monomial.factors or shape != SCALAR:
-            above.append(
-                _product_node(monomial.factors) if monomial.factors else build.eye(shape[0])
-            )
+            above.append(_product_node(monomial.factors or [build.eye(shape[0])]))
         if abs(coefficient.numerator) != 1 or not above:
             above.insert(0, build.number(abs(coefficient.numerator)))
         node = _scaled_node(above)
@@ -309,22 +303,14 @@ class Tidier:
         return self.times({Monomial(scalars): common}, self.bracketed(inner, shape))
 
 
-def _power(base: Node, exponent: int) -> Node:
-    return base if exponent == 1 else Node("pow", (base,), (exponent,))
-
-
 def _product_node(factors: Sequence[Node]) -> Node:
-    return build.mul(*(_power(factor, len(list(run))) for factor, run in groupby(factors)))
+    return build.mul(*(raised(factor, len(list(run))) for factor, run in groupby(factors)))
 
 
 def _scaled_node(parts: Sequence[Node]) -> Node:
     return reduce(lambda node, factor: build.scale(factor, node), reversed(parts))
 
 
-def _symmetric_matrices(fact: Node) -> list[Node]:
-    """The matrices that a relation says are symmetric."""
-    if fact.op == "equal":
-        return [a for a, b in (fact.args, fact.args[::-1]) if b is build.transpose(a)]
-    if fact.op not in ("symmetric", "psd", "pd"):
-        return []
-    return [*operands(fact.args[0], "neg")]
+def _said_symmetric(fact: Node) -> Node | None:
+    M = operand(fact, "symmetric", *SIGNS)
+    return stripped(M, "neg") if M else equated_to_transpose(fact)

@@ -13,6 +13,7 @@ from theory.kernel.build import FALSE
 from theory.kernel.exact import Instance
 from theory.kernel.syntax import RELATIONS, LimitError, Node, check_names
 from theory.kernel.theorem import Theorem
+from theory.language.formulas import hypotheses
 from theory.language.terms import Formula, Term, formula_node
 from theory.proving import hints as hinting
 from theory.proving.hints import Hint
@@ -64,13 +65,6 @@ class _Turns:
                 raise OutOfTime
             self.last = time.monotonic()
             self.owed -= self.last - now
-
-
-def hypotheses(given: Iterable[Formula] | Formula) -> tuple[Formula, ...]:
-    formulas = tuple(given) if isinstance(given, Iterable) else (given,)
-    for formula in formulas:
-        formula_node(formula)
-    return formulas
 
 
 def smallest(goals: Iterable[Node], stated: Sequence[Node]) -> Node | None:

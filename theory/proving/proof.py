@@ -17,11 +17,11 @@ from theory.kernel import build
 from theory.kernel.substitution import fresh, same, substitute, unnamed
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, free_variables, partial_terms, subterms
 from theory.kernel.theorem import Theorem
-from theory.language.formulas import all_of, defined, equal, forall, implies, pd, psd
+from theory.language.formulas import all_of, defined, equal, forall, hypotheses, implies, pd, psd
 from theory.language.terms import Formula, Operand, Term, formula_node, term
 from theory.proving import display
 from theory.proving import hints as hinting
-from theory.proving.deciding import Consistency, hypotheses, smallest, time_limit
+from theory.proving.deciding import Consistency, smallest, time_limit
 from theory.proving.hints import Hint
 from theory.proving.verdict import Citation, Verdict
 from theory.rewriting import replaced
