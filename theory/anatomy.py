@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from fractions import Fraction
 
 from theory.kernel import build
 from theory.kernel.substitution import substitute
-from theory.kernel.syntax import SCALAR, Node, Size, subterms
+from theory.kernel.syntax import SCALAR, Node, Size, condition, partial_terms, subterms
 
 SIGNS = ("psd", "pd")
 
@@ -53,6 +53,12 @@ def occurrences(ops: Container[str], *roots: Node) -> list[Node]:
 def applied_to(ops: Container[str], *roots: Node) -> list[Node]:
     """The first operand of each of these occurrences: for a binder, its variable."""
     return [node.args[0] for node in occurrences(ops, *roots)]
+
+
+def unvouched_conditions(goal: Node, given: Iterable[Node]) -> list[Node]:
+    """What the goal's partial terms need to have values, but for those that `given` mentions."""
+    vouched = set(partial_terms(*given))
+    return [f for x in partial_terms(goal) if x not in vouched and (f := condition(x))]
 
 
 def difference(term: Node) -> tuple[Node, Node] | None:

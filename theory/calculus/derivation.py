@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
 
-from theory.anatomy import operands
+from theory.anatomy import operands, stripped
 from theory.calculus.gramians import Gramian, gramians
 from theory.calculus.working import Stage, Working
 from theory.kernel import build
 from theory.kernel.differential import differential
 from theory.kernel.syntax import SCALAR, VARIABLES, Node, free_variables, subterms, term_shape
 from theory.language import printing
+from theory.language.names import unused_name
 from theory.language.terms import Formula, Term
 from theory.language.tidying import Tidier
 from theory.rewriting import replaced
 
 
+@dataclass(eq=False, repr=False)
 class Derivation(Working):
     """How the `gradient` of `cost` in `wrt` was found; `direction` is the step dK.
 
@@ -25,22 +27,16 @@ class Derivation(Working):
     true wherever the cost is defined and the hypotheses hold.
     """
 
-    def __init__(
-        self,
-        cost: Term,
-        wrt: Term,
-        direction: Term,
-        gradient: Term,
-        weights: Mapping[Node, Node],
-        tidier: Tidier,
-    ) -> None:
-        self.cost, self.wrt, self.direction, self.gradient = cost, wrt, direction, gradient
-        self._weights = weights  # W in the part tr(Wᵀ dP) of dJ, for each Lyapunov solution dP
-        self._tidier = tidier
+    cost: Term
+    wrt: Term
+    direction: Term
+    gradient: Term
+    _weights: Mapping[Node, Node]  # W in the part tr(Wᵀ dP) of dJ, for each Lyapunov solution dP
+    _tidier: Tidier
 
     @cached_property
-    def _names(self) -> _Names:
-        return _Names(self._tidier, self.cost.node, self.wrt.node, self.direction.node)
+    def _names(self) -> _ShortNames:
+        return _ShortNames(self._tidier, self.cost.node, self.wrt.node, self.direction.node)
 
     @property
     def definitions(self) -> dict[Term, Term]:
@@ -65,7 +61,7 @@ class Derivation(Working):
         for node in subterms(cost):
             if node in solutions:
                 for loop in map(tidy, solutions[node].loops):
-                    parts += names.abbreviate(operands(loop, "transpose")[0], "F")
+                    parts += names.abbreviate(stripped(loop, "transpose"), "F")
                 if not names.has(node):
                     parts.append(names.lyapunov(node, names.add(node, "P", "X")))
             elif node.op == "inv" and node.weight > 4 and node.shape != SCALAR:
@@ -108,7 +104,7 @@ def _inner(left: Node, right: Node) -> Node:
     return build.tr(build.mul(build.transpose(left), right))
 
 
-class _Names:
+class _ShortNames:
     """Short names for terms, none of which clashes with a name in use."""
 
     def __init__(self, tidier: Tidier, *roots: Node) -> None:
@@ -118,8 +114,7 @@ class _Names:
         self.names: dict[Node, Node] = {}  # by tidied term
 
     def reserve(self, node: Node, *letters: str) -> Node:
-        numbered = (f"{letters[0]}{k}" for k in count(2))
-        name = next(name for name in chain(letters, numbered) if name not in self.taken)
+        name = unused_name(letters, self.taken)
         self.taken.add(name)
         shape = term_shape(node)
         variable = build.scalar(name) if shape == SCALAR else build.matrix(name, *shape)

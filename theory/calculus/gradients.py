@@ -24,8 +24,9 @@ from theory.kernel.syntax import (
     term_shape,
 )
 from theory.language.blocks import inclusion, inclusions
+from theory.language.formulas import hypotheses
 from theory.language.printing import text
-from theory.language.terms import Formula, Operand, Term, described, fitted, formula_node, term
+from theory.language.terms import Formula, Operand, Term, described, fitted, term
 from theory.language.tidying import UNIT, Sum, Tidier, plus, scaled
 from theory.search.instances.facts import conditions, conjuncts, variables_of
 
@@ -82,17 +83,16 @@ def _checked(value: Operand, wrt: Term, given: Given) -> tuple[Node, Node, list[
     node, variable = term(value).node, term(wrt).node
     if variable.op not in VARIABLES:
         raise TypeError(f"can only differentiate with respect to a variable, not {wrt}")
-    hypotheses = [formula_node(f) for f in ([given] if isinstance(given, Formula) else given)]
+    known = [formula.node for formula in hypotheses(given)]
     named = {str(variable): variable}
-    for x in (x for root in (node, *hypotheses) for x in free_variables(root)):
+    for x in (x for root in (node, *known) for x in free_variables(root)):
         if (other := named.setdefault(str(x), x)) is not x:
             raise ShapeError(f"one name has two shapes: {described(other)} and {described(x)}")
     for part in subterms(node):
-        if variable in part.free and not (
-            OPERATORS[part.op].differential or part.op == "derivative"
-        ):
+        has_rule = OPERATORS[part.op].differential or part.op == "derivative"
+        if variable in part.free and not has_rule:
             raise ValueError(f"no rule differentiates {text(part)} with respect to {wrt}")
-    return node, variable, conjuncts([*hypotheses, *conditions(node)])
+    return node, variable, conjuncts([*known, *conditions(node)])
 
 
 def _require_scalar(cost: Node) -> None:
@@ -149,39 +149,39 @@ def _adjoint(node: Node, weight: Sum, step: Node, tidier: Tidier) -> Iterator[tu
     for k, operand in enumerate(args):
         if step not in free_variables(operand):
             continue
-        match node.op:
-            case "add":
+        match node.op, args:
+            case "add", _:
                 yield operand, weight
-            case "neg":
+            case "neg", _:
                 yield operand, scaled(weight, -1)
-            case "transpose":
+            case "transpose", _:
                 yield operand, tidier.transposed(weight)
-            case "tr":
+            case "tr", _:
                 yield operand, tidier.as_scalar(weight)
-            case "mul":
+            case "mul", _:
                 yield operand, times(flipped(*args[:k]), weight, flipped(*args[k + 1 :]))
-            case "scale" if k == 0:
+            case "scale", [_, M] if k == 0:
                 square = build.eye(node.cols)
-                yield operand, tidier.trace(times(flipped(args[1]), weight), square)
-            case "scale":
-                yield operand, times(tidier.as_scalar(tidier.read(args[0])), weight)
-            case "block":
+                yield operand, tidier.trace(times(flipped(M), weight), square)
+            case "scale", [factor, _]:
+                yield operand, times(tidier.as_scalar(tidier.read(factor)), weight)
+            case "block", _:
                 rows, cols = inclusions(node, k)
                 yield operand, times(flipped(rows), weight, tidier.whole(cols))
-            case "total":
-                index = fresh(args[0], node, tidier.write(weight, term_shape(node)))
-                inner = _weights(substitute(operand, {args[0]: index}), weight, step, tidier)
+            case "total", [bound, _, count]:
+                index = fresh(bound, node, tidier.write(weight, term_shape(node)))
+                inner = _weights(substitute(operand, {bound: index}), weight, step, tidier)
                 summand = _presented(inner.get(step, {}), step, tidier)
-                yield step, tidier.read(build.summation(index, summand, args[2]))
-            case "expm" | "power":
+                yield step, tidier.read(build.summation(index, summand, count))
+            case "expm" | "power", [_, *exponent]:
                 # The corner of f([[A, dA], [0, A]]) has the same form as its adjoint, at Aᵀ.
                 A, change, zero, _ = operand.args
                 top, bottom = (inclusion([A.rows, A.rows], k) for k in (0, 1))
                 corner = times(flipped(top), weight, tidier.whole(bottom))
                 At, source = build.transpose(A), tidier.write(corner, term_shape(A))
-                doubled = Node(node.op, (build.block([[At, source], [zero, At]]), *args[1:]))
+                doubled = Node(node.op, (build.block([[At, source], [zero, At]]), *exponent))
                 yield change, times(flipped(top), tidier.whole(doubled), tidier.whole(bottom))
-            case "lyap" | "dlyap":
+            case "lyap" | "dlyap", _:
                 source = tidier.write(weight, term_shape(node))
                 yield operand, tidier.read(Gramian.of(node).adjoint(source))
             case _:

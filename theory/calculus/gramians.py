@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from theory.anatomy import occurrences
 from theory.kernel import build
-from theory.kernel.syntax import Node, subterms
+from theory.kernel.syntax import Node
 from theory.rewriting import transposed
 
 STABILITY = {"lyap": "hurwitz", "dlyap": "schur_stable"}
@@ -39,4 +40,4 @@ class Gramian(NamedTuple):
 
 def gramians(*roots: Node) -> dict[Node, Gramian]:
     """Those under the roots, innermost first."""
-    return {x: Gramian.of(x) for x in subterms(*roots) if x.op in STABILITY}
+    return {x: Gramian.of(x) for x in occurrences(STABILITY, *roots)}

@@ -18,7 +18,7 @@ class Stage:
 
 class Working:
     def __init__(self, *steps: Stage) -> None:
-        self._steps = steps
+        self._steps = tuple(step for step in steps if step.equations)
 
     @property
     def steps(self) -> tuple[Stage, ...]:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
 from typing import Any
 
-from theory.anatomy import operands
+from theory.anatomy import name_of, occurrences, operands
 from theory.calculus.gradients import gradient
 from theory.calculus.gramians import STABILITY, Gramian, gramians
 from theory.calculus.working import Stage, Working
@@ -17,16 +16,9 @@ from theory.declaring.problem import Problem, refuse_implicit
 from theory.kernel import build
 from theory.kernel.normal import Normaliser
 from theory.kernel.substitution import renamed, unnamed
-from theory.kernel.syntax import (
-    SCALAR,
-    VARIABLES,
-    Node,
-    ShapeError,
-    dimensions,
-    free_variables,
-    subterms,
-)
+from theory.kernel.syntax import SCALAR, VARIABLES, Node, ShapeError, dimensions, free_variables
 from theory.language.formulas import conjuncts, equal, hypotheses, invertible, pd, psd
+from theory.language.names import unused_name
 from theory.language.operators import tr
 from theory.language.terms import Formula, Operand, Term, described, matrix, scalar, term
 from theory.language.tidying import Tidier
@@ -59,9 +51,8 @@ class Request:
 
     def unused(self, *letters: str) -> str:
         roots = [*(x.node for x in self.whole), *self.nodes, *(x.node for x in self.given)]
-        taken = {str(x).rstrip("'") for x in subterms(*roots) if x.op in VARIABLES}
-        numbered = (f"{letters[0]}{k}" for k in count(1))
-        return next(x for x in chain(letters, numbered) if x not in {*taken, *dimensions(*roots)})
+        taken = {name_of(x).rstrip("'") for x in occurrences(VARIABLES, *roots)}
+        return unused_name(letters, {*taken, *dimensions(*roots)}, start=1)
 
     def changes(self, loops: Sequence[Term]) -> Iterator[Change]:
         """The changes of variables that might make each loop times P affine."""
@@ -79,11 +70,9 @@ class Request:
 
     def problem(self, change: Change, **program: Any) -> Problem:
         """A matrix of the policy that is outside the loop is a convex variable as it stands."""
-        copies = {
-            x: Term(renamed(x.node, self.unused(f"{x.name}_c")))
-            for x in self.whole
-            if x != self.policy
-        }
+        program |= {"policy": self.policy, "to_policy": change.to_policy}
+        outside = (x for x in self.whole if x != self.policy)
+        copies = {x: Term(renamed(x.node, self.unused(f"{x.name}_c"))) for x in outside}
         if copies:
             if "lift" not in program:
                 raise ValueError("convexify takes an L2 gain in one matrix only")
@@ -92,12 +81,8 @@ class Request:
             program["hints"] = {}
             program["variables"] += copies.values()
             program["lift"] |= {copy: x for x, copy in copies.items()}
-        to_policy = [copies.get(x, change.to_policy) for x in self.whole]
-        program |= (
-            {"policy": self.whole, "to_policy": to_policy}
-            if copies
-            else {"policy": self.policy, "to_policy": change.to_policy}
-        )
+            program["policy"] = self.whole
+            program["to_policy"] = [copies.get(x, change.to_policy) for x in self.whole]
         return Problem(
             name=self.name, given=self.given, feasible=self.feasible, cost=self.cost, **program
         )
@@ -223,10 +208,10 @@ def _by_gramian(request: Request, gramian: Node) -> Problem:
     extra = [x for f in conditions if (x := _constraint(request, change, gramian, f)) is not None]
     has_square = Z in convex_cost.free_symbols.union(*(x.free_symbols for x in (balance, *extra)))
     solved = Term(gramian)
-    lift = {L: change.product(solved), P: solved} | (
-        {Z: change.square(solved)} if has_square else {}
-    )
-    squares = [psd(Z - change.square(P)), change.schur_complement] if has_square else []
+    lift, squares = {L: change.product(solved), P: solved}, []
+    if has_square:
+        lift[Z] = change.square(solved)
+        squares = [psd(Z - change.square(P)), change.schur_complement]
     constraints = [pd(P), balance, *squares[1:], *extra]
     # The bound on the cost goes by way of these, at the policy that a point stands for.
     waypoints = [
@@ -236,23 +221,15 @@ def _by_gramian(request: Request, gramian: Node) -> Problem:
     ]
     bound = [formula.subs(request.policy, change.to_policy) for formula in waypoints]
     is_excited = request.holds(pd(source))
-    steps = [
-        Stage(
-            "Write the cost in one Lyapunov solution",
-            (equal(P, solved), equal(scalar(request.unused("J")), cost)),
-        ),
+    J, f = (scalar(request.unused(letter)) for letter in "Jf")
+    derivation = Working(
+        Stage("Write the cost in one Lyapunov solution", (equal(P, solved), equal(J, cost))),
         Stage("Put its equation in the place of stability", (pd(P), equal(residual, 0))),
-        Stage(
-            "Change variables",
-            (equal(L, change.product(P)), equal(request.policy, change.to_policy)),
-        ),
+        change.stage,
         Stage("Bound the quadratic term, by a Schur complement", tuple(squares)),
-        Stage(
-            "Collect the convex program",
-            (equal(scalar(request.unused("f")), convex_cost), *constraints),
-        ),
+        Stage("Collect the convex program", (equal(f, convex_cost), *constraints)),
         Stage("Lift a policy to its point", tuple(equal(x, image) for x, image in lift.items())),
-    ]
+    )
     return request.problem(
         change,
         variables=list(lift),
@@ -262,7 +239,7 @@ def _by_gramian(request: Request, gramian: Node) -> Problem:
         regular=[] if is_excited else [pd(solved)],
         always_feasible=is_excited,
         hints={"bound": bound},
-        derivation=Working(*(step for step in steps if step.equations)),
+        derivation=derivation,
     )
 
 

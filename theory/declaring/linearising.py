@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from theory.anatomy import operand, scaling, stripped
+from theory.calculus.working import Stage
 from theory.kernel import build
 from theory.kernel.normal import Poly, add_into
 from theory.kernel.substitution import resize, substitute
 from theory.kernel.syntax import ONE, SCALAR, Dim, Node, ShapeError, Size, free_variables
-from theory.language.formulas import psd
+from theory.language.formulas import equal, psd
 from theory.language.operators import inv
 from theory.language.terms import Formula, Term, block
 from theory.search.algebra.alphabet import Alphabet
@@ -45,14 +47,14 @@ class _WholeSizes:
         shape = self._size(node.rows), self._size(node.cols)
         if node.op in ("eye", "zeros"):
             return Node(node.op, (), shape)
-        if node.op == "scale":
-            return build.scale(self.scalar(node.args[0]), self.matrix(node.args[1]))
+        if multiple := scaling(node):
+            return build.scale(self.scalar(multiple[0]), self.matrix(multiple[1]))
         if self.unknowns & node.free:
             return Node(node.op, map(self.matrix, node.args), node.data)
         if shape == node.shape:
             return node
-        if node.op == "transpose":
-            return build.transpose(self.matrix(node.args[0]))
+        if M := operand(node, "transpose"):
+            return build.transpose(self.matrix(M))
         return self.letters.setdefault(node, build.matrix(f"_letter{len(self.letters)}", *shape))
 
     def scalar(self, node: Node) -> Node:
@@ -60,7 +62,7 @@ class _WholeSizes:
             return node
         if node.op in ("add", "neg", "scale"):
             return Node(node.op, map(self.scalar, node.args))
-        return build.tr(self.matrix(node.args[0] if node.op == "tr" else node))
+        return build.tr(self.matrix(stripped(node, "tr")))
 
     def back(self, value: Term) -> Term:
         sizes = {symbol: size for size, symbol in self.symbols.items()}
@@ -107,25 +109,25 @@ class Change(NamedTuple):
         upper, lower = (self.L.T, self.L) if self.is_left else (self.L, self.L.T)
         return psd(block([[self.Z, upper], [lower, self.P]]))
 
+    @property
+    def stage(self) -> Stage:
+        there, back = equal(self.L, self.product(self.P)), equal(self.policy, self.to_policy)
+        return Stage("Change variables", (there, back))
+
     def linear(self, value: Term) -> Term:
         """The value in L, P and Z alone. It raises `Bilinear` if the policy remains."""
         if self.policy not in value.free_symbols:
             return value
         whole = _WholeSizes(self.policy.node, self.P.node)
         try:
-            policy, P, L, Z, *through = (
-                Term(whole.matrix(x.node))
-                for x in (self.policy, self.P, self.L, self.Z, *self.through)
-            )
-            general = (
-                whole.scalar(value.node) if value.node.shape == SCALAR else whole.matrix(value.node)
-            )
+            letters = (self.policy, self.P, self.L, self.Z, *self.through)
+            policy, P, L, Z, *through = (Term(whole.matrix(x.node)) for x in letters)
+            general = (whole.scalar if value.node.shape == SCALAR else whole.matrix)(value.node)
         except ShapeError:
             raise Bilinear(value) from None
+        change = Change(policy, self.is_left, tuple(through), P, L, Z)
         try:
-            return whole.back(
-                Change(policy, self.is_left, tuple(through), P, L, Z)._linear(general)
-            )
+            return whole.back(change._linear(general))
         except Bilinear as failure:
             raise Bilinear(whole.back(failure.term)) from None
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
 
+from theory.anatomy import occurrences
 from theory.calculus.gradients import gradient as derive
 from theory.declaring import abstract, reporting
 from theory.declaring.abstract import Setting, inner, squared_norm
@@ -16,7 +17,7 @@ from theory.explanation.document import Block, Headline, Table
 from theory.kernel import build
 from theory.kernel.differential import differential
 from theory.kernel.substitution import fresh
-from theory.kernel.syntax import VARIABLES, dimensions, subterms
+from theory.kernel.syntax import VARIABLES, dimensions
 from theory.language.formulas import all_of, defined, equal, exists, implies, nonneg
 from theory.language.operators import inv
 from theory.language.terms import Formula, Term, matrix, primed, scalar
@@ -52,7 +53,7 @@ class Parameterisation(Displayed):
 
     def _unused(self, variable: Term) -> Term:
         """The variable, renamed if the problem uses its name, even for a primed copy."""
-        used = [node for node in subterms(*self.problem.parts) if node.op in VARIABLES]
+        used = occurrences(VARIABLES, *self.problem.parts)
         copies = [primed(x).node for x in (self.problem.policy, *self.problem.variables)]
         sizes = [build.scalar(dim) for dim in dimensions(*used)]
         return Term(fresh(variable.node, *used, *copies, *sizes))
@@ -81,7 +82,7 @@ class Parameterisation(Displayed):
         problem = self.problem
         if problem.gradient is not None:
             return problem.gradient
-        if any(node.op in ("constant", "function") for node in subterms(problem.cost.node)):
+        if occurrences(("constant", "function"), problem.cost.node):
             return None
         return derive(problem.cost, problem.policy, [*problem.given, *problem.feasible])
 
@@ -109,11 +110,10 @@ class Parameterisation(Displayed):
 
     @property
     def _is_quotient(self) -> bool:
-        L, *others = self.problem.variables
-        P = others[0] if others else None
-        return (
-            P is not None and P.shape == (L.cols, L.cols) and self.problem.to_policy == L * inv(P)
-        )
+        match self.problem.variables:
+            case [L, P, *_] if P.shape == (L.cols, L.cols):
+                return self.problem.to_policy == L * inv(P)
+        return False
 
     def claim(self, name: str) -> tuple[Formula, list[Formula]]:
         """An obligation's goal and hypotheses."""
@@ -211,12 +211,8 @@ class Parameterisation(Displayed):
         if name == "theorem-1":
             needed = [other for other in self.names if other not in (name, "identity")]
             if failed := [other for other in needed if not self[other]]:
-                return Verdict(
-                    goal,
-                    tuple(given),
-                    left=self[failed[0]].goal,
-                    tried=f"nothing, since it rests on {', '.join(failed)}",
-                )
+                tried = f"nothing, since it rests on {', '.join(failed)}"
+                return Verdict(goal, tuple(given), left=self[failed[0]].goal, tried=tried)
             return self._scripted(goal, given, partial(self._instantiate, hints))
         if callable(hints):
             return self._scripted(goal, given, hints)
@@ -247,11 +243,8 @@ class Parameterisation(Displayed):
         """The set and the cost are convex."""
         s, proof = self.setting, Proof(self.problem.given, self.seconds)
         premises, variables = [s.S(*s.point), s.S(*s.target), *s.inside], [*s.point, *s.target, s.t]
-        parts = [
-            self._for_all(proof, name, premises, variables)
-            for name in ("convex-set", "convex-cost")
-        ]
-        return proof.qed(*parts)
+        names = ("convex-set", "convex-cost")
+        return proof.qed(*(self._for_all(proof, name, premises, variables) for name in names))
 
     @cached_property
     def assumption_2(self) -> Verdict:
@@ -288,9 +281,7 @@ class Parameterisation(Displayed):
         s, V = self.setting, self.velocity
         ends = [*self.problem.constraints, *s.exact, *self.constraints(s.target)]
         proof = Proof([*self.at_policy, *ends], self.seconds)
-        facts = [
-            proof.cite(lemma, self.at_policy) for lemma in (self.assumption_1, self.assumption_2)
-        ]
+        facts = [proof.cite(x, self.at_policy) for x in (self.assumption_1, self.assumption_2)]
         inside = proof.suppose(s.S(*s.point), s.has_cost)
         bound = next(f for f in reversed(facts[1].parts) if f.formula.node.op == "forall")
         facts.append(inside.conclude(inside.apply(bound, *s.point, using=inside.given), s.point))
@@ -309,10 +300,8 @@ class Parameterisation(Displayed):
     def sharp_theorem_1(self) -> Verdict:
         """Theorem 1 together with the identity that measures its slack."""
         proof = Proof(self._at_both, self.seconds)
-        parts = [
-            part for name in ("theorem-1", "identity") for part in proof.cite(self[name]).parts
-        ]
-        return proof.qed(*parts)
+        theorem, identity = proof.cite(self["theorem-1"]), proof.cite(self["identity"])
+        return proof.qed(*theorem.parts, *identity.parts)
 
     def _instantiate(self, hints: object, proof: Proof) -> None:
         s, problem = self.setting, self.problem

@@ -6,6 +6,7 @@ from typing import Any
 
 from theory.calculus.working import Stage, Working
 from theory.declaring.linearising import Change
+from theory.kernel.substitution import fresh
 from theory.language.blocks import diagonal
 from theory.language.formulas import all_of, equal, exists, pd, positive, psd
 from theory.language.operators import inv
@@ -57,12 +58,12 @@ def program(gain: Term, change: Change, level: Term) -> dict[str, Any]:
         proof.exhibit(exists([L, P, level], exact), change.product(own), own, gain)
 
     def derivative(proof: Proof) -> None:
-        step = next(x for x in ("H", "H'", "H''") if x not in {y.name for y in gain.free_symbols})
-        proof.cite(frequency.danskin("gain", gain, K, matrix(step, *K.shape)))
+        step = Term(fresh(matrix("H", *K.shape).node, gain.node))
+        proof.cite(frequency.danskin("gain", gain, K, step))
 
     steps = [
         Stage("Bound the gain, by the bounded real lemma", (gain <= level, pd(P), inequality(P))),
-        Stage("Change variables", (equal(L, change.product(P)), equal(K, change.to_policy))),
+        change.stage,
         Stage(f"Collect the convex program, which minimises {level}", tuple(constraints)),
     ]
     return {

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from theory.anatomy import SIGNS, operand
 from theory.calculus.gramians import gramians
 from theory.calculus.working import Working
 from theory.declaring.stacking import Stack
@@ -22,23 +23,13 @@ from theory.kernel.syntax import (
     free_variables,
     has_domain,
 )
-from theory.language.formulas import conjuncts
+from theory.language.formulas import conjuncts, hypotheses
 from theory.language.terms import Formula, Term, described, fitted, formula_node, primed, term
 from theory.proving import watching
 
 if TYPE_CHECKING:
     from theory.proving.hints import Hint
     from theory.proving.proof import Proof
-
-
-def _each(read: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
-    """A list, or one item that stands for it."""
-    return lambda value: [read(x) for x in (value if isinstance(value, Iterable) else [value])]
-
-
-def _formula(value: Any) -> Any:
-    formula_node(value)
-    return value
 
 
 def _lift(lift: Any) -> dict[Term, Term]:
@@ -59,13 +50,6 @@ def _hints(hints: Any) -> dict[str, Any]:
     return {name: given if callable(given) else checked(given) for name, given in hints.items()}
 
 
-def _require_shape(name: str, image: Term, variable: Term) -> None:
-    try:
-        fitted(image, variable, "match")
-    except ShapeError as error:
-        raise ShapeError(f"{name}: {error}") from None
-
-
 def refuse_implicit(
     policy: Term, feasible: Sequence[Formula], cost: Term, program: Sequence[Formula | Term] = ()
 ) -> None:
@@ -80,9 +64,10 @@ def refuse_implicit(
         return sum(uses(arg, x) for arg in node.args)
 
     for formula in conjuncts(feasible):
-        if formula.op not in ("equal", "psd", "pd") or policy.node not in formula.free:
+        side = operand(formula, "equal", *SIGNS)
+        if not side or policy.node not in formula.free:
             continue
-        unknowns = {x for x in free - {policy.node} if x.shape == formula.args[0].shape}
+        unknowns = {x for x in free - {policy.node} if x.shape == side.shape}
         counts = {x: uses(formula, x) + 2 * (x in formula.args) for x in sorted(unknowns, key=str)}
         if counts and counts[x := max(counts, key=counts.__getitem__)] > 1:
             raise ValueError(
@@ -94,10 +79,10 @@ def refuse_implicit(
 
 _LIKE_POLICY = ("policy", "to_policy", "gradient", "direction")
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("given", "feasible", "regular", "constraints"), _each(_formula)),
+    **dict.fromkeys(("given", "feasible", "regular", "constraints"), lambda x: [*hypotheses(x)]),
     **dict.fromkeys(("policy", "cost", "convex_cost", "to_policy"), term),
     **dict.fromkeys(("gradient", "direction", "remainder"), lambda x: x if x is None else term(x)),
-    "variables": _each(term),
+    "variables": lambda xs: list(map(term, xs if isinstance(xs, Iterable) else [xs])),
     "lift": _lift,
     "hints": _hints,
 }
@@ -137,13 +122,8 @@ class Problem(Displayed):
 
     def __post_init__(self) -> None:
         is_several = isinstance(self.policy, list | tuple)
-        self._read(
-            {
-                name: read
-                for name, read in _READERS.items()
-                if not (is_several and name in _LIKE_POLICY)
-            }
-        )
+        stacked = _LIKE_POLICY if is_several else ()
+        self._read({name: read for name, read in _READERS.items() if name not in stacked})
         if is_several:
             self._stack()
         unknowns = [self.policy, *self.variables]
@@ -159,14 +139,16 @@ class Problem(Displayed):
             raise ValueError(
                 f"lift must give a value to each of {list(self.variables)} and no other"
             )
-        for name in ("to_policy", "gradient", "direction"):
-            if (image := getattr(self, name)) is not None:
-                _require_shape(name, image, self.policy)
-        for variable, image in self.lift.items():
-            _require_shape("lift", image, variable)
+        images = [(name, getattr(self, name), self.policy) for name in _LIKE_POLICY]
+        images += [("lift", image, variable) for variable, image in self.lift.items()]
+        for name, image, variable in images:
+            try:
+                if image is not None:
+                    fitted(image, variable, "match")
+            except ShapeError as error:
+                raise ShapeError(f"{name}: {error}") from None
         self._check_scopes()
-        program: list[Formula | Term] = [*self.constraints, self.convex_cost, self.to_policy]
-        refuse_implicit(self.policy, self.feasible, self.cost, program)
+        refuse_implicit(self.policy, self.feasible, self.cost, self._program)
         watching.announce(self)
 
     def _read(self, readers: Mapping[str, Callable[[Any], Any]]) -> None:
@@ -198,21 +180,18 @@ class Problem(Displayed):
         """Data, policy and convex variables keep to their sides, or the theorem says nothing."""
         policy, convex = {self.policy}, set(self.variables)
         copies = {primed(x) for x in policy | convex}
+        direct = [*self.feasible, *self.regular, self.cost, *self.lift.values()]
         for name, parts, foreign in (
             ("given", self.given, policy | convex),
-            (
-                "feasible, regular, cost or lift",
-                [*self.feasible, *self.regular, self.cost, *self.lift.values()],
-                convex,
-            ),
-            (
-                "constraints, convex_cost or to_policy",
-                [*self.constraints, self.convex_cost, self.to_policy],
-                policy,
-            ),
+            ("feasible, regular, cost or lift", direct, convex),
+            ("constraints, convex_cost or to_policy", self._program, policy),
         ):
             if used := {x for part in parts for x in part.free_symbols} & (foreign | copies):
                 raise ValueError(f"{name} may not mention {min(x.name for x in used)}")
+
+    @property
+    def _program(self) -> list[Formula | Term]:
+        return [*self.constraints, self.convex_cost, self.to_policy]
 
     @property
     def parts(self) -> list[Node]:
@@ -231,8 +210,8 @@ class Problem(Displayed):
     @property
     def data(self) -> list[Term]:
         """The variables that describe the plant, by name."""
-        parts = [*self.given, *self.feasible, self.cost, *self.constraints, self.convex_cost]
-        found = {x for part in (*parts, self.to_policy) for x in part.free_symbols}
+        parts = [*self.given, *self.feasible, self.cost, *self._program]
+        found = {x for part in parts for x in part.free_symbols}
         return sorted(found - {self.policy, *self.variables}, key=lambda x: x.name)
 
     def programs(self, gradient: Term | None = None) -> list[Block]:
@@ -243,21 +222,16 @@ class Problem(Displayed):
         statement = ShownStatement([x.node for x in (*formulas, *costs)], recovery)
         show = statement.show
 
-        def program(cost: Term, over: list[Term], subject_to: list[Formula]) -> list[Sentence]:
-            head: Sentence = [
-                "minimise ",
-                show(cost.node),
-                " over ",
-                *listed([show(x.node)] for x in over),
-            ]
-            rest: list[Sentence] = [["subject to ", show(formula.node)] for formula in subject_to]
-            return [head, *rest]
+        def program(cost: Term, over: Sequence[Term], within: Sequence[Formula]) -> list[Sentence]:
+            unknowns = listed([show(x.node)] for x in over)
+            rest: list[Sentence] = [["subject to ", show(formula.node)] for formula in within]
+            return [["minimise ", show(cost.node), " over ", *unknowns], *rest]
 
         given = listed(([show(formula.node)] for formula in self.given), ", ")
-        convex = program(self.convex_cost, [*self.variables], [*self.constraints])
+        convex = program(self.convex_cost, self.variables, self.constraints)
         return [
             Field("given", [given] * bool(given)),
-            Field("direct", program(self.cost, [self.policy], [*self.feasible])),
+            Field("direct", program(self.cost, [self.policy], self.feasible)),
             Field("convex", [*convex, ["and take ", show(recovery)]]),
             Field("gradient", [] if gradient is None else [[show(gradient.node)]]),
             *statement.fields()[1:],

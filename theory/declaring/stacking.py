@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from theory.anatomy import SIGNS, operand
 from theory.kernel.substitution import fresh
 from theory.kernel.syntax import Node
 from theory.language.blocks import diagonal, inclusion
@@ -23,13 +24,12 @@ class Stack:
         self, parts: Sequence[Term], feasible: Sequence[Formula], taken: Sequence[Node]
     ) -> None:
         self.parts = list(map(term, parts))
-        if len({*self.parts}) < max(len(parts), 1) or any(
-            x.node.op not in ("matrix", "scalar") for x in self.parts
-        ):
+        are_variables = all(x.node.op in ("matrix", "scalar") for x in self.parts)
+        if not (parts and are_variables and len({*self.parts}) == len(parts)):
             raise TypeError("policy must be a variable, or a list of different variables")
         self.is_row = len({x.node.rows for x in self.parts}) == 1
         self.whole = Term(fresh(matrix("Theta", *self.joined(self.parts).shape).node, *taken))
-        declared = {f.args[0] for f in conjuncts(feasible) if f.op in ("symmetric", "psd", "pd")}
+        declared = {operand(f, "symmetric", *SIGNS) for f in conjuncts(feasible)}
         self.views: dict[Term, Term] = {}
         self.structure: list[Formula] = []
         for k, part in enumerate(self.parts):
@@ -44,9 +44,7 @@ class Stack:
     def joined(self, values: Sequence[Operand]) -> Term:
         if not isinstance(values, Sequence) or len(values) != len(self.parts):
             raise TypeError(f"expected a list with a term for each of {self.parts}")
-        blocks = [
-            fitted(value, part, "match") for value, part in zip(values, self.parts, strict=True)
-        ]
+        blocks = [fitted(*pair, "match") for pair in zip(values, self.parts, strict=True)]
         return block([blocks]) if self.is_row else diagonal(*blocks)
 
     def _block(self, i: int, j: int) -> Term:

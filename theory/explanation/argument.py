@@ -10,7 +10,18 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
+from theory.anatomy import (
+    SIGNS,
+    body_at,
+    is_definedness,
+    name_of,
+    occurrences,
+    operand,
+    operands,
+    unvouched_conditions,
+)
 from theory.explanation.document import listed
 from theory.explanation.instances import captures, instance
 from theory.explanation.lines import (
@@ -24,13 +35,13 @@ from theory.explanation.lines import (
     beneath,
     cited,
     lines_in,
+    passed_over,
 )
 from theory.explanation.patterns import (
     Application,
     application,
     case_split,
     essential,
-    is_definedness,
     is_marked,
     is_obvious,
     is_part_of_step,
@@ -46,11 +57,11 @@ from theory.explanation.patterns import (
     with_layers,
     zero_sum,
 )
-from theory.explanation.sums import SIGN_RULES, Sums, method_of
+from theory.explanation.sums import SIGN_RULES, SumWriter
 from theory.explanation.wording import INJECTIVITY, LYAPUNOV, wording
 from theory.kernel import build
-from theory.kernel.substitution import SYMBOLS, canonical, substitute
-from theory.kernel.syntax import KernelError, Node, condition, partial_terms, subterms
+from theory.kernel.substitution import SYMBOLS, canonical
+from theory.kernel.syntax import KernelError, Node
 from theory.kernel.theorem import Theorem, steps
 from theory.language import printing
 from theory.rewriting import Neatener
@@ -71,7 +82,7 @@ class ArgumentWriter:
             for premise in step.premises[1:]
         }
         # A named term is kept as it was defined, or its name would no longer fit it.
-        named = (x for x in subterms(*(x.conclusion for x in self.ordered)) if x.op == "named")
+        named = occurrences(("named",), *(x.conclusion for x in self.ordered))
         self.neat = Neatener([root.conclusion, *given, *named])
         self.depth = 0  # of the lemmas whose proofs are under way
         instances = {
@@ -81,9 +92,8 @@ class ArgumentWriter:
         }
         self.uses = Counter(general for general, _ in instances)
         self.supposed: dict[tuple[str, frozenset[Node]], ProofLine] = {}
-        self.sums = Sums(self)
         self.written: dict[Node, list[ProofLine]] = {}
-        self.hypotheses = [ProofLine(h, ["hypothesis"], "hypothesis") for h in given]
+        self.hypotheses = [ProofLine(["hypothesis"], formula=h, kind="hypothesis") for h in given]
         self.top = ProofScope()
         for line in reversed(self.hypotheses):
             self.top = self.top.assuming(line.formula, line)
@@ -123,10 +133,9 @@ class ArgumentWriter:
         """An author's step has a line, however routine, unless a line says as much already."""
         name = self.namer(step, False)
         grounds = self._grounds(step if name else unmarked(step), scope, is_stated=True)
+        key = self.neat.key(step.conclusion)
         for line in grounds:
-            if line.kind == "step" and self.neat.key(line.formula) is self.neat.key(
-                step.conclusion
-            ):
+            if line.kind == "step" and self.neat.key(line.formula) is key:
                 line.formula = self.neat(step.conclusion)
                 line.depth = self.depth if line.depth is None else min(line.depth, self.depth)
         return grounds
@@ -145,21 +154,21 @@ class ArgumentWriter:
         is_idle = is_obvious(formula, bool(theorem.hypotheses)) or only_respells(formula)
         if theorem is not self.root and is_idle:
             return ()
-        reason, routine, squares, source, binds, method = self.move(theorem, scope)
-        lines = lines_in(reason)
+        why = self.move(theorem, scope)
+        lines = lines_in(why.reason)
         usable = [x for x in lines if all(y.kind == "choice" for y in x.support - scope.open)]
         if restated := [line for line in usable if self.states(line, formula, theorem)]:
             return (restated[0],)
-        routine = routine or any(is_rearranged(formula, line.formula) for line in lines)
+        routine = why.routine or any(is_rearranged(formula, line.formula) for line in lines)
         if routine and not is_needed:
             return lines
-        support = scope.support(theorem).union(*[line.support & scope.open for line in lines])
-        reason = [
-            self.neat(bit) if isinstance(bit, Node) else bit for bit in reason or ["trivially"]
-        ]
-        line = ProofLine(formula, reason, "step", support, squares, source, method, binds)
+        line = ProofLine(**vars(why), formula=formula, support=scope.support(theorem, lines))
+        line.reason, line.at = self.neatened(why.reason or ["trivially"]), self.neatened(why.at)
         line.quoted = set()
         return (self.recorded(line),)
+
+    def neatened(self, reason: Iterable[Bit]) -> list[Bit]:
+        return [self.neat(bit) if isinstance(bit, Node) else bit for bit in reason]
 
     def recorded(self, line: ProofLine) -> ProofLine:
         """The line, or an earlier one that says the same and assumes no more."""
@@ -180,13 +189,13 @@ class ArgumentWriter:
         stated, key = self.neat.key(line.formula), self.neat.key(formula)
         if theorem is self.root:
             return line.kind == "step" and (stated is key or read_alike(line.formula, formula))
-        if stated is key or (stated.op == "and" and key in stated.args):
+        if key in (stated, *operands(stated, "and")):
             return True
         return unmarked(theorem).rule == "rewrite" and read_alike(line.formula, formula)
 
     def supposition(self, formula: Node) -> ProofLine:
         """A formula is supposed once: each line says which suppositions it holds under."""
-        line = ProofLine(self.neat(formula), ["suppose"], "supposition")
+        line = ProofLine(["suppose"], formula=self.neat(formula), kind="supposition")
         line.support = frozenset([line])
         return self.supposed.setdefault((printing.text(self.neat.key(formula)), formula.free), line)
 
@@ -198,15 +207,13 @@ class ArgumentWriter:
         if theorem is not self.root and (name := self.namer(theorem, not theorem.hypotheses)):
             used = [h for h in scope.known if h in map(canonical, theorem.hypotheses)]
             return _by_name(name, theorem, [x for h in used for x in scope.known[h][0]])
-        if is_definedness(theorem.conclusion) and theorem.rule == "algebra":
-            return Justification(cited(self.all_grounds(theorem.premises, scope), "by "), True)
         match theorem.rule:
             case "conjunct":
                 return self.conjunct(theorem, scope)
-            case "conjoin":
-                return Justification(cited(self.all_grounds(theorem.premises, scope), "by "), True)
-            case "algebra":
+            case "algebra" if not is_definedness(theorem.conclusion):
                 return self.algebra(theorem, scope)
+            case "algebra" | "conjoin":
+                return passed_over(self.all_grounds(theorem.premises, scope))
             case "rewrite":
                 return self.rewrite(theorem, scope)
             case "discharge" | "generalise" if not application(theorem).name:
@@ -225,38 +232,33 @@ class ArgumentWriter:
             case "differentiate":
                 return Justification([rules := "the rules of differentiation"], source=rules)
             case "witness":
-                return Justification(
-                    ["exact arithmetic", " at the witness" * bool(theorem.data)], not theorem.data
-                )
+                where = " at the witness" if theorem.data else ""
+                return Justification(["exact arithmetic", where], routine=not where)
         return self.use(theorem, scope)
 
     def conjunct(self, theorem: Theorem, scope: ProofScope) -> Justification:
         (whole,) = theorem.premises
         if whole.rule == "conjoin" and not self.namer(whole, False):
-            return Justification(
-                cited(self.grounds(whole.premises[theorem.data[0]], scope), "by "), True
-            )
+            return passed_over(self.grounds(whole.premises[theorem.data[0]], scope))
         grounds = self.grounds(whole, scope, for_a_part=True)
-        key = self.neat.key(theorem.conclusion)
-        if len(grounds) == 1 and (part := self.gathered(grounds[0], key)):
-            return Justification(cited([part], "by "), True)
-        is_cited = (
-            len(grounds) == 1 and grounds[0].kind == "step" and grounds[0].formula.op == "and"
-        )
-        if is_cited and any(part.op in _COMPOUND for part in grounds[0].formula.args):
-            if grounds[0].depth is None:  # too long to quote in full for one part
-                return Justification(
-                    grounds[0].reason, source=grounds[0].source, binds=grounds[0].binds
-                )
+        if len(grounds) != 1:
+            return passed_over(grounds)
+        (line,) = grounds
+        if part := self.gathered(line, self.neat.key(theorem.conclusion)):
+            return passed_over([part])
+        is_cited = line.kind == "step" and line.formula.op == "and"
+        if is_cited and any(part.op in _COMPOUND for part in line.formula.args):
+            if line.depth is None:  # too long to quote in full for one part
+                return Justification(line.reason, source=line.source, binds=line.binds, at=line.at)
             return Justification(cited(grounds, "by "), theorem.conclusion.op not in _COMPOUND)
-        return Justification(cited(grounds, "by "), True)
+        return passed_over(grounds)
 
     def gathered(self, line: ProofLine, key: Node) -> ProofLine | None:
         """The author's step with this part, if the line only puts it beside others."""
         parts = lines_in(line.reason)
         for part in parts if line.reason == cited(parts, "by ") else ():
             stated = self.neat.key(part.formula)
-            if part.depth is not None and key in (stated, *stated.args * (stated.op == "and")):
+            if part.depth is not None and key in (stated, *operands(stated, "and")):
                 part.depth = part.depth if line.depth is None else min(part.depth, line.depth)
                 return self.gathered(part, key) or part
         return None
@@ -271,75 +273,73 @@ class ArgumentWriter:
         inverses: list[ProofLine] = []
         cancels = False
         for premise in essential(theorem):
-            if (
-                premise.conclusion.op == "symmetric"
-                or application(premise).name == "symmetric_elim"
-            ):
-                equations += self.symmetry(premise, scope)
+            lines = self.grounds(premise, scope)
+            is_symmetry = premise.conclusion.op == "symmetric"
+            if is_symmetry or application(premise).name == "symmetric_elim":
+                # A symmetry is worth citing unless it comes with a sign, or with an inverse.
+                equations += [line for line in lines if states_symmetry(line.formula)]
             elif premise.rule == "conjunct" and application(premise.premises[0]).name == "inverse":
                 cancels = True
-                inverses += self.grounds(premise, scope)
+                inverses += lines
             else:
-                equations += self.grounds(premise, scope)
+                equations += lines
         reason: list[Bit] = ["multiplying out", *cited(equations, " with ")]
         if cancels:
-            reason += [", " * bool(equations), " " * (not equations), "and cancelling inverses"]
-            reason += cited(
-                (x for x in inverses if x.kind == "step" and x.formula.op in ("invertible", "pd")),
-                ", which exist by ",
-            )
+            proved = (x for x in inverses if x.formula.op in ("invertible", "pd"))
+            reason += [", " if equations else " ", "and cancelling inverses"]
+            reason += cited((x for x in proved if x.kind == "step"), ", which exist by ")
         is_routine = states_symmetry(theorem.conclusion) or not (equations or cancels)
         return Justification(reason, is_routine, method="multiplying out")
-
-    def symmetry(self, theorem: Theorem, scope: ProofScope) -> list[ProofLine]:
-        """A symmetry is worth citing unless it comes with a sign, or with an inverse."""
-        lines = self.grounds(theorem, scope)
-        return [line for line in lines if states_symmetry(line.formula)]
 
     def rewrite(self, theorem: Theorem, scope: ProofScope) -> Justification:
         equation, premise = theorem.premises
         hole, template = theorem.nodes
         if premises := signed_solution(theorem):
             solves, stable, sign = (self.grounds(x, scope) for x in premises)
-            found = ["it solves a Lyapunov equation", *cited(solves, " by ")]
-            return Justification(
-                [*found, *cited(stable, ", stable by "), *cited(sign, ", with source ")],
-                method=LYAPUNOV,
-            )
+            reason = ["it solves a Lyapunov equation", *cited(solves, " by ")]
+            reason += [*cited(stable, ", stable by "), *cited(sign, ", with source ")]
+            return Justification(reason, method=LYAPUNOV)
         if equation.rule == "algebra" and not self.earlier(equation, scope):
-            how, routine, *_ = self.algebra(equation, scope)
+            identity = self.algebra(equation, scope)
+            how, routine = identity.reason, identity.routine
         else:
             how, routine = cited(self.grounds(equation, scope), "substituting "), False
             routine = not how
         if is_definedness(premise.conclusion):
             return Justification(["the arguments are equal", ", " * bool(how), *how], routine)
-        is_order = template.op in ("psd", "pd") and template.args == (hole,)
-        if is_order and (parts := self.sums.sum(premise, scope)):
-            squares = self.sums.squares(premise.conclusion.args[0])
-            if read_alike(*map(self.neat.key, (squares, theorem.conclusion.args[0]))):
-                return Justification(parts, method=method_of(parts))
-            reason = [*parts, "; " * bool(how), *how]
-            return Justification(reason, squares=squares, method=method_of(parts))
+        if operand(template, *SIGNS) is hole and (why := SumWriter(self, scope).sum(premise)):
+            (total,), (term,) = premise.conclusion.args, theorem.conclusion.args
+            squares = self.squares(total)
+            if read_alike(*map(self.neat.key, (squares, term))):
+                return why
+            return replace(why, reason=[*why.reason, "; " * bool(how), *how], squares=squares)
         grounds = self.grounds(premise, scope)
         reason = [*cited(grounds, "from "), ", " * bool(how and grounds), *how]
         routine = routine and (theorem not in self.signs or not grounds)
         method = "multiplying out" if equation.rule == "algebra" else "substitution"
         return Justification(reason, routine, method=method)
 
+    def squares(self, total: Node) -> Node:
+        """The sum without the brackets of the order in which it was added up."""
+        signed = {operand(formula, *SIGNS) for formula in self.written}
+
+        def summands(node: Node) -> list[Node]:
+            is_pair = len(operands(node, "add")) == 2 and node not in signed
+            return [x for arg in node.args for x in summands(arg)] if is_pair else [node]
+
+        return self.neat(build.add(*summands(total)))
+
     def use(self, theorem: Theorem, scope: ProofScope) -> Justification:
         """A law, an axiom, a lemma or an earlier fact, applied."""
         use = application(theorem)
         schema, premises = use.schema, use.premises
         standard = wording(schema)
-        if SIGN_RULES.get(use.name or "") == len(premises) and (
-            parts := self.sums.sum(theorem, scope)
-        ):
-            return Justification(parts, method=method_of(parts))
+        is_sum = SIGN_RULES.get(use.name or "") == len(premises)
+        if is_sum and (why := SumWriter(self, scope).sum(theorem)):
+            return why
         if use.name == "injective" and premises and premises[0].rule == "generalise":
-            return Justification(
-                ["its kernel is trivial: ", *self.conditional(premises[0], scope).reason],
-                method=INJECTIVITY,
-            )
+            kernel = self.conditional(premises[0], scope).reason
+            return Justification(["its kernel is trivial: ", *kernel], method=INJECTIVITY)
         if standard and theorem.conclusion.op == "equal" and (found := zero_sum(theorem)):
             return self.zero_term(*found, scope)
         if use.name == "induction" and len(premises) == 2:
@@ -355,19 +355,19 @@ class ArgumentWriter:
             return Justification(reason, standard.routine, source=source, method=standard.method)
         if name := next(filter(None, (self.namer(x, True) for x in with_layers(schema))), None):
             return _by_name(name, theorem, because)
-        at = listed([x, " := ", y] for x, y in use.images.items() if _is_telling(x, y))
-        at = [" at ", *(at or listed([x] for x in use.terms))] if at or use.terms else []
-        if symbols := [[str(x.data[0])] for x in use.images if x.op in SYMBOLS]:
+        put = listed([x, " := ", y] for x, y in use.images.items() if _is_telling(x, y))
+        at = [" at ", *(put or listed([x] for x in use.terms))] if put or use.terms else []
+        if symbols := [[name_of(x)] for x in use.images if x.op in SYMBOLS]:
             at += [" for the present ", *listed(symbols)]
         core, hypotheses = undischarged(schema, len(premises))
         if len(hypotheses) == len(premises) > 0 and not use.images and not use.terms:
             inner = scope  # these hypotheses were assumed only to be supplied here
             for formula, proof in zip(hypotheses, premises, strict=True):
                 inner = inner.given(formula, self.grounds(proof, scope), scope.support(proof))
-            return Justification(cited(self.in_lemma(core, inner), "by "), True)
+            return passed_over(self.in_lemma(core, inner))
         is_whole = len(hypotheses) == len(premises) and use.images and not use.terms
         if is_whole and (written := self.written_out(use, core, hypotheses, scope)) is not None:
-            return Justification(cited(written, "by "), True)
+            return passed_over(written)
         general = (
             self.in_lemma(schema, scope.fixed(use)) if use.images else self.grounds(schema, scope)
         )
@@ -375,7 +375,7 @@ class ArgumentWriter:
             return Justification([*cited(because, "by "), ", against ", *cited(general)])
         reason = [*cited(general, "by "), *at, *cited(because, ", with ")]
         binds = schema.conclusion.free if use.images else frozenset()
-        return Justification(reason, not at and not premises, binds=binds)
+        return Justification(reason, not at and not premises, binds=binds, at=at if put else ())
 
     def written_out(
         self, use: Application, core: Theorem, hypotheses: list[Node], scope: ProofScope
@@ -387,8 +387,7 @@ class ArgumentWriter:
         for formula, proof in zip(hypotheses, use.premises, strict=True):
             line, inner = self.supposing(formula, inner)
             grounds = self.grounds(proof, scope)
-            support = scope.support(proof).union(*[x.support & scope.open for x in grounds])
-            supplied[line] = grounds, support
+            supplied[line] = grounds, scope.support(proof, grounds)
         general = self.in_lemma(core, inner)
         own = [line for line in beneath(general) if line.kind == "step"]
         is_reused = self.uses[use.schema.conclusion] > 1 and len(own) > SHORT_ARGUMENT
@@ -404,19 +403,14 @@ class ArgumentWriter:
     def zero_term(
         self, total: Theorem, signs: list[Theorem], cancelled: list[Theorem], scope: ProofScope
     ) -> Justification:
-        terms = [bit for sign in signs for part in self.sums.summands(sign, scope) for bit in part]
+        summands = (x for sign in signs for x in SumWriter(self, scope).summands(sign))
+        terms = [bit for summand in summands for bit in summand]
         definite = self.all_grounds(cancelled, scope)
-        identity = ProofLine(self.neat(total.conclusion), ["multiplying out"])
-        return Justification(
-            [
-                *cited(self.grounds(total, scope) or [identity], "the terms of "),
-                " are semidefinite",
-                *cited(lines_in(terms), " by "),
-                ", so each is zero",
-                *cited(definite, "; a factor cancels by "),
-            ],
-            method="squares that add up to zero",
-        )
+        identity = ProofLine(["multiplying out"], formula=self.neat(total.conclusion))
+        reason = cited(self.grounds(total, scope) or [identity], "the terms of ")
+        reason += [" are semidefinite", *cited(lines_in(terms), " by ")]
+        reason += [", so each is zero", *cited(definite, "; a factor cancels by ")]
+        return Justification(reason, method="squares that add up to zero")
 
     def conditional(self, theorem: Theorem, scope: ProofScope) -> Justification:
         variables: list[Node] = []
@@ -463,25 +457,24 @@ class ArgumentWriter:
 
     def choose(self, theorem: Theorem, scope: ProofScope) -> Justification:
         (existence, use), (chosen,) = theorem.premises, theorem.nodes
-        variable, body = existence.conclusion.args
-        formula = substitute(body, {variable: chosen})
+        formula = body_at(existence.conclusion, chosen)
         names, grounds, support = [chosen], self.grounds(existence, scope), scope.support(existence)
         if existence.rule == "assume" and len(grounds) == 1 and grounds[0].kind == "choice":
             (first,) = grounds  # "there are x and y" is one choice
             names[:0] = (bit for bit in first.reason if isinstance(bit, Node))
             grounds, support = lines_in(first.reason), support - {first}
         reason = ["choose ", *listed([x] for x in names), *cited(grounds, " by ")]
-        line = ProofLine(self.neat(formula), reason, "choice", support, binds=frozenset(names))
+        line = ProofLine(reason, formula=self.neat(formula), kind="choice", support=support)
+        line.binds = frozenset(names)
         inner = scope.without(chosen).assuming(formula, line)
-        return Justification(cited(self.grounds(use, inner), "by "), True)
+        return passed_over(self.grounds(use, inner))
 
     def obligations(self) -> list[ProofLine]:
         """The lines that show the goal's inverses and Lyapunov solutions to exist."""
         given = [line.formula for line in self.hypotheses]
         proofs = {x.conclusion: x for x in reversed(self.ordered) if x.hypotheses.issubset(given)}
-        vouched = set(partial_terms(*given))
-        conditions = [condition(x) for x in partial_terms(self.root.conclusion) if x not in vouched]
-        return self.all_grounds((proofs[x] for x in conditions if x and x in proofs), self.top)
+        conditions = unvouched_conditions(self.root.conclusion, given)
+        return self.all_grounds((proofs[x] for x in conditions if x in proofs), self.top)
 
 
 def _by_name(name: str, theorem: Theorem, because: Iterable[ProofLine]) -> Justification:
@@ -491,7 +484,7 @@ def _by_name(name: str, theorem: Theorem, because: Iterable[ProofLine]) -> Justi
 
 def _is_telling(variable: Node, image: Node) -> bool:
     """Whether an image says more than that a variable keeps its name."""
-    keeps_name = image.op == variable.op and image.data[0] == variable.data[0]
+    keeps_name = image.op == variable.op and name_of(image) == name_of(variable)
     return variable.op not in SYMBOLS and not keeps_name
 
 
@@ -508,7 +501,7 @@ def lines(theorem: Theorem, given: Sequence[Node], namer: Namer) -> list[ProofLi
     if last in found:  # the conclusion itself is what shows its terms to exist
         found = writer.hypotheses
     if last in found:
-        last = ProofLine(theorem.conclusion, cited(grounds, "by "))
+        last = ProofLine(cited(grounds, "by "), formula=theorem.conclusion)
     last.formula = theorem.conclusion
     found = beneath([*found, last])
     for line in found[:-1]:

@@ -9,12 +9,7 @@ from collections.abc import Iterator
 _LETTER, _CAPITAL, _SIGN, _RELATION, _SCRIPT = 0.56, 0.84, 1.25, 1.36, 0.76
 _INDENT = 1.5
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\text\{[^{}]*\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
-_RELATIONS = {
-    "=",
-    "<",
-    ">",
-    *(rf"\{x}" for x in ("succeq", "succ", "preceq", "prec", "geq", "leq")),
-}
+_RELATIONS = {"=", "<", ">", r"\succeq", r"\succ", r"\preceq", r"\prec", r"\geq", r"\leq"}
 _ARROWS = {r"\implies", r"\iff"}
 _WIDTHS = {
     **dict.fromkeys((*_RELATIONS, r"\in", r"\mapsto", r"\sum"), _RELATION),
@@ -48,10 +43,8 @@ def _atoms(tokens: Iterator[str]) -> Iterator[tuple[str, float]]:
         elif token.startswith(r"\text{"):
             yield token, 0.48 * (len(token) - len(r"\text{}"))
         else:
-            yield (
-                token,
-                _WIDTHS.get(token, _CAPITAL if token.lstrip("\\")[:1].isupper() else _LETTER),
-            )
+            is_capital = token.lstrip("\\")[:1].isupper()
+            yield token, _WIDTHS.get(token, _CAPITAL if is_capital else _LETTER)
 
 
 def _joined(opening: str, atoms: list[tuple[str, float]]) -> tuple[str, float]:

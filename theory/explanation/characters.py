@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from theory.explanation.document import tex_text
 from theory.language.printing import latex_name
 
 _SIGNS = dict(
@@ -22,6 +21,15 @@ _SIGNS = dict(
 _PUNCTUATION = {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "§": r"\S{}"}
 _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot"}
 _TEXT_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0308": '"'}
+_TEX_SPECIALS = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def tex_text(text: str) -> str:
+    return text.translate(_TEX_SPECIALS)
 
 
 def _symbol(character: str) -> str:

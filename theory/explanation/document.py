@@ -92,9 +92,13 @@ def reference(label: object) -> str:
     return f"⟨{label}⟩"
 
 
+def label_order(label: int | str) -> tuple[int, ...]:
+    return tuple(map(int, str(label).split(".")))
+
+
 def references(labels: Iterable[int | str]) -> str:
     """As in "⟨1⟩, ⟨3⟩ to ⟨6⟩ and ⟨9.2⟩"."""
-    numbers = sorted(tuple(map(int, str(label).split("."))) for label in labels)
+    numbers = sorted(map(label_order, labels))
     items: list[list[str]] = []
     for _, pairs in groupby(enumerate(numbers), lambda pair: (pair[1][:-1], pair[1][-1] - pair[0])):
         run = [reference(".".join(map(str, number))) for _, number in pairs]
@@ -218,10 +222,9 @@ def _labelled(label: str, rows: Sequence[str]) -> list[str]:
 
 def _wrapped(sentence: Sentence) -> list[str]:
     """Prose is wrapped anywhere, and a formula where it holds least."""
-    is_prose = all(isinstance(bit, str) for bit in sentence)
-    if not is_prose:
-        return _rows(plain(sentence), WIDTH - 11)
-    return textwrap.wrap(plain(sentence), _PROSE_WIDTH, break_on_hyphens=False)
+    if all(isinstance(bit, str) for bit in sentence):
+        return textwrap.wrap(plain(sentence), _PROSE_WIDTH, break_on_hyphens=False)
+    return _rows(plain(sentence), WIDTH - 11)
 
 
 def _rows(text: str, width: int) -> list[str]:
@@ -290,14 +293,3 @@ def as_markdown(blocks: Iterable[Block]) -> str:
             case Steps(title, steps) if steps:
                 paragraphs += [f"**{title}.**", *map(_step_markdown, steps)]
     return "\n\n".join(paragraphs)
-
-
-_TEX_SPECIALS = str.maketrans(
-    {character: "\\" + character for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
-
-
-def tex_text(text: str) -> str:
-    return text.translate(_TEX_SPECIALS)

@@ -8,16 +8,18 @@ from functools import partial
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from theory.anatomy import binding, conditional, denied
 from theory.explanation.document import Maths, Sentence, as_matrix, equated, exact
-from theory.kernel import build
+from theory.explanation.statement import typical
 from theory.kernel.exact import Instance
 from theory.kernel.matrices import Matrix, Undefined, assembled, identity, is_exact, power
 from theory.kernel.syntax import RELATIONS, KernelError, Node, condition, partial_terms
+from theory.rewriting import transposed
 
 Show = Callable[[Node], Maths]
 
 
-def undefined_term(formula: Node, instance: Instance) -> Node | None:
+def _undefined_term(formula: Node, instance: Instance) -> Node | None:
     for term in partial_terms(formula):
         try:
             instance.value(term)
@@ -28,13 +30,13 @@ def undefined_term(formula: Node, instance: Instance) -> Node | None:
 
 def _truth(formula: Node, instance: Instance) -> bool | None:
     """What evaluation shows, if anything. A quantified variable may have a value that fails."""
-    if formula.op == "forall":
-        return False if _truth(formula.args[1], instance) is False else None
+    if universal := binding(formula, "forall"):
+        return False if _truth(universal[1], instance) is False else None
     if formula.op == "and":
         parts = {_truth(part, instance) for part in formula.args}
         return False if False in parts else None if None in parts else True
-    if formula.op == "implies":
-        premise, conclusion = (_truth(part, instance) for part in formula.args)
+    if both := conditional(formula):
+        premise, conclusion = (_truth(part, instance) for part in both)
         return True if premise is False or conclusion else conclusion if premise else None
     try:
         return instance.holds(formula)
@@ -48,24 +50,22 @@ def failure(goal: Node, instance: Instance, show: Show) -> list[Sentence]:
         false, unsure = ([x for x in goal.args if _truth(x, instance) is t] for t in (False, None))
         culprits = false or unsure * (len(unsure) == 1)
         return failure(culprits[0], instance, show) if culprits else []
-    if goal.op == "implies":
-        premise, conclusion = goal.args
-        if premise.op == "implies" and premise.args[1] is build.FALSE:  # neither of the two holds
-            return [*failure(premise.args[0], instance, show), *failure(conclusion, instance, show)]
-        return [[show(premise), " holds"], *failure(conclusion, instance, show)]
-    if goal.op == "exists":
-        return [["it is proved that there is no such ", show(_shown(goal.args[0]))]]
-    if goal.op == "forall":
-        x, body = goal.args
+    if both := conditional(goal):
+        premise, conclusion = both
+        first = denied(premise)  # of two alternatives, neither of which holds
+        start = failure(first, instance, show) if first else [[show(premise), " holds"]]
+        return [*start, *failure(conclusion, instance, show)]
+    if bound := binding(goal, "exists", "forall"):
+        x, body = bound
+        if goal.op == "exists":
+            return [["it is proved that there is no such ", show(typical(x))]]
         if x not in instance.values or _truth(body, instance) is not False:
-            return [["it is proved to fail for some ", show(_shown(x))]]
-        return [
-            ["take ", equated(show(x), exact(instance.values[x]))],
-            *failure(body, instance, show),
-        ]
+            return [["it is proved to fail for some ", show(typical(x))]]
+        taken = equated(show(x), exact(instance.values[x]))
+        return [["take ", taken], *failure(body, instance, show)]
     if goal.op not in RELATIONS or _truth(goal, instance) is not False:
         return []
-    if term := undefined_term(goal, instance):
+    if term := _undefined_term(goal, instance):
         needed = condition(term)
         reasons = failure(needed, instance, show) if needed else []
         return [[show(term), " is undefined"], *reasons]
@@ -83,12 +83,8 @@ def failure(goal: Node, instance: Instance, show: Show) -> list[Sentence]:
     defect = _DEFECTS[goal.op](*values) if goal.op in _DEFECTS else ["the relation fails"]
     if len(goal.args) > 1 or goal.op not in _DEFECTS:
         is_dual = all(term.op == "transpose" for term in goal.args)  # as "observable" is written
-        return [*([valued(term.args[0] if is_dual else term)] for term in goal.args), defect]
-    return [[valued(goal.args[0]), *defect]]
-
-
-def _shown(variable: Node) -> Node:
-    return build.element(variable, build.natural("k")) if variable.op == "sequence" else variable
+        return [*([valued(transposed(term) if is_dual else term)] for term in goal.args), defect]
+    return [[*map(valued, goal.args), *defect]]
 
 
 def _floats(M: Matrix) -> np.ndarray:
@@ -103,14 +99,10 @@ def _decimal(x: float, digits: int = 6) -> Maths:
     return Maths(text.replace("-", "−"), latex)
 
 
-def _is_asymmetric(M: Matrix) -> bool:
-    return any(x != 0 for x in (M - M.transpose()).entries())
-
-
 def _indefinite(M: Matrix, strict: bool) -> Sentence:
     if M.nrows() == 1:
         return [" is not positive" if strict else " is negative"]
-    if _is_asymmetric(M):
+    if any(x != 0 for x in (M - M.transpose()).entries()):
         return [" is not symmetric"]
     if not is_exact(M):
         return [" has the eigenvalue ", _decimal(np.linalg.eigvalsh(_floats(M))[0], 4)]

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import dropwhile, takewhile
+from itertools import dropwhile
 from typing import NamedTuple
 
 from theory.explanation.document import listed
 from theory.explanation.lines import ARBITRARY, TAKING, Bit, Grounds, ProofLine, cited, lines_in
-from theory.explanation.wording import in_a_summary
+from theory.explanation.wording import DIVIDING, in_a_summary
 from theory.kernel.syntax import Node
 
 MOST_STEPS = 24  # past which the steps of the author's own lemmas are folded too
 MOST_SOURCES = 4
 MOST_REASONS = 3  # past which only results are named, and no kinds of calculation
-_ROUTINE = (  # named only where there is little else
-    "adding inequalities",
-    "dividing by a positive factor",
-    "substitution",
-    "multiplying out",
-)
+# These are named only where there is little else.
+_ROUTINE = ("adding inequalities", DIVIDING, "substitution", "multiplying out")
 
 
 class Item(NamedTuple):
@@ -34,9 +30,7 @@ def folded(argument: Sequence[ProofLine]) -> list[Item]:
     if len(main) == len(argument):
         return [Item(line, []) for line in argument]
     items, waiting = [], [line for line in argument if line not in main]
-    reached: dict[
-        ProofLine, frozenset[ProofLine]
-    ] = {}  # through folded lines, and so up to main ones
+    reached: dict[ProofLine, frozenset[ProofLine]] = {}  # through folded lines, up to main ones
     for line in argument:
         direct = {*lines_in(line.reason), *(x for x in line.support - {line} if x not in main)}
         reached[line] = frozenset(direct).union(*[reached[x] for x in direct - main])
@@ -48,9 +42,10 @@ def folded(argument: Sequence[ProofLine]) -> list[Item]:
             own = own.union(loose, *[reached[x] for x in loose])
         details = [x for x in waiting if x in own]
         waiting = [x for x in waiting if x not in own]
-        if line.squares or not main.issuperset(lines_in(line.reason)):
+        cites_folded = not main.issuperset(lines_in(line.reason))
+        if line.squares or cites_folded:
             details += [replace(line)] * (line.kind == "step")
-            if not main.issuperset(lines_in(line.reason)):
+            if cites_folded:
                 beneath = tuple(x for x in argument if x in reached[line])
                 line.reason = _summary(line, beneath, main, details)
             line.squares = None
@@ -82,7 +77,7 @@ def _summary(
         return [line.source, *cited(known, ", with ")]
     methods = [x.method for x in reversed(details) if x.method not in ("", TAKING)]
     how = listed([x] for x in _how(hidden, list(dict.fromkeys(methods))))
-    at = next(filter(None, map(_substitution, reversed(details))), []) if discharged else []
+    at = next((x.at for x in reversed(details) if x.at), ()) if discharged else ()
     clauses = [
         _opening(line) if line.method == TAKING else [],
         [*cited(discharged, "the argument under "), *at] if at else cited(discharged, "supposing "),
@@ -97,13 +92,6 @@ def _opening(line: ProofLine) -> list[Bit]:
     """The words that choose or take some values, without their grounds."""
     last = max(k for k, bit in enumerate(line.reason) if isinstance(bit, Node))
     return line.reason[: last + 1]
-
-
-def _substitution(line: ProofLine) -> list[Bit]:
-    """The words "at X := …", if the line uses a general argument at particular terms."""
-    if " := " not in line.reason:
-        return []
-    return [*takewhile(lambda bit: bit != ", with ", line.reason[line.reason.index(" at ") :])]
 
 
 def _how(lines: Sequence[ProofLine], methods: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from itertools import count, pairwise
 
+from theory.kernel import build
 from theory.kernel.syntax import SCALAR, Dim, Node, Size
 
 Side = list[Hashable]  # an unknown for each block of the rows, or of the columns
@@ -20,7 +21,7 @@ _ALIKE_AND_SQUARE = frozenset(
 )
 
 
-class _Reader:
+class _SizeInference:
     """Infers which dimensions must be equal, from the operators alone."""
 
     def __init__(self) -> None:
@@ -63,7 +64,7 @@ class _Reader:
         if node.op == "transpose":
             return cols[0], rows[0]
         if node.op == "block":
-            width = node.data[0]
+            width = len(build.grid(node)[0])
             for start in range(0, len(parts), width):
                 self.unify(*rows[start : start + width])
             for start in range(width):
@@ -81,7 +82,7 @@ class _Reader:
 
 def has_special_shapes(*formulas: Node) -> bool:
     """Whether a size is fixed, or two are equal that the operators would allow to differ."""
-    reader = _Reader()
+    reader = _SizeInference()
     for formula in formulas:
         reader.read(formula)
     free = [dim for unknown, dim in reader.actual.items() if unknown not in reader.equal_to]

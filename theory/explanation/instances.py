@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Protocol
 
+from theory.anatomy import name_of
 from theory.explanation.document import listed
 from theory.explanation.lines import Bit, Grounds, ProofLine, beneath
 from theory.explanation.patterns import Application
@@ -27,16 +28,16 @@ class InstanceContext(Protocol):
 
 def captures(use: Application, general: Grounds) -> bool:
     """Whether a letter that the argument binds for itself is replaced, or occurs in an image."""
-    involved = {x.data[0] for x in use.images}
-    involved |= {x.data[0] for image in use.images.values() for x in free_variables(image)}
-    return any(x.data[0] in involved for line in beneath(general) for x in line.binds)
+    inside = (x for image in use.images.values() for x in free_variables(image))
+    involved = {name_of(x) for x in (*use.images, *inside)}
+    return any(name_of(x) in involved for line in beneath(general) for x in line.binds)
 
 
 def instance(
     writer: InstanceContext, use: Application, general: Grounds, supplied: Supplied
 ) -> Grounds:
     """The lines at the use's terms. Each `supplied` supposition gives way to its proof."""
-    sizes, images = dict(use.instantiation.data if use.instantiation else ()), use.images
+    sizes, images = use.sizes, use.images
     done = dict(supplied)
 
     def put(node: Node) -> Node:
@@ -45,7 +46,7 @@ def instance(
     def moved(grounds: Grounds) -> Grounds:
         return tuple(dict.fromkeys(x for line in grounds for x in done[line][0]))
 
-    def reworded(reason: list[Bit]) -> list[Bit]:
+    def reworded(reason: Iterable[Bit]) -> list[Bit]:
         bits: list[Bit] = []
         for bit in reason:
             if not isinstance(bit, tuple):
@@ -71,6 +72,7 @@ def instance(
                 line,
                 formula=put(line.formula),
                 reason=reworded(line.reason),
+                at=reworded(line.at),
                 support=frozenset().union(*[done[x][1] for x in line.support - {line}]),
                 squares=line.squares and put(line.squares),
             )

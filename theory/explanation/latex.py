@@ -103,9 +103,8 @@ class _LatexWriter:
         cited = {label for step in steps for label in labels_in(step.reason)}
         cited |= {str(label) for step in steps for label in step.under}
         lines = []
-        for _, group in groupby(
-            steps, lambda x: (plain(x.why), x.formula is CONCLUSION, x.supposed)
-        ):
+        alike = groupby(steps, lambda x: (plain(x.why), x.formula is CONCLUSION, x.supposed))
+        for _, group in alike:
             run = list(group)  # steps with one reason are shown together
             letters = listed((x.arbitrary for x in run if x.arbitrary), ", ")
             words = f"Take any {self.sentence(letters)}. " * bool(letters) + self.opening(run[0])
@@ -122,11 +121,8 @@ class _LatexWriter:
             return "Write" if step.why == ["notation"] else "Suppose that"
         why = self.sentence([" plus " if bit == " + " else bit for bit in step.why])
         text = plain(step.why)
-        if (
-            _NAME.match(text)
-            or REFERENCE.match(text)
-            or text.startswith(("the def", "the Lyap", "the arg"))
-        ):
+        is_cited = _NAME.match(text) or REFERENCE.match(text)
+        if is_cited or text.startswith(("the def", "the Lyap", "the arg")):
             why = f"by {why}"
         if others := [self.prose(f"⟨{k}⟩") for k in step.supposed]:
             why = f"under {', '.join(others)}, {why}"
@@ -182,15 +178,8 @@ def _shown(latex: str, label: str = "") -> str:
             break
     if len(rows) > _TALLEST:
         rows = [rf"\mbox{{{size}$\displaystyle {{}}{row}$}}" if size else row for row in rows]
-        first, *middle, last = rows
-        return _across_pages(
-            "align",
-            [
-                (f"&{first}", ""),
-                *((rf"&\quad {x}", "") for x in middle),
-                (rf"&\quad {last}", label),
-            ],
-        )
+        aligned = [f"&{rows[0]}", *(rf"&\quad {row}" for row in rows[1:])]
+        return _across_pages("align", [*((row, "") for row in aligned[:-1]), (aligned[-1], label)])
     body = rows[0]
     if len(rows) > 1:
         body = "\\begin{aligned}\n&" + " \\\\\n&\\quad ".join(rows) + "\n\\end{aligned}"

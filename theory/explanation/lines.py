@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from theory.explanation.patterns import (
-    Application,
-)
+from theory.explanation.patterns import Application
 from theory.kernel.substitution import SYMBOLS, canonical
 from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
@@ -19,33 +17,28 @@ TAKING = "a choice of values"  # the method of a line that gives witnesses
 
 
 @dataclass(eq=False)
-class ProofLine:
-    formula: Node
+class Justification:
     reason: list[Bit]
-    kind: Literal["hypothesis", "supposition", "choice", "step"] = "step"
-    support: frozenset[ProofLine] = frozenset()  # the lines of the other kinds that it holds under
+    routine: bool = False  # it gets no line, unless it is the conclusion or an author's step
     squares: Node | None = None  # for M ⪰ 0: the sum that M was shown to equal
     source: str = ""  # the name of the lemma, the law or the axiom that it applies
     method: str = ""  # what kind of calculation it is, for the reason of the step that folds it
     binds: frozenset[Node] = frozenset()  # the letters that its reason takes to be arbitrary
+    at: Sequence[Bit] = ()  # "at X := …", if its reason uses a general argument at some terms
+
+
+@dataclass(eq=False, kw_only=True)
+class ProofLine(Justification):
+    formula: Node
+    kind: Literal["hypothesis", "supposition", "choice", "step"] = "step"
+    support: frozenset[ProofLine] = frozenset()  # the lines of the other kinds that it holds under
     depth: int | None = None  # for an author's step: within how many of the author's lemmas
     quoted: set[Node] | None = field(default=None, init=False)  # the parts in use; None for all
     serial: int = field(default_factory=count().__next__, init=False)
 
 
 Grounds = tuple[ProofLine, ...]
-
-
 Bit = str | Node | Grounds
-
-
-class Justification(NamedTuple):
-    reason: list[Bit]
-    routine: bool = False
-    squares: Node | None = None
-    source: str = ""
-    binds: frozenset[Node] = frozenset()
-    method: str = ""
 
 
 @dataclass
@@ -85,9 +78,11 @@ class ProofScope:
         """The assumptions that a line written here may rest on."""
         return frozenset().union(*[support for _, support in self.known.values()])
 
-    def support(self, theorem: Theorem) -> frozenset[ProofLine]:
+    def support(self, theorem: Theorem, grounds: Grounds = ()) -> frozenset[ProofLine]:
+        """The open assumptions that a theorem rests on, and the lines cited for it."""
         found = [self.known.get(canonical(h)) for h in theorem.hypotheses]
-        return frozenset().union(*[known[1] for known in found if known])
+        cited = [line.support & self.open for line in grounds]
+        return frozenset().union(*cited, *[known[1] for known in found if known])
 
 
 def _is_global(support: frozenset[ProofLine]) -> bool:
@@ -97,6 +92,11 @@ def _is_global(support: frozenset[ProofLine]) -> bool:
 def cited(grounds: Iterable[ProofLine], before: str = "") -> list[Bit]:
     lines = tuple(dict.fromkeys(grounds))
     return [before, lines] if lines else []
+
+
+def passed_over(grounds: Iterable[ProofLine]) -> Justification:
+    """For a step that adds nothing to these lines."""
+    return Justification(cited(grounds, "by "), routine=True)
 
 
 def lines_in(reason: Iterable[Bit]) -> Grounds:

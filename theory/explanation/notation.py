@@ -6,9 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from itertools import chain, combinations, count
+from itertools import combinations
 
-from theory.anatomy import operands
+from theory.anatomy import (
+    SIGNS,
+    applied_to,
+    difference,
+    name_of,
+    occurrences,
+    operand,
+    operands,
+    stripped,
+)
 from theory.explanation.document import Maths, equated, maths
 from theory.kernel import build
 from theory.kernel.substitution import SYMBOLS, renamed, substitute, unnamed
@@ -17,13 +26,14 @@ from theory.kernel.syntax import (
     RELATIONS,
     VARIABLES,
     Node,
+    condition,
     dimensions,
     free_variables,
     subterms,
     term_shape,
 )
 from theory.language import printing
-from theory.language.names import Definition, definitions
+from theory.language.names import Definition, definitions, unused_name
 from theory.rewriting import rewritten
 
 LEAST_SIZE = 4  # in letters, by which a name must shorten its term
@@ -39,6 +49,7 @@ MOST_LISTED = 5  # parameters of a name that cannot be done without
 HUGE = 120  # letters in one relation, past which terms with more parameters get names too
 _LONGEST_RUN = 12
 _ANONYMOUS = _MATRICES, _NUMBERS = "MNT", "cs"  # letters for terms that have no usual one
+_SPELLED = (*VARIABLES, *SYMBOLS)
 _SOLUTIONS = ("lyap", "dlyap")
 
 
@@ -52,12 +63,12 @@ class Name:
     def __init__(self, head: Node, body: Node) -> None:
         self.head, self.body, self.is_literal = head, body, False
         self.fixed = set(free_variables(body)) - set(head.args)
-        self._inner = {node.args[0] for node in subterms(body) if node.op in BINDERS}
+        self._inner = set(applied_to(BINDERS, body))
         self._done: dict[Node, Node] = {}
 
     @property
     def spelling(self) -> str:
-        return str(self.head.data[0])
+        return name_of(self.head)
 
     def respell(self, spellings: Mapping[str, str]) -> None:
         self.head, self.body = (_respelled(x, spellings) for x in (self.head, self.body))
@@ -80,7 +91,7 @@ class Name:
             and not any(self._is_captured(*pair) for pair in images.items())
         ):
             return Node(head.op, [self.put_in(images.get(x, x)) for x in head.args], head.data)
-        captures = node.op in BINDERS and node.args[0] in self.fixed and not self.is_literal
+        captures = operand(node, *BINDERS) in self.fixed and not self.is_literal
         args = [x if captures and k == 1 else self.put_in(x) for k, x in enumerate(node.args)]
         if node.op == body.op == "mul":
             k, run = 0, list(body.args)
@@ -100,11 +111,8 @@ class Name:
             return pattern.shape == node.shape and images.setdefault(pattern, node) is node
         if pattern.free.isdisjoint(self.head.args):
             return pattern is node
-        alike = (pattern.op, pattern.data, len(pattern.args)) == (
-            node.op,
-            node.data,
-            len(node.args),
-        )
+        alike = (pattern.op, pattern.data) == (node.op, node.data)
+        alike = alike and len(pattern.args) == len(node.args)
         pairs = zip(pattern.args, node.args, strict=False)
         return alike and all(self._matches(part, other, images) for part, other in pairs)
 
@@ -164,15 +172,12 @@ class Abbreviations:
         """At the plainest letters: J(K') = … or J(K_0) = … would read as one value of J."""
         head, body = name.head, self._body(name)
         for parameter in head.args:
-            letter = re.sub("(_0)?'*$", "", parameter.data[0])
-            if letter not in _spellings(head, body, name.body, *self._hidden(body)):
+            letter = re.sub("(_0)?'*$", "", name_of(parameter))
+            hidden = [x for other in self.needed(body) for x in other.fixed]  # by the names in it
+            if letter not in _spellings(head, body, name.body, *hidden):
                 plain = {parameter: renamed(parameter, letter)}
                 head, body = substitute(head, plain), substitute(body, plain)
         return equated(maths(head), maths(body))
-
-    def _hidden(self, body: Node) -> list[Node]:
-        """The variables that the names in a shortened term hold fixed."""
-        return [x for name in self.needed(body) for x in name.fixed]
 
     def needed(self, *formulas: Node) -> list[Name]:
         """The names that these formulas use, each after those that its definition uses."""
@@ -181,7 +186,7 @@ class Abbreviations:
 
         def visit(shortened: Node) -> None:
             for part in subterms(shortened):
-                name = names.get(part.data[0]) if part.op in (*VARIABLES, "function") else None
+                name = names.get(name_of(part)) if part.op in (*VARIABLES, "function") else None
                 if name and name.head.op == part.op and name not in found:
                     visit(self._body(name))
                     found[name] = None
@@ -191,9 +196,7 @@ class Abbreviations:
         return list(found)
 
     def _unused(self, *letters: str) -> str:
-        stem = letters[0].rstrip("'")
-        numbered = (f"{stem}{k}" for k in count(2))
-        spelling = next(x for x in chain(letters, numbered) if x not in self._taken)
+        spelling = unused_name(letters, self._taken)
         self._taken.add(spelling)
         return spelling
 
@@ -219,7 +222,7 @@ class Abbreviations:
     def _choose(self, formulas: Sequence[Node], is_sparing: bool = False) -> None:
         """Name what is repeated, unless `is_sparing`, and then what makes a formula too long."""
         texts = [self.short(formula) for formula in formulas]
-        bound = {node.args[0] for node in subterms(*texts) if node.op in BINDERS}
+        bound = set(applied_to(BINDERS, *texts))
         bodies: list[Node] = []  # the definitions are written too
         for name in self._unwritten(formulas):
             if _sizes([body := self._body(name)])[body] > LONGEST_DEFINITION:
@@ -242,9 +245,8 @@ class Abbreviations:
         """Swap the spellings of new names, so that a reader meets M, N, T, M2 in this order."""
         spellings: dict[str, str] = {}
         for letters in _ANONYMOUS:
-            chosen = [
-                x for x in new if re.fullmatch(f"[{letters}][0-9]*", x.spelling) and x in read
-            ]
+            pattern = f"[{letters}][0-9]*"
+            chosen = [x for x in new if re.fullmatch(pattern, x.spelling) and x in read]
             if not any(x.spelling.endswith("'") and x.spelling[0] in letters for x in new):
                 met = sorted(chosen, key=read.index)
                 spellings |= {x.spelling: y.spelling for x, y in zip(met, chosen, strict=True)}
@@ -267,7 +269,7 @@ def _own_names(formulas: Sequence[Node]) -> list[Definition]:
 def _selector(texts: Sequence[Node], bound: set[Node], is_huge: bool) -> tuple[Node, str] | None:
     """A matrix such as [[I], [0]], which picks a block, if it is written often."""
     written = (arg for node in subterms(*texts) if node.op != "transpose" for arg in node.args)
-    uses = Counter(operands(arg, "transpose")[0] for arg in written)
+    uses = Counter(stripped(arg, "transpose") for arg in written)
     for node, times in uses.items():
         is_selector = node.op == "block" and all(x.op in ("eye", "zeros") for x in node.args)
         if is_selector and times > 1 and sum(x.op == "zeros" for x in node.args) * times > 2:
@@ -277,11 +279,11 @@ def _selector(texts: Sequence[Node], bound: set[Node], is_huge: bool) -> tuple[N
 
 def _bulkiest(texts: Sequence[Node], bound: set[Node], is_huge: bool) -> tuple[Node, str] | None:
     """A part to name, if a relation is too long to read or a matrix too wide to break."""
-    sizes, differences = _sizes(texts), _differences(subterms(*texts))
+    sizes, differences = _sizes(texts), _differences(texts)
 
     def width(block: Node) -> int:
-        columns = block.data[0]
-        return sum(max(sizes[x] + 1 for x in block.args[j::columns]) for j in range(columns))
+        columns = zip(*build.grid(block), strict=True)
+        return sum(max(sizes[x] + 1 for x in column) for column in columns)
 
     def can_be_named(x: Node, least: int, is_forced: bool) -> bool:
         parameters = len(x.free & bound)
@@ -295,7 +297,7 @@ def _bulkiest(texts: Sequence[Node], bound: set[Node], is_huge: bool) -> tuple[N
 
     for node in subterms(*texts):
         if node.op == "block" and width(node) > WIDEST_MATRIX:
-            entries = (x.args[0] if x.op in ("neg", "transpose") else x for x in node.args)
+            entries = (stripped(x, "neg", "transpose") for x in node.args)
             parts = [x for x in entries if can_be_named(x, 3, is_forced=True)]
         elif sizes[node] > LONGEST_RELATION and any(arg.shape for arg in node.args):
             inside = [x for x in subterms(*node.args) if sizes[x] <= LONGEST_RELATION * 2 // 3]
@@ -321,44 +323,41 @@ def _best(texts: Sequence[Node], bound: set[Node], is_huge: bool) -> tuple[Node,
         for first, last in combinations(range(len(factors[:_LONGEST_RUN]) + 1), 2):
             if last - first < len(factors) and factors[first:last] in products:
                 uses[products[factors[first:last]]] += uses[product]
-    binding: set[Node] = set()
+    binders: set[Node] = set()
     for node in nodes:
-        if node.op in BINDERS or not binding.isdisjoint(node.args):
-            binding.add(node)
+        if node.op in BINDERS or not binders.isdisjoint(node.args):
+            binders.add(node)
     repeated = [
         x
         for x in nodes
         if x.shape and (uses[x] > 1 or (x.op in _SOLUTIONS and sizes[x] > LEAST_SIZE + 1))
-        if x not in binding and (is_huge or len(x.free & bound) <= MAX_PARAMETERS)
+        if x not in binders and (is_huge or len(x.free & bound) <= MAX_PARAMETERS)
     ]
 
     def rank(x: Node) -> tuple[bool, int, bool]:
         """Plain letters first, and then terms with parameters, whose names cover the most."""
-        has_free_primes = any(v.data[0].endswith("'") for v in x.free - bound)
+        has_free_primes = any(name_of(v).endswith("'") for v in x.free - bound)
         return has_free_primes, len(x.free & bound) or MAX_PARAMETERS + 1, _is_primed(x)
 
     repeated.sort(key=rank)
-    loops = {
-        F.args[0] if F.op == "transpose" else F
-        for node in nodes
-        if node.op in (*_SOLUTIONS, "hurwitz", "schur_stable")
-        for F in (node.args[:-1] if node.op in _SOLUTIONS else node.args)
-    }
+    stable = [node for node in nodes if node.op in ("hurwitz", "schur_stable")]
+    stable += [f for node in nodes if node.op in _SOLUTIONS and (f := condition(node))]
+    loops = {stripped(F, "transpose") for formula in stable for F in formula.args}
     for term in repeated:
         if term in loops and term.op in ("add", "block") and sizes[term] > 2:
             return term, "F"
-        if term.op in _SOLUTIONS:
-            return term, "XY" if term.args[0].op == "transpose" else "PW"
+        if loop := operand(term, *_SOLUTIONS):
+            return term, "XY" if loop.op == "transpose" else "PW"
         if term.op == "constant" and printing.is_scalar(term) and sizes[term] > LEAST_SIZE + 1:
             return term, "Jc"  # a cost, such as the L2 gain of a loop
-    differences = _differences(nodes)
+    differences = _differences(texts)
     gains = {x: sizes[x] - 1 - min(len(x.free & bound), MAX_PARAMETERS) for x in repeated}
     savings = {
         x: (uses[x] - sides[x] - 1) * gain
         for x, gain in gains.items()
         if gain >= LEAST_SIZE and x.op not in ("neg", "transpose", "function")
         if x not in differences
-        if x.op != "inv" or uses[x] == uses[x.args[0]]
+        if uses[x] == uses[stripped(x, "inv")]
     }
     best = max(savings, key=savings.__getitem__, default=None)
     if best is None or savings[best] < LEAST_SAVING:
@@ -369,17 +368,15 @@ def _best(texts: Sequence[Node], bound: set[Node], is_huge: bool) -> tuple[Node,
         return best, "Jc"
     if any(best is direction for *_, direction in derivatives):
         return best, "VM"
-    slopes = (node.args[0] for node in nodes if node.op == "tr" and node.args[0].op == "mul")
-    pairs = {slope.args for slope in slopes}
+    pairs = {operands(slope, "mul") for slope in applied_to(("tr",), *texts)}
     if any((build.transpose(best), direction) in pairs for *_, direction in derivatives):
         return best, "GM"  # the gradient
     return best, _NUMBERS if printing.is_scalar(best) else _MATRICES
 
 
-def _differences(nodes: Iterable[Node]) -> set[Node]:
+def _differences(texts: Sequence[Node]) -> set[Node]:
     """The a − b of each a ≥ b. A name for it would leave c ≥ 0, which hides the two sides."""
-    signed = (node.args[0] for node in nodes if node.op in ("psd", "pd"))
-    return {x for x in signed if x.op == "add" and x.args[-1].op == "neg"}
+    return set(filter(difference, applied_to(SIGNS, *texts)))
 
 
 def _with_names(node: Node, names: Iterable[Name]) -> Node:
@@ -398,31 +395,27 @@ def _sizes(roots: Sequence[Node]) -> dict[Node, int]:
 
 
 def _spellings(*roots: Node) -> set[str]:
-    named = (node for node in subterms(*roots) if node.op in (*VARIABLES, *SYMBOLS))
-    return {node.data[0] for node in named}.union(dimensions(*roots))
+    return {*map(name_of, occurrences(_SPELLED, *roots)), *dimensions(*roots)}
 
 
 def _respelled(root: Node, spellings: Mapping[str, str]) -> Node:
     def respelled(node: Node) -> Node:
-        is_changed = node.op in (*VARIABLES, *SYMBOLS) and node.data[0] in spellings
-        return (
-            Node(node.op, node.args, (spellings[node.data[0]], *node.data[1:]))
-            if is_changed
-            else node
-        )
+        if node.op in _SPELLED and (new := spellings.get(name_of(node))):
+            return Node(node.op, node.args, (new, *node.data[1:]))
+        return node
 
     return rewritten(root, respelled, {}) if spellings else root
 
 
 def _as_written(variable: Node) -> tuple[int, str]:
-    return variable.data[0].count("'"), variable.data[0]
+    return name_of(variable).count("'"), name_of(variable)
 
 
 def _is_primed(node: Node) -> bool:
-    return any(x.data[0].endswith("'") for x in node.free)
+    return any(name_of(x).endswith("'") for x in node.free)
 
 
 def _unprimed(node: Node) -> Node:
     if node.op in VARIABLES:
-        return renamed(node, node.data[0].rstrip("'"))
+        return renamed(node, name_of(node).rstrip("'"))
     return Node(node.op, map(_unprimed, node.args), node.data) if _is_primed(node) else node

@@ -6,10 +6,20 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from theory.anatomy import (
+    SIGNS,
+    difference,
+    equated_to_transpose,
+    is_definedness,
+    is_zero,
+    name_of,
+    operand,
+    sides,
+)
 from theory.explanation.wording import SOLUTION_AXIOMS
 from theory.kernel import build
 from theory.kernel.substitution import resize, same, unnamed
-from theory.kernel.syntax import KernelError, Node, subterms
+from theory.kernel.syntax import KernelError, Node, Size, subterms
 from theory.kernel.theorem import Theorem
 from theory.language import printing
 from theory.search import basics
@@ -28,9 +38,13 @@ class Application(NamedTuple):
         nodes = self.instantiation.nodes if self.instantiation else ()
         return dict(zip(nodes[::2], nodes[1::2], strict=True))
 
+    @property
+    def sizes(self) -> dict[str, Size]:
+        return dict(self.instantiation.data if self.instantiation else ())
+
     def term(self, name: str) -> Node:
-        variable = next(x for x in self.schema.conclusion.free if x.data[0] == name)
-        variable = resize(variable, dict(self.instantiation.data) if self.instantiation else {})
+        variable = next(x for x in self.schema.conclusion.free if name_of(x) == name)
+        variable = resize(variable, self.sizes)
         return self.images.get(variable, variable)
 
     @property
@@ -95,10 +109,10 @@ def _clause(theorem: Theorem) -> str | None:
 def same_solution(algebra: Theorem) -> list[Theorem]:
     """The premises, if a = b because both are the solution of one Lyapunov equation."""
     unique = [premise for premise in algebra.premises if _clause(premise) == "unique"]
-    sides, solutions = ({premise.conclusion.args[k] for premise in unique} for k in (0, 1))
-    if len(unique) != 2 or len(solutions) != 1 or sides != set(algebra.conclusion.args):
-        return []
-    return [premise for step in unique for premise in application(step).premises]
+    match [sides(premise.conclusion) for premise in unique]:
+        case [(a, first), (b, second)] if first is second and {a, b} == {*algebra.conclusion.args}:
+            return [premise for step in unique for premise in application(step).premises]
+    return []
 
 
 def signed_solution(rewrite: Theorem) -> list[Theorem]:
@@ -107,7 +121,7 @@ def signed_solution(rewrite: Theorem) -> list[Theorem]:
     unique = [premise for premise in equation.premises if _clause(premise) == "unique"]
     if equation.rule != "algebra" or len(unique) != 1 or _clause(signed) not in ("psd", "pd"):
         return []
-    if unique[0].conclusion.args != (rewrite.conclusion.args[0], signed.conclusion.args[0]):
+    if sides(unique[0].conclusion) != (*rewrite.conclusion.args, *signed.conclusion.args):
         return []
     return [application(unique[0]).premises[1], *application(signed).premises]
 
@@ -155,23 +169,16 @@ def essential(algebra: Theorem) -> list[Theorem]:
         if is_stated and follows(others := [x for x in kept if x is not premise], combination):
             kept = others
     combined = set(subterms(combination))
-    return [
-        premise
-        for premise in kept
-        if premise.conclusion.op == "symmetric"
-        or (premise.conclusion.op == "equal" and build.sub(*premise.conclusion.args) in combined)
-    ]
+
+    def is_used(formula: Node) -> bool:
+        both = sides(formula)
+        return build.sub(*both) in combined if both else formula.op == "symmetric"
+
+    return [premise for premise in kept if is_used(premise.conclusion)]
 
 
 def states_symmetry(formula: Node) -> bool:
-    if formula.op != "equal":
-        return formula.op == "symmetric"
-    left, right = formula.args
-    return left is build.transpose(right) or right is build.transpose(left)
-
-
-def is_definedness(formula: Node) -> bool:
-    return formula.op == "equal" and formula.args[0] is formula.args[1]
+    return formula.op == "symmetric" or equated_to_transpose(formula) is not None
 
 
 def read_alike(first: Node, second: Node) -> bool:
@@ -181,29 +188,25 @@ def read_alike(first: Node, second: Node) -> bool:
 
 
 def only_respells(formula: Node) -> bool:
-    return formula.op == "equal" and not is_definedness(formula) and read_alike(*formula.args)
+    both = sides(formula)
+    return both is not None and not is_definedness(formula) and read_alike(*both)
 
 
 def is_obvious(formula: Node, is_conditional: bool) -> bool:
     """Whether it says only that a ≥ a, or compares two numbers on no hypothesis."""
-    if formula.op not in ("psd", "pd"):
+    if not (term := operand(formula, *SIGNS)):
         return False
-    (term,) = formula.args
-    if formula.op == "psd" and term.op == "add" and term.args[-1].op == "neg":
-        *left, right = term.args
-        if right.args[0] is build.add(*left):
-            return True
+    if formula.op == "psd" and (both := difference(term)) and both[0] is both[1]:
+        return True
     is_numeric = all(x.op in ("number", "add", "neg", "scale") for x in subterms(term))
     return is_numeric and not is_conditional
 
 
 def is_rearranged(equation: Node, other: Node) -> bool:
     """Whether a = b was only turned into b = a or into a − b = 0."""
-    if not equation.op == other.op == "equal":
+    if not ((new := sides(equation)) and (old := sides(other))):
         return False
-    left, right = equation.args
-    is_zero = right.op == "zeros" or right is build.number(0)
-    return (right, left) == other.args or (is_zero and left is build.sub(*other.args))
+    return new == old[::-1] or (is_zero(new[1]) and new[0] is build.sub(*old))
 
 
 def undischarged(theorem: Theorem, most: int = sys.maxsize) -> tuple[Theorem, list[Node]]:
@@ -232,18 +235,16 @@ def case_split(theorem: Theorem) -> list[tuple[Node, Theorem]] | None:
     """The two cases and their proofs, if this is the contradiction that joins a case split."""
     denial = build.negation(theorem.conclusion)
 
-    def denied(step: Theorem) -> Theorem | None:
+    def opposed(step: Theorem) -> Theorem | None:
         applies = step.rule == "modus_ponens" and step.premises[0].conclusion is denial
         return step.premises[1] if applies and not is_marked(step) else None
 
-    again = denied(theorem.premises[0])
-    if not again or [x.rule for x in (again, *again.premises)] != [
-        "modus_ponens",
-        *["discharge"] * 2,
-    ]:
+    again = opposed(theorem.premises[0])
+    rules = [x.rule for x in (again, *again.premises)] if again else []
+    if not again or rules != ["modus_ponens", "discharge", "discharge"]:
         return None
     if_not, not_case = again.premises
-    if_so = denied(not_case.premises[0])
+    if_so = opposed(not_case.premises[0])
     if not if_so or denial in if_so.hypotheses | if_not.hypotheses:
         return None
     return [(not_case.nodes[0], if_so), (if_not.nodes[0], if_not.premises[0])]

@@ -5,15 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from theory.anatomy import denied, name_of, occurrences, operands
 from theory.explanation.argument import lines
-from theory.explanation.document import CONCLUSION, Maths, ProofStep, listed, maths, references
+from theory.explanation.document import (
+    CONCLUSION,
+    Maths,
+    ProofStep,
+    label_order,
+    listed,
+    maths,
+    references,
+)
 from theory.explanation.failure import failure
 from theory.explanation.folding import folded
 from theory.explanation.lines import Bit, ProofLine
 from theory.explanation.notation import Abbreviations, Name
 from theory.explanation.statement import ShownStatement
 from theory.kernel import build
-from theory.kernel.syntax import SCALAR, VARIABLES, Node, subterms
+from theory.kernel.syntax import SCALAR, VARIABLES, Node
 from theory.kernel.theorem import Theorem
 from theory.search import library
 from theory.search.counterexample_theorem import witness_instance
@@ -33,7 +42,7 @@ def cite_as(name: str, conclusion: Node, hypotheses: frozenset[Node]) -> None:
     _citable.setdefault((conclusion, hypotheses), name)
 
 
-def name_of(theorem: Theorem) -> str | None:
+def citation_name(theorem: Theorem) -> str | None:
     """How to cite a lemma of the library or a row of the ledger."""
     name = library.name_of(theorem)
     return f"lemmas.{name}" if name else _citable.get((theorem.conclusion, theorem.hypotheses))
@@ -47,11 +56,8 @@ def numbered(
     def namer(step: Theorem, is_applied: bool) -> str | None:
         if step in names:
             return names[step]
-        statement = step.conclusion, step.hypotheses
-        is_root = statement == (theorem.conclusion, theorem.hypotheses)
-        if is_root or not is_applied:
-            return None
-        return name_of(step)
+        is_root = (step.conclusion, step.hypotheses) == (theorem.conclusion, theorem.hypotheses)
+        return citation_name(step) if is_applied and not is_root else None
 
     items = folded(lines(theorem, given, namer))
     main = [x for item in items[len(given) :] for x in _shown(item.line)]
@@ -60,9 +66,9 @@ def numbered(
     labels: dict[ProofLine, int | str] = {}
     introduced = set(statement.defined)
     written: list[ProofStep] = []
-    met = {x.data[0] for x in subterms(*statement.formulas) if x.op in VARIABLES}
+    met = set(map(name_of, occurrences(VARIABLES, *statement.formulas)))
     # Beside a K_0, the terms of a sequence K are K[k], and so they stay in every step.
-    indexed = [x for formula in statement.formulas for x in formula.free if "_" in x.data[0]]
+    indexed = [x for x in statement.variables if "_" in name_of(x)]
 
     def introduce(line: ProofLine, notation: Abbreviations, known: set[Name]) -> list[Maths]:
         new = [name for name in notation.needed(*_shown(line)) if name not in known]
@@ -84,21 +90,17 @@ def numbered(
         if line.squares:
             formula = formula.then(*_SIGNS[line.formula.op, line.squares.shape == SCALAR])
         supposed = (labels[x] for x in line.support if x.kind == "supposition")
-        under = tuple(sorted(supposed, key=lambda label: [*map(int, str(label).split("."))]))
-        new = sorted(
-            (x for x in line.formula.free if x.data[0] not in met), key=lambda x: x.data[0]
-        )
-        met.update(x.data[0] for x in new)
+        under = tuple(sorted(supposed, key=label_order))
+        new = sorted((x for x in line.formula.free if name_of(x) not in met), key=name_of)
+        met.update(map(name_of, new))
         letters = listed([worded(x)] for x in new if line.kind != "choice")
         why = [*map(worded, line.reason)]
         return ProofStep(number, formula, why, under, within=within, arbitrary=letters)
 
     for line, details in items:
         if line.kind == "hypothesis":
-            labels[line] = len(written) + 1
-            written.append(
-                ProofStep(len(written) + 1, statement.show(line.formula), ["hypothesis"])
-            )
+            labels[line] = number = len(written) + 1
+            written.append(ProofStep(number, statement.show(line.formula), ["hypothesis"]))
             continue
         for definition in introduce(line, outer, introduced):
             written.append(ProofStep(len(written) + 1, definition, ["notation"]))
@@ -116,8 +118,8 @@ def numbered(
 def checked(witness: Theorem) -> list[ProofStep]:
     """Why a claim fails at the counterexample that a `witness` step has checked."""
     instance, body = witness_instance(witness)
-    *given, denial = body.args if body.op == "and" else (body,)
-    at = ShownStatement(given, denial.args[0])
+    *given, denial = operands(body, "and")
+    at = ShownStatement(given, denied(denial) or denial)
     found = [(at.show(formula), ["holds at the witness"]) for formula in given]
     defects = listed(failure(at.goal, instance, at.show), "; ")
     found.append((at.show(at.goal), ["fails there", ": " * bool(defects), *defects]))

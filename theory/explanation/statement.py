@@ -6,19 +6,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from theory.anatomy import operands
-from theory.explanation.document import Field, Maths, Sentence, listed, reference
+from theory.anatomy import name_of, occurrences, operands
+from theory.explanation.document import Field, Maths, Sentence, listed, plain, reference
 from theory.explanation.generality import has_special_shapes
 from theory.explanation.notation import Abbreviations
 from theory.kernel import build
-from theory.kernel.syntax import SCALAR, Node, ShapeError, check_names, subterms, term_shape
+from theory.kernel.syntax import SCALAR, Node, ShapeError, check_names, term_shape
 from theory.language import printing
+
+
+def typical(variable: Node) -> Node:
+    """How a variable is spoken of: a sequence X, by its term X[k]."""
+    return build.element(variable, build.natural("k")) if variable.op == "sequence" else variable
 
 
 class ShownStatement:
     def __init__(self, given: Sequence[Node], goal: Node, abbreviate: bool = True) -> None:
         self.given, self.goal = tuple(given), goal
         self.formulas = (*given, goal)
+        self.variables = sorted({x for f in self.formulas for x in f.free}, key=name_of)
         self.notation = Abbreviations(self.formulas, abbreviate)
         self.defined = self.notation.needed(*self.formulas)
 
@@ -52,14 +58,12 @@ class ShownStatement:
     def shapes(self) -> list[Sentence]:
         """The free variables and the values of the functions, grouped by shape."""
         groups: dict[printing.Shape | str, list[Sentence]] = defaultdict(list)
-        for x in sorted({x for f in self.formulas for x in f.free}, key=lambda x: x.data[0]):
-            if x.op == "sequence":
-                x = build.element(x, build.natural("k"))
+        for x in map(typical, self.variables):
             kind = "natural" if x.op == "natural" else "scalar"
             groups[kind if printing.is_scalar(x) else term_shape(x)].append([self.show(x)])
 
-        functions = (node for node in subterms(*self.formulas) if node.op == "function")
-        for name, shape in sorted({(f.data[0], term_shape(f)) for f in functions}, key=str):
+        functions = occurrences(("function",), *self.formulas)
+        for name, shape in sorted({(name_of(f), term_shape(f)) for f in functions}, key=str):
             applied = Maths(f"{name}(…)", rf"{printing.latex_name(name)}(\cdots)")
             groups["scalar" if shape == SCALAR else shape].append([applied])
 
@@ -75,16 +79,15 @@ class ShownStatement:
         """Each group of `shapes` as one formula."""
 
         def joined(group: Sentence) -> Maths:
-            text = "".join(x if isinstance(x, str) else x.text for x in group)
             latex = (rf"\text{{{x}}}" if isinstance(x, str) else x.latex for x in group)
-            return Maths(text, " ".join(latex))
+            return Maths(plain(group), " ".join(latex))
 
         return list(map(joined, self.shapes))
 
     @cached_property
     def needs_shapes(self) -> bool:
         """Whether the formulas alone would read as a more general statement."""
-        sorts = {x.op for formula in self.formulas for x in formula.free}
+        sorts = {x.op for x in self.variables}
         return not sorts.isdisjoint(("natural", "sequence")) or has_special_shapes(*self.formulas)
 
     def fields(self, numbered: bool = False, shapes: bool = False) -> list[Field]:

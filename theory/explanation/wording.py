@@ -6,6 +6,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from theory.anatomy import implication, operand
 from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
 from theory.search import basics
@@ -22,6 +23,7 @@ class Wording(NamedTuple):
 
 
 INJECTIVITY = "injectivity"
+DIVIDING = "dividing by a positive factor"
 LYAPUNOV = "the theory of Lyapunov equations"
 _CERTIFIES = Wording("{P} certifies {F} by Lyapunov's theorem", method="Lyapunov's theorem")
 
@@ -152,16 +154,11 @@ def _standard() -> dict[Node, Wording]:
             "the trace of a product of definite matrices", is_title=True
         ),
         basics.summands_vanish(): Wording("semidefinite terms that add up to zero are zero"),
-        basics.cancel_definite(True): Wording("a definite factor cancels"),
-        basics.cancel_definite(False): Wording("a definite factor cancels"),
         basics.dimension_at_least_one(): Wording("a dimension is at least 1"),
-        evidence.positive_factor_cancels(True): Wording(
-            "dividing by {t}", method="dividing by a positive factor"
-        ),
-        evidence.positive_factor_cancels(False): Wording(
-            "dividing by {t}", method="dividing by a positive factor"
-        ),
     }
+    for flag in (True, False):
+        facts[basics.cancel_definite(flag)] = Wording("a definite factor cancels")
+        facts[evidence.positive_factor_cancels(flag)] = Wording("dividing by {t}", method=DIVIDING)
     for op in basics.SOLUTION:
         facts[basics.solution_symmetric(op, 1)] = Wording("the source is symmetric", True)
         facts[basics.transpose_stable(op, 1)] = Wording(
@@ -188,11 +185,9 @@ def wording(schema: Theorem) -> Wording | None:
         return _AXIOMS.get((name, clause)) or common or titled
     if schema.hypotheses or schema.conclusion.op not in ("implies", "psd"):
         return None
-    last = schema.conclusion
-    while last.op == "implies":
-        last = last.args[1]
-    if last.op == "symmetric" and last.args[0].op == "dlyap" and len(last.args[0].args) > 2:
-        coupled = basics.solution_symmetric("schur_stable", len(last.args[0].args) - 1)
+    solution = operand(implication(schema.conclusion)[1], "symmetric")
+    if solution and solution.op == "dlyap" and (loops := len(solution.args) - 1) > 1:
+        coupled = basics.solution_symmetric("schur_stable", loops)
         if coupled.conclusion is schema.conclusion:
             return Wording("the source is symmetric", True)
     if criterion := routh.criterion_stated_by(schema.conclusion):

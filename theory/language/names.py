@@ -1,9 +1,10 @@
-"""Terms that a user has named with `define`."""
+"""Terms that a user has named with `define`, and names for further ones."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, count
 from typing import NamedTuple
 
 from theory.anatomy import name_of, occurrences
@@ -11,6 +12,12 @@ from theory.kernel import build
 from theory.kernel.substitution import fresh, same, substitute, unnamed
 from theory.kernel.syntax import VARIABLES, KernelError, Node, is_natural, term_shape
 from theory.rewriting import replaced
+
+
+def unused_name(letters: Sequence[str], taken: Container[str], start: int = 2) -> str:
+    """The first of these that is free, or else the first of them with a number."""
+    stem = letters[0].rstrip("'")
+    return next(x for x in chain(letters, (f"{stem}{k}" for k in count(start))) if x not in taken)
 
 
 class Definition(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import cache
 
+from theory.anatomy import implication
 from theory.kernel.axioms import AXIOMS
 from theory.kernel.definitions import LAWS
 from theory.kernel.theorem import Theorem
-from theory.language.terms import Formula
 from theory.proving.verdict import Verdict
 from theory.search import logic
 
@@ -32,6 +32,5 @@ def law(name: str) -> Verdict:
 
 
 def _as_lemma(schema: Theorem) -> Verdict:
-    given = logic.antecedents(schema.conclusion)
-    theorem = logic.modus_ponens(schema, *map(logic.assume, given))
-    return Verdict(Formula(theorem.conclusion), tuple(map(Formula, given)), theorem)
+    given, _ = implication(schema.conclusion)
+    return Verdict.of(logic.modus_ponens(schema, *map(logic.assume, given)), given)

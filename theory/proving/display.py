@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from flint import fmpq
+
+from theory.explanation.characters import tex_text
 from theory.explanation.document import (
     Block,
     Field,
@@ -17,7 +20,6 @@ from theory.explanation.document import (
     equated,
     exact,
     listed,
-    tex_text,
 )
 from theory.explanation.failure import failure
 from theory.explanation.statement import ShownStatement
@@ -40,10 +42,7 @@ def _value(value: Any) -> Maths:
 
 def assignments(values: Mapping[str, Any]) -> list[Sentence]:
     """Exact values by name. Those that are single numbers share a line."""
-    shown = [
-        equated(Maths(name, printing.latex_name(name)), _value(value))
-        for name, value in values.items()
-    ]
+    shown = [equated(Maths(x, printing.latex_name(x)), _value(v)) for x, v in values.items()]
     numbers = [[x] for x in shown if not x.text.endswith(("]", "…)"))]
     matrices: list[Sentence] = [[x] for x in shown if x.text.endswith(("]", "…)"))]
     return [listed(numbers, ", "), *matrices] if numbers else matrices
@@ -59,11 +58,9 @@ def _headline(outcome: str, statement: ShownStatement) -> Headline:
 
 def _beside(statement: ShownStatement, formula: Node) -> Maths:
     """A formula with variables of its own is written out: the statement's names may clash."""
-    known = {x for part in statement.formulas for x in part.free}
-    is_foreign = not known.issuperset(formula.free)
-    return (ShownStatement((), formula, abbreviate=False) if is_foreign else statement).show(
-        formula
-    )
+    if not formula.free.issubset(statement.variables):
+        statement = ShownStatement((), formula, abbreviate=False)
+    return statement.show(formula)
 
 
 def unknown(statement: ShownStatement, left: Node | None, tried: str) -> list[Block]:
@@ -147,15 +144,14 @@ def refuted(
     repair: ShownStatement | None,
 ) -> list[Block]:
     given, where, shapes = statement.fields()
-    sizes = {name: instance.sizes[name] for name in dimensions(*statement.formulas)}
-    at = [[Maths(f"{d} = {k}", f"{printing.latex_name(d)} = {k}")] for d, k in sizes.items()]
+    sizes = {name: fmpq(instance.sizes[name]) for name in dimensions(*statement.formulas)}
     found: list[Block] = [
         _headline("refuted", statement),
         given,
         where,
         # The values show their shapes, but a repair is a theorem.
         *[shapes] * bool(repair and repair.needs_shapes),
-        Field("at", [listed(at, ", ")] * bool(at) + assignments(values)),
+        Field("at", assignments(sizes) + assignments(values)),
         Field("but", failure(statement.goal, instance, statement.show)),
     ]
     if repair:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from theory.anatomy import implication, name_of, occurrences
 from theory.kernel import build
 from theory.kernel.substitution import SYMBOLS, resize
-from theory.kernel.syntax import VARIABLES, Node, Size, dimensions, is_natural, subterms
+from theory.kernel.syntax import VARIABLES, Node, Size, dimensions, is_natural
 from theory.kernel.theorem import Theorem
 from theory.language.terms import Formula, Term, dims, size_of, term
 from theory.proving.verdict import Citation, Verdict
@@ -43,23 +44,20 @@ def _substitution(
     lemma = citation.lemma
     statement = [lemma.goal.node, *(formula.node for formula in lemma.given)]
     sized = {dims(dim)[0]: dim for dim in dimensions(*statement)}
-    by_name = {x.data[0]: Term(x) for x in variables(*statement)}
+    by_name = {name_of(x): Term(x) for x in variables(*statement)}
     by_name |= {dim: size for size, dim in sized.items()}
-    symbols = {node.data[0]: node for node in subterms(*statement) if node.op in SYMBOLS}
+    symbols = {name_of(node): node for node in occurrences(SYMBOLS, *statement)}
     if unknown := citation.named.keys() - by_name.keys() - symbols.keys():
         names = ", ".join([*by_name, *symbols])
         raise ValueError(f"the lemma has no {', '.join(sorted(unknown))}; it has {names}")
-    pairs = {
-        **citation.images,
-        **{by_name[k]: v for k, v in citation.named.items() if k in by_name},
-    }
+    pairs = {**citation.images} | {by_name[k]: v for k, v in citation.named.items() if k in by_name}
     images = {key.node: _image(image) for key, image in pairs.items() if key not in sized}
     if goal is not None and not pairs and not citation.named:
         logic.match(statement[0], goal, images)
     sizes = logic.sizes_of(images) | {sized[k]: size_of(v) for k, v in pairs.items() if k in sized}
     for name in sorted(citation.named.keys() & symbols.keys()):
         symbol = symbols[name]
-        uses = [x.args for x in subterms(*statement) if x.op == symbol.op and x.data == symbol.data]
+        uses = [x.args for x in occurrences((symbol.op,), *statement) if x.data == symbol.data]
         formal = [
             build.natural(f"_argument{k}")
             if all(map(is_natural, args))
@@ -79,7 +77,7 @@ def cite(prover: GoalSolver, citation: Citation, goal: Node | None = None) -> Th
     images, sizes = _substitution(citation, goal)
     vouchers = prover.vouch(*(image for key, image in images.items() if key.op in VARIABLES))
     instance = logic.instantiate(logic.discharge(theorem, *needed), images, vouchers, sizes)
-    premises = logic.antecedents(instance.conclusion)[: len(needed)]
+    premises = implication(instance.conclusion)[0][: len(needed)]
     return logic.modus_ponens(instance, *map(prover.solve, premises))
 
 

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from theory.anatomy import binder, body_at, denied, is_definedness, operand
 from theory.explanation.displayed import Displayed
 from theory.explanation.document import Block
 from theory.explanation.patterns import marked
-from theory.explanation.proofs import name_of
+from theory.explanation.proofs import citation_name
 from theory.kernel import build
-from theory.kernel.substitution import fresh, same, substitute, unnamed
+from theory.kernel.substitution import fresh, same, unnamed
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, free_variables, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.language.formulas import all_of, defined, equal, forall, hypotheses, implies, pd, psd
@@ -62,8 +63,8 @@ class Fact:
 
 
 Using = Iterable[Any] | None  # facts and formulas; to mypy a list of both is one of objects
-_RELATIONS = {
-    "==": lambda a, b: equal(a, b),
+_RELATIONS: dict[str, Callable[[Any, Any], Formula]] = {
+    "==": equal,
     "<=": lambda a, b: psd(b - a),
     "<": lambda a, b: pd(b - a),
     ">=": lambda a, b: psd(a - b),
@@ -87,7 +88,7 @@ def _over_one_step(fact: Theorem, k: Node) -> list[Theorem]:
     """A fact about all naturals at k, and at k + 1 unless it then speaks of a later step."""
     if not indices.is_universal(fact.conclusion):
         return [fact]
-    looks_ahead = any(map(indices.offset, indices.indices(fact.conclusion.args[1])))
+    looks_ahead = any(map(indices.offset, indices.indices(binder(fact.conclusion)[1])))
     places = [k] if looks_ahead else [k, indices.following(k)]
     return [Theorem("specialise", (fact,), (place,)) for place in places]
 
@@ -139,7 +140,7 @@ class _StepSearch:
             return None
         context = Context(clock=self.clock)
         context.vouchers = self.vouchers
-        if goal is build.defined(goal.args[0]):
+        if is_definedness(goal):
             return context.equation(goal, None)
         parts = (part for known in self.facts for part in logic.conjuncts(known))
         return next(filter(None, (context.transport(part, goal, None) for part in parts)), None)
@@ -215,18 +216,15 @@ class Proof(Displayed):
                 f"cite takes a proved verdict, such as lemmas.woodbury, not {lemma!r:.60}"
             )
         citation = lemma.at() if isinstance(lemma, Verdict) else lemma
-        name = citation.lemma.theorem and name_of(citation.lemma.theorem)
+        name = citation.lemma.theorem and citation_name(citation.lemma.theorem)
         with self._step(name or "the cited lemma", using) as step:
             return self._record(hinting.cite(step, citation))
 
     def chain(self, *steps: Operand | str, using: Using = None) -> Fact:
         """Calculate: `chain(a, "==", b, "<=", c)` proves each link, and so a ⪯ c."""
         terms, signs = steps[::2], steps[1::2]
-        if (
-            len(terms) != len(signs) + 1
-            or not signs
-            or not all(isinstance(s, str) and s in _RELATIONS for s in signs)
-        ):
+        are_signs = all(isinstance(s, str) and s in _RELATIONS for s in signs)
+        if not (signs and are_signs and len(terms) == len(signs) + 1):
             raise ValueError(f"a chain alternates terms and the signs {' '.join(_RELATIONS)}")
         directions = {sign[0] for sign in signs} - {"="}
         if len(directions) > 1:
@@ -243,9 +241,9 @@ class Proof(Displayed):
         """Use "for all x, … implies …" at these terms, proving its premises."""
         theorem, waiting = self._find(fact), [term(value).node for value in terms]
         with self._step("the fact that is applied", using) as step:
-            while theorem.conclusion.op == "implies" or waiting:
-                if theorem.conclusion.op == "implies":
-                    theorem = logic.modus_ponens(theorem, step.solve(theorem.conclusion.args[0]))
+            while (premise := operand(theorem.conclusion, "implies")) or waiting:
+                if premise:
+                    theorem = logic.modus_ponens(theorem, step.solve(premise))
                 else:
                     theorem = quantifiers.specialise(step, theorem, waiting.pop(0))
             return self._record(theorem)
@@ -266,12 +264,9 @@ class Proof(Displayed):
         theorem = self._find(fact)
         for variable in variables:
             if theorem.conclusion.op != "exists":
-                raise ValueError(
-                    f"{Formula(theorem.conclusion)} does not say that something exists"
-                )
-            bound, body = theorem.conclusion.args
+                raise ValueError(f"{Fact(theorem)} does not say that something exists")
             self._choices.append((theorem, variable.node))
-            theorem = logic.assume(substitute(body, {bound: variable.node}))
+            theorem = logic.assume(body_at(theorem.conclusion, variable.node))
         return self._record(theorem)
 
     def exhibit(self, goal: Formula, *witnesses: Operand, using: Using = None) -> Fact:
@@ -280,7 +275,7 @@ class Proof(Displayed):
         for value in values:
             if stages[-1].op != "exists":
                 raise ValueError(f"{goal} has fewer than {len(values)} things to exhibit")
-            stages.append(substitute(stages[-1].args[1], {stages[-1].args[0]: value}))
+            stages.append(body_at(stages[-1], value))
         with self._step(goal, using) as step:
             theorem = step.solve(stages.pop())
             for stage, value in zip(reversed(stages), reversed(values), strict=True):
@@ -293,7 +288,7 @@ class Proof(Displayed):
         A case that is already among the facts needs no search.
         """
         node = formula_node(claim)
-        if node.op != "forall" or node.args[0].op != "natural":
+        if not indices.is_universal(node):
             raise ValueError(f"induction proves forall(k, ...) for a natural k, not {claim}")
         using, hints = None if using is None else list(using), list(hints)
         cases = (self.have(Formula(case), using, hints) for case in logic.induction_cases(node))
@@ -328,8 +323,7 @@ class Proof(Displayed):
         else:
             needed.append(self._for_any(k, holds, later, using, hinting.checked(hints)))
         decay = library.lemmas()["geometric_decay"]
-        lemma = Verdict(Formula(decay.goal), tuple(map(Formula, decay.given)), decay.theorem)
-        citation = lemma.at(
+        citation = Verdict.of(decay.theorem, decay.given).at(
             S=lambda i: holds.subs(k, i), V=lambda i: value.subs(k, i), a=factor, n=value.shape[0]
         )
         both, bound = self.cite(citation, needed), value << factor**k * value.subs(k, 0)
@@ -367,8 +361,7 @@ class Proof(Displayed):
     def _closed(self, fact: Fact | Formula) -> Theorem:
         theorem = self._find(fact)
         for existence, variable in reversed(self._choices):
-            bound, body = existence.conclusion.args
-            if substitute(body, {bound: variable}) in theorem.hypotheses:
+            if body_at(existence.conclusion, variable) in theorem.hypotheses:
                 theorem = Theorem("choose", (existence, theorem), (variable,))
         return theorem
 
@@ -387,11 +380,8 @@ class Proof(Displayed):
     def absurd(self, using: Using = None) -> Fact:
         """Derive a contradiction, and give the outer proof the opposite of the assumption."""
         false = self.have(Formula(build.FALSE), using)
-        match [formula.node for formula in self.given]:
-            case [denial] if denial.op == "implies" and denial.args[1] is build.FALSE:
-                return self._parent()._record(
-                    logic.by_contradiction(self._closed(false), denial.args[0])
-                )
+        if len(self.given) == 1 and (claim := denied(self.given[0].node)):
+            return self._parent()._record(logic.by_contradiction(self._closed(false), claim))
         return self.conclude(false)
 
     def cases(self, if_so: Fact, if_not: Fact) -> Fact:

@@ -9,19 +9,12 @@ from fractions import Fraction
 from itertools import chain, combinations, islice, repeat
 from typing import NamedTuple
 
+from theory.anatomy import SIGNS, operand, scaling, unvouched_conditions
 from theory.kernel import build
 from theory.kernel.exact import Instance
 from theory.kernel.normal import UNIT, Normaliser
 from theory.kernel.substitution import unnamed
-from theory.kernel.syntax import (
-    ONE,
-    SCALAR,
-    KernelError,
-    Node,
-    condition,
-    partial_terms,
-    subterms,
-)
+from theory.kernel.syntax import ONE, SCALAR, KernelError, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.clock import Clock, OutOfTime
@@ -49,9 +42,7 @@ def _natural(goal: Node, given: Sequence[Node]) -> list[Node]:
     """Weakest first. One that merely restates the goal is no help."""
     reals = [x for x in variables(goal, *given) if x.op in ("matrix", "scalar")]
     square = [x for x in reals if x.rows == x.cols]
-    vouched = set(partial_terms(*given))
-    needed = filter(None, (condition(x) for x in partial_terms(goal) if x not in vouched))
-    found = [x for x in needed if x.free <= goal.free]
+    found = [x for x in unvouched_conditions(goal, given) if x.free <= goal.free]
     found += [build.symmetric(x) for x in square if x.shape != SCALAR]
     found += [make(x) for make in (build.invertible, build.psd, build.pd) for x in square]
     found = [x for x in found if not _is_circular(goal, x)]
@@ -68,23 +59,20 @@ def _is_circular(goal: Node, added: Node) -> bool:
 def _full_ranks(X: Node) -> dict[Node, Node]:
     """Full column and row rank: each as a proof uses it, and as it is said."""
     grams = build.gram(X), build.mul(X, build.transpose(X))
-    return {
-        build.pd(gram): build.equal(
-            build.rank(X), build.number(1) if gram.rows == ONE else build.tr(build.eye(gram.rows))
-        )
-        for gram in grams
-    }
+    sizes = (build.number(1) if G.rows == ONE else build.tr(build.eye(G.rows)) for G in grams)
+    return {build.pd(G): build.equal(build.rank(X), n) for G, n in zip(grams, sizes, strict=True)}
 
 
 def _step_bounds(goal: Node, given: Sequence[Node]) -> Iterator[Node]:
     """Bounds on each scalar that is not negative, times the size of what it may multiply."""
-    nodes, reals = subterms(unnamed(goal)), variables(goal, *given)
+    multiples = list(filter(None, map(scaling, subterms(unnamed(goal)))))
+    reals = variables(goal, *given)
     scalars = [x for x in reals if x.op == "scalar"]
     matrices = [x for x in reals if x.op == "matrix"]
     for t in (x for x in scalars if x in goal.free and {build.psd(x), build.pd(x)} & {*given}):
-        scaled = [x.args[1] for x in nodes if x.op == "scale" and t in (x.args[0], *x.args[0].free)]
+        scaled = [M for factor, M in multiples if t in (factor, *factor.free)]
         scaled = [x for x in scaled if x.free <= goal.free - {t} and x.free and x.op != "eye"]
-        grams = [gram.args[0] for X in matrices for gram in _full_ranks(X)]
+        grams = [G for X in matrices for sign in _full_ranks(X) for G in sign.args]
         factors = [*(x for x in scalars if x is not t), *scaled, *matrices, *grams]
         sizes = [build.scale(t, M) for M in dict.fromkeys(factors) if M.rows == M.cols]
         sizes += [build.scale(t, build.norm(X)) for X in matrices]
@@ -100,9 +88,9 @@ def _step_bounds(goal: Node, given: Sequence[Node]) -> Iterator[Node]:
 
 def _restates(goal: Node, slack: Node) -> bool:
     """Whether the goal is itself a bound on the same term."""
-    if goal.op not in ("psd", "pd") or goal.args[0].shape != slack.shape:
+    if not (term := operand(goal, *SIGNS)) or term.shape != slack.shape:
         return False
-    form = Normaliser().form(build.sub(goal.args[0], slack))
+    form = Normaliser().form(build.sub(term, slack))
     return all(poly.keys() <= {UNIT} for row in form for poly in row)
 
 
@@ -139,10 +127,8 @@ def _in_ranks(added: Sequence[Node], theorem: Theorem) -> Repair:
     said = list(added)
     for k, formula in enumerate(added):
         if formula in ranks and (link := _proof(formula, [ranks[formula]], SECONDS_EACH)):
-            said[k], theorem = (
-                ranks[formula],
-                logic.modus_ponens(logic.discharge(theorem, formula), link),
-            )
+            said[k] = ranks[formula]
+            theorem = logic.modus_ponens(logic.discharge(theorem, formula), link)
     return Repair(said, theorem)
 
 

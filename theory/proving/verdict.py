@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 import sympy
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
+from theory.anatomy import binder, name_of, sides
 from theory.explanation.displayed import Displayed
 from theory.explanation.document import Block, ProofStep
 from theory.explanation.patterns import unmarked
@@ -29,7 +30,6 @@ from theory.search.counterexample_theorem import (
     Witness,
     exhibited,
     existence,
-    fractions,
     ones,
     variables,
     witness_instance,
@@ -53,19 +53,18 @@ def witness_values(theorem: Theorem, declared: Iterable[Node] = ()) -> dict[str,
     while theorem.rule == "exhibit":
         formula, term = theorem.nodes
         is_sequence = term.op == "sequence"
-        values[formula.args[0]] = sequences.setdefault(term, []) if is_sequence else _value(term)
+        values[binder(formula)[0]] = sequences.setdefault(term, []) if is_sequence else _value(term)
         theorem = unmarked(theorem.premises[0])
     if theorem.rule == "witness":
         values |= witness_instance(theorem)[0].values
     if sequences and theorem.rule == "conjunct":
-        for fact in theorem.premises[0].conclusion.args[1:]:
+        _, *facts = theorem.premises[0].conclusion.args
+        for left, right in filter(None, map(sides, facts)):
             for x, terms in sequences.items():
-                if fact.op == "equal" and fact.args[0] is build.element(
-                    x, build.number(len(terms))
-                ):
-                    terms.append(_value(fact.args[1]))
-    by_name = {x.data[0]: x for x in declared}
-    return {x.data[0]: _as_sympy(by_name.get(x.data[0], x), value) for x, value in values.items()}
+                if left is build.element(x, build.number(len(terms))):
+                    terms.append(_value(right))
+    by_name = {name_of(x): x for x in declared}
+    return {name_of(x): _as_sympy(by_name.get(name_of(x), x), value) for x, value in values.items()}
 
 
 def _value(term: Node) -> fmpq_mat | str:
@@ -126,15 +125,20 @@ class Verdict(Displayed):
             object.__setattr__(self, name, value)
         watching.announce(self)
 
+    @classmethod
+    def of(cls, theorem: Theorem, given: Iterable[Node]) -> Verdict:
+        """That the theorem's conclusion follows from these hypotheses."""
+        return cls(Formula(theorem.conclusion), tuple(map(Formula, given)), theorem)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the evidence alone. Premises go first, so that a long proof does not recurse."""
         is_recomputed = self.instance and not isinstance(self.instance, Witness)
         proof = steps(self.theorem) if self.theorem and not is_recomputed else []
         terms = self.instance.terms if isinstance(self.instance, Witness) else {}
-        exact = self.instance and (
+        exact = self.instance and (  # FLINT pickles its numbers, but not its matrices
             self.instance.sizes,
-            {x: _plain(M) for x, M in self.instance.values.items()},
-            {x: [*map(_plain, matrices)] for x, matrices in terms.items()},
+            {x: M.tolist() for x, M in self.instance.values.items()},
+            {x: [M.tolist() for M in matrices] for x, matrices in terms.items()},
         )
         return _restored, (self.goal, self.given, proof, exact, self.left, self.tried)
 
@@ -232,19 +236,7 @@ def save_certificate(path: str | Path, verdicts: Mapping[str, Verdict]) -> None:
 
 def load_certificate(path: str | Path) -> dict[str, Verdict]:
     """Replay a certificate. Each verdict is a theorem of it, proved as the file states it."""
-    return {
-        name: Verdict(Formula(theorem.conclusion), tuple(map(Formula, given)), theorem)
-        for name, given, theorem in replay(path)
-    }
-
-
-def _plain(M: fmpq_mat) -> tuple[Any, ...]:
-    return M.nrows(), M.ncols(), fractions(M)
-
-
-def _matrix(plain: tuple[Any, ...]) -> fmpq_mat:
-    rows, cols, entries = plain
-    return fmpq_mat(rows, cols, [fmpq(*entry) for entry in entries])
+    return {name: Verdict.of(theorem, given) for name, given, theorem in replay(path)}
 
 
 def _restored(
@@ -258,8 +250,8 @@ def _restored(
     """The kernel checks the evidence again, as for any new verdict."""
     instance = None
     if exact:
-        sizes, values = exact[0], {x: _matrix(M) for x, M in exact[1].items()}
-        terms = {x: [*map(_matrix, matrices)] for x, matrices in exact[2].items()}
+        sizes, values = exact[0], {x: fmpq_mat(M) for x, M in exact[1].items()}
+        terms = {x: [*map(fmpq_mat, matrices)] for x, matrices in exact[2].items()}
         instance = Witness(sizes, values, terms, proof[-1]) if proof else Instance(sizes, values)
     return Verdict(goal, given, proof[-1] if proof else None, instance, left, tried)
 
