@@ -17,6 +17,11 @@ def name_of(symbol: Node) -> str:
     return str(symbol.data[0])
 
 
+def name_arguments(named: Node) -> tuple[Node, ...]:
+    """The K of a term that is known to be named J(K)."""
+    return named.args[1:]
+
+
 def rational(node: Node) -> Fraction | None:
     return Fraction(*node.data) if node.op == "number" else None
 
@@ -143,7 +148,7 @@ def implication(formula: Node) -> tuple[list[Node], Node]:
 
 def binding(formula: Node, *ops: str) -> tuple[Node, Node] | None:
     """The variable and the body, if the formula starts with one of these quantifiers."""
-    return (formula.args[0], formula.args[1]) if formula.op in ops else None
+    return binder(formula) if formula.op in ops else None
 
 
 def body_at(formula: Node, value: Node) -> Node:

@@ -46,11 +46,8 @@ class Derivation(Working):
 
     @cached_property
     def steps(self) -> tuple[Stage, ...]:
-        return tuple(
-            Stage(title, tuple(map(Formula, equations)))
-            for title, equations in self._moves()
-            if equations
-        )
+        stages = (Stage(title, tuple(map(Formula, lines))) for title, lines in self._moves())
+        return Working(*stages).steps
 
     def _moves(self) -> Iterator[tuple[str, list[Node]]]:
         cost, step, names = self.cost.node, self.direction.node, self._names

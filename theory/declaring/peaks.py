@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from theory.anatomy import subject
 from theory.calculus.working import Stage, Working
 from theory.declaring.linearising import Change
 from theory.kernel.substitution import fresh
@@ -29,7 +30,7 @@ def program(gain: Term, change: Change, level: Term) -> dict[str, Any]:
     def scaled(formula: Formula, by: Term) -> Formula:
         """The congruence that moves the Lyapunov matrix from one side of F to the other."""
         T = diagonal(by, eye(B.cols), eye(C.rows))
-        return psd(T.T * formula.args[0] * T)
+        return psd(T.T * Term(subject(formula.node)) * T)
 
     def room(level: Term) -> Formula:
         return positive(level) if D.node.op == "zeros" else pd(level * eye(C.rows) - D * D.T)

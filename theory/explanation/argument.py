@@ -20,6 +20,7 @@ from theory.anatomy import (
     occurrences,
     operand,
     operands,
+    subject,
     unvouched_conditions,
 )
 from theory.explanation.document import listed
@@ -308,8 +309,7 @@ class ArgumentWriter:
         if is_definedness(premise.conclusion):
             return Justification(["the arguments are equal", ", " * bool(how), *how], routine)
         if operand(template, *SIGNS) is hole and (why := SumWriter(self, scope).sum(premise)):
-            (total,), (term,) = premise.conclusion.args, theorem.conclusion.args
-            squares = self.squares(total)
+            squares, term = self.squares(subject(premise.conclusion)), subject(theorem.conclusion)
             if read_alike(*map(self.neat.key, (squares, term))):
                 return why
             return replace(why, reason=[*why.reason, "; " * bool(how), *how], squares=squares)

@@ -24,7 +24,8 @@ class ShownStatement:
     def __init__(self, given: Sequence[Node], goal: Node, abbreviate: bool = True) -> None:
         self.given, self.goal = tuple(given), goal
         self.formulas = (*given, goal)
-        self.variables = sorted({x for f in self.formulas for x in f.free}, key=name_of)
+        free = {x for formula in self.formulas for x in formula.free}
+        self.variables = sorted(free, key=lambda x: (name_of(x), x.op, str(x.shape)))
         self.notation = Abbreviations(self.formulas, abbreviate)
         self.defined = self.notation.needed(*self.formulas)
 

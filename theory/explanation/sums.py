@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Protocol
 
-from theory.anatomy import SIGNS, stripped
+from theory.anatomy import subject
 from theory.explanation.document import listed
 from theory.explanation.lines import (
     Bit,
@@ -75,7 +75,7 @@ class SumWriter:
             return ["[", *whole.reason, "]"] if whole else list(self.summands(premise)[0][1:])
 
         def is_trivial(premise: Theorem) -> bool:
-            return stripped(premise.conclusion, *SIGNS).op in ("eye", "number")
+            return subject(premise.conclusion).op in ("eye", "number")
 
         match name, use.premises:
             case "psd_add" | "pd_add", [first, second]:
@@ -103,5 +103,5 @@ class SumWriter:
                 factors = [inner(x) for x in (first, second) if not is_trivial(x)] or [["I"]]
                 return [("trace", " of ", *listed(factors, " against "))]
         if is_trivial(theorem) and not theorem.hypotheses:
-            return [("", *theorem.conclusion.args)]
+            return [("", subject(theorem.conclusion))]
         return [("", *cited(self.writer.grounds(theorem, scope)))]

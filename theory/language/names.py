@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, count
 from typing import NamedTuple
 
-from theory.anatomy import name_of, occurrences
+from theory.anatomy import name_arguments, name_of, occurrences
 from theory.kernel import build
 from theory.kernel.substitution import fresh, same, substitute, unnamed
 from theory.kernel.syntax import VARIABLES, KernelError, Node, is_natural, term_shape
@@ -28,7 +28,7 @@ class Definition(NamedTuple):
     body: Node
 
     def covers(self, use: Node) -> bool:
-        _, *arguments = use.args
+        arguments = name_arguments(use)
         if (name_of(use), len(arguments)) != (self.name, len(self.parameters)):
             return False
         try:
@@ -42,7 +42,7 @@ def definitions(*roots: Node) -> Mapping[Node, Definition]:
     """For each named term, a definition of which it is an instance. Uses share one if they can."""
     found: dict[Node, Definition] = {}
     uses = dict.fromkeys(use for root in roots for use in _uses(root))
-    for use in sorted(uses, key=lambda use: [arg.weight for arg in use.args[1:]]):
+    for use in sorted(uses, key=lambda use: [x.weight for x in name_arguments(use)]):
         shared = (known for known in dict.fromkeys(found.values()) if known.covers(use))
         found[use] = next(shared, None) or _abstracted(use, {name_of(x) for x in uses})
     return found

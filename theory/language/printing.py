@@ -21,6 +21,7 @@ from theory.anatomy import (
     counted_size,
     denied,
     exponentiation,
+    name_arguments,
     name_of,
     operand,
     operands,
@@ -265,7 +266,8 @@ def _with_powers(product: Sequence[Node]) -> list[Node]:
 
 @lru_cache(maxsize=4096)
 def _length(node: Node) -> int:
-    return 1 + sum(map(_length, node.args[node.op == "named" :]))
+    shown = name_arguments(node) if node.op == "named" else node.args
+    return 1 + sum(map(_length, shown))
 
 
 def _place(side: Sequence[Node]) -> tuple[bool, bool, int]:

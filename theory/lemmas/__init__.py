@@ -14,7 +14,6 @@ from functools import cache
 from theory.explanation.displayed import Displayed
 from theory.explanation.document import Block, Field, Headline
 from theory.explanation.statement import ShownStatement
-from theory.language.terms import Formula
 from theory.proving.verdict import Verdict
 from theory.search import library
 
@@ -48,7 +47,7 @@ def find(words: str = "") -> Matches:
 @cache
 def _verdict(name: str) -> Verdict:
     lemma = library.lemmas()[name]
-    return Verdict(Formula(lemma.goal), tuple(map(Formula, lemma.given)), lemma.theorem)
+    return Verdict.of(lemma.theorem, lemma.given)
 
 
 def __getattr__(name: str) -> Verdict:

@@ -28,7 +28,6 @@ from theory.kernel.certificate import Entry
 from theory.kernel.syntax import KernelError, Node
 from theory.kernel.theorem import Theorem
 from theory.language import printing
-from theory.language.terms import Formula
 from theory.paper.catalogue import Listing, Section
 from theory.proving.display import assignments, axiom_field
 from theory.proving.storing import replay
@@ -223,7 +222,7 @@ class Row(Displayed):
         given, goal = self.statement
         assert self.theorem is not None
         cite_as(self.id, goal, self.theorem.hypotheses)
-        return Verdict(Formula(goal), tuple(map(Formula, given)), self.theorem)
+        return Verdict.of(self.theorem, given)
 
     @cached_property
     def proof(self) -> list[ProofStep]:

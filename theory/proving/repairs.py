@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import chain, combinations, islice, repeat
 from typing import NamedTuple
 
-from theory.anatomy import SIGNS, operand, scaling, unvouched_conditions
+from theory.anatomy import SIGNS, operand, scaling, subject, unvouched_conditions
 from theory.kernel import build
 from theory.kernel.exact import Instance
 from theory.kernel.normal import UNIT, Normaliser
@@ -102,7 +102,7 @@ def _additions(natural: Sequence[Node], bounds: Sequence[Node]) -> Iterator[tupl
 
 def _leaves_room(hypotheses: Sequence[Node], added: Sequence[Node]) -> bool:
     """Whether an exact instance meets the hypotheses, with what they add to neither 0 nor I."""
-    terms = dict.fromkeys(formula.args[0] for formula in added)
+    terms = dict.fromkeys(map(subject, added))
     proper = [
         build.negation(build.equal(term, trivial))
         for term in terms
