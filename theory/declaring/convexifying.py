@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from theory.anatomy import name_of, occurrences, operands
+from theory.anatomy import name_of, occurrences, operands, subject
 from theory.calculus.gradients import gradient
 from theory.calculus.gramians import STABILITY, Gramian, gramians
 from theory.calculus.working import Stage, Working
@@ -25,7 +25,6 @@ from theory.language.tidying import Tidier
 from theory.lemmas.frequency import system_of
 from theory.proving.deciding import prove
 from theory.rewriting import replaced, transposed
-from theory.search.instances.facts import subject
 
 SIDE_SECONDS = 2  # for a question about the data, such as whether the noise is definite
 

@@ -7,10 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from math import prod
 
+from theory.anatomy import occurrences
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
 from theory.kernel.substitution import fresh
-from theory.kernel.syntax import BINDERS, RELATIONS, SCALAR, Node, free_variables, subterms
+from theory.kernel.syntax import BINDERS, RELATIONS, SCALAR, VARIABLES, Node, subterms
 
 _CONNECTIVES = ("and", "implies")
 MAX_LAYERS = 4
@@ -69,10 +70,8 @@ def choices(goal: Node, given: Sequence[Node]) -> list[list[Node]]:
         closed: set[Node] = set()
         uses = _uses(roots, closed)
         for node in reversed(subterms(*roots)):
-            has_one_place = (
-                uses[node] + uses[build.transpose(node) if _is_large(node) else node] // 2 < 2
-            )
-            if not has_one_place and _is_large(node) and (node.op == "add" or not sums_only):
+            is_repeated = _is_large(node) and uses[node] + uses[build.transpose(node)] // 2 > 1
+            if is_repeated and (node.op == "add" or not sums_only):
                 closed.add(node)
                 uses = _uses(roots, closed)
         chosen = [node for node in subterms(goal) if node in closed and uses[node]]
@@ -94,7 +93,7 @@ def layers(named: Collection[Node], roots: Sequence[Node]) -> list[list[Node]]:
 
 
 def fresh_letters(terms: Sequence[Node], avoid: Sequence[Node]) -> dict[Node, Node]:
-    taken = [x for node in subterms(*avoid) for x in free_variables(node) if x is node]
+    taken = occurrences(VARIABLES, *avoid)
     images = {}
     for k, term in enumerate(terms, 1):
         is_scalar = term.shape == SCALAR

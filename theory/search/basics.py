@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from functools import cache
 
+from theory.kernel import build
 from theory.kernel.build import (
-    FALSE,
     add,
-    block,
     equal,
     eye,
     inv,
@@ -15,7 +14,6 @@ from theory.kernel.build import (
     matrix,
     mul,
     neg,
-    negation,
     number,
     pd,
     psd,
@@ -26,15 +24,25 @@ from theory.kernel.build import (
     zeros,
 )
 from theory.kernel.definitions import A, F, P, Q, W, X, m, n
-from theory.kernel.substitution import substitute
 from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
+from theory.search.algebra.alphabet import diagonal
 from theory.search.context import Context
-from theory.search.logic import apply, assume, axiom, discharge, law, stability_axiom, weakened
+from theory.search.logic import (
+    apply,
+    assume,
+    axiom,
+    discharge,
+    example,
+    law,
+    stability_axiom,
+    weakened,
+)
 
 G = matrix("G", m, m)
 SOLUTION = {"hurwitz": "lyap", "schur_stable": "dlyap"}
+STABILITY = {solution: stable for stable, solution in SOLUTION.items()}
 
 
 def loop_names(count: int) -> list[str]:
@@ -48,8 +56,16 @@ def decrease(op: str, loops: tuple[Node, ...], M: Node) -> Node:
     return sub(M, add(*(mul(loop, M, transpose(loop)) for loop in loops)))
 
 
-def _inverse_laws(definite: Theorem) -> Theorem:
-    return apply(law("inverse"), apply(axiom("definite", "invertible"), definite))
+def unit_solutions(stable: Node) -> list[Node]:
+    """The Lyapunov solutions with source I: for the stable loops, and for their transposes."""
+    op, one = SOLUTION[stable.op], eye(stable.args[0].rows)
+    return [Node(op, (*loops, one)) for loops in (stable.args, map(transpose, stable.args))]
+
+
+def with_inverses(*definite: Theorem) -> Context:
+    """A context of definite matrices and their inverses."""
+    regular = (apply(axiom("definite", "invertible"), fact) for fact in definite)
+    return Context([*definite, *(apply(law("inverse"), fact) for fact in regular)])
 
 
 @cache
@@ -62,9 +78,8 @@ def inverse_symmetric() -> Theorem:
 @cache
 def inverse_definite() -> Theorem:
     given = assume(pd(P))
-    context = Context([given, _inverse_laws(given)])
-    congruent = context.use(law("pd_congruence"), given, None, X=inv(P), Y=P)
-    return discharge(context.convert(congruent, pd(inv(P))), pd(P))
+    context = with_inverses(given)
+    return discharge(context.convert(context.congruent(given, inv(P), P), pd(inv(P))), pd(P))
 
 
 @cache
@@ -88,13 +103,14 @@ def transpose_stable(op: str, count: int) -> Theorem:
     definite = assume(given[0])
     Y = inv(P)
     inverse = apply(inverse_definite(), definite)
-    context = Context([definite, inverse, _inverse_laws(definite), assume(given[1])])
+    context = with_inverses(definite)
+    context.add_all([inverse, assume(given[1])])
     if op == "hurwitz":
-        total = context.use(law("pd_congruence"), identity, None, X=Y, Y=P)
+        total = context.congruent(identity, Y, P)
     else:
         # Y − FᵀY F = (Y − FᵀY F) P (Y − FᵀY F) + (Y F)ᵀ(Y F), and Y − FᵀY F has a left inverse.
         gap = sub(Y, mul(transpose(F), Y, F))
-        square = context.use(law("psd_congruence"), identity, X=mul(Y, F))
+        square = context.congruent(identity, mul(Y, F))
         other = add(P, mul(P, transpose(F), F, P))
         laws = context.require(equal(mul(other, gap), one), 2)
         strict = context.use(law("pd_congruence"), definite, laws, X=gap, Y=other)
@@ -110,18 +126,12 @@ def transpose_stable(op: str, count: int) -> Theorem:
 @cache
 def diagonal_definite() -> Theorem:
     first, second = assume(pd(P)), assume(pd(G))
-    context = Context([first, second, _inverse_laws(first), _inverse_laws(second)])
-
-    def diagonal(a: Node, b: Node) -> Node:
-        return block([[a, zeros(n, m)], [zeros(m, n), b]])
-
-    whole = diagonal(P, G)
-    total = apply(
-        law("psd_add"),
-        context.use(law("psd_congruence"), first, X=block([[eye(n), zeros(n, m)]])),
-        context.use(law("psd_congruence"), second, X=block([[zeros(m, n), eye(m)]])),
-    )
-    regular = context.use(law("invertible_intro"), None, None, A=whole, B=diagonal(inv(P), inv(G)))
+    context, whole = with_inverses(first, second), diagonal([P, G])
+    top = context.congruent(first, build.block([[eye(n), zeros(n, m)]]))
+    bottom = context.congruent(second, build.block([[zeros(m, n), eye(m)]]))
+    undone = diagonal([inv(P), inv(G)])
+    regular = context.use(law("invertible_intro"), None, None, A=whole, B=undone)
+    total = apply(law("psd_add"), top, bottom)
     return discharge(context.use(axiom("definite", "pd"), total, regular, P=whole), pd(P), pd(G))
 
 
@@ -131,11 +141,7 @@ def trace_kernel() -> Theorem:
     given = psd(P), psd(G), equal(tr(mul(mul(transpose(X), P, X), G)), number(0))
     roots = matrix("S", n, n), matrix("T", m, m)
     existence = [apply(axiom("square-root", "exists"), assume(formula)) for formula in given[:2]]
-    chosen = [
-        substitute(fact.conclusion.args[1], {fact.conclusion.args[0]: root})
-        for fact, root in zip(existence, roots, strict=True)
-    ]
-    context = Context(map(assume, (*given, *chosen)))
+    context = Context([*map(assume, given), *map(example, existence, roots)])
     context.add(context.use(axiom("trace-zero", "zero"), None, X=mul(roots[0], X, roots[1])))
     result = context.require(equal(mul(P, X, G), zeros(n, m)))
     for fact, root in zip(existence, roots, strict=True):
@@ -147,10 +153,7 @@ def absurdity(context: Context) -> Theorem | None:
     """False, if the equations make an identity matrix zero."""
     if context.ideal.absurdity is None:
         return None
-    size = (context.ideal.absurdity.rows,)
-    never = logic.instantiate(law("not_pd_zero"), {}, sizes={"n": size})
-    zero = context.convert(logic.identity_is_definite(size), pd(zeros(size, size)))
-    return logic.modus_ponens(never, zero)
+    return context.absurd(logic.identity_is_definite((context.ideal.absurdity.rows,)))
 
 
 @cache
@@ -158,13 +161,12 @@ def trace_positive() -> Theorem:
     """tr(P Q) > 0 for P, Q ≻ 0."""
     first, second, value = assume(pd(P)), assume(pd(Q)), tr(mul(P, Q))
     lower = apply(axiom("trace-product", "nonneg"), weakened(first), weakened(second))
-    upper = apply(law("total_order"), assume(negation(pd(value))))
-    context = Context([first, second, _inverse_laws(first), _inverse_laws(second)])
-    context.add(apply(law("psd_antisymmetric"), lower, upper))
+    context = with_inverses(first, second)
+    context.add(apply(law("psd_antisymmetric"), lower, context.opposite(pd(value))))
     context.add(context.use(trace_kernel(), first, second, None, X=eye(n)))
     context.require(equal(eye(n), zeros(n, n)))
     false = absurdity(context)
-    assert false is not None and false.conclusion is FALSE
+    assert false is not None
     return discharge(logic.by_contradiction(false, pd(value)), pd(P), pd(Q))
 
 
@@ -180,24 +182,17 @@ def summands_vanish() -> Theorem:
 
 @cache
 def cancel_definite(on_left: bool) -> Theorem:
-    given = (
-        (pd(P), equal(mul(P, X), zeros(n, m)))
-        if on_left
-        else (pd(G), equal(mul(X, G), zeros(n, m)))
-    )
-    context = Context([_inverse_laws(assume(given[0])), *map(assume, given)])
+    factor, product = (P, mul(P, X)) if on_left else (G, mul(X, G))
+    given = pd(factor), equal(product, zeros(n, m))
+    context = with_inverses(assume(given[0]))
+    context.add(assume(given[1]))
     return discharge(context.require(equal(X, zeros(n, m))), *given)
 
 
 @cache
 def dimension_at_least_one() -> Theorem:
     """tr(I) − 1 ≥ 0, since I ⪯ tr(I) I."""
-    identity, excess = logic.identity_is_definite(n), sub(tr(eye(n)), number(1))
-    bound = apply(axiom("trace-bound", "psd"), weakened(identity))
-    context = Context()
-    deficit = assume(pd(neg(excess)))
-    total = apply(law("pd_add"), apply(law("pd_scale"), deficit, identity), bound)
-    false = logic.modus_ponens(law("not_pd_zero"), context.convert(total, pd(zeros(n, n))))
-    return context.convert(
-        apply(law("total_order"), discharge(false, pd(neg(excess)))), psd(excess)
-    )
+    identity, goal = logic.identity_is_definite(n), psd(sub(tr(eye(n)), number(1)))
+    context, bound = Context(), apply(axiom("trace-bound", "psd"), weakened(identity))
+    total = apply(law("pd_add"), apply(law("pd_scale"), context.opposite(goal), identity), bound)
+    return context.by_opposite(context.absurd(total), goal)

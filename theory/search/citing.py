@@ -47,10 +47,7 @@ def cite(
                 prover.admit(premise)
     sizes = logic.sizes_of(images) | {d: x for d, x in named.items() if isinstance(x, tuple)}
     needed = [Fit(images, sizes).at(formula) for formula in cited.given]
-    proofs = [
-        prover.convert(premise, goal) if premise else prover.require(goal)
-        for premise, goal in zip(known, needed, strict=False)
-    ]
+    proofs = prover.proofs(known, needed)
     proofs += [_shown(prover, goal, effort) for goal in needed[len(known) :]]
     vouchers = prover.vouch(*(image for image in images.values() if image.partial))
     return logic.modus_ponens(logic.instantiate(cited.schema, images, vouchers, sizes), *proofs)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
+from theory.anatomy import implication, subject
 from theory.kernel import build
 from theory.kernel.normal import Form, is_opaque
 from theory.kernel.rules import RuleError
@@ -23,10 +23,10 @@ from theory.kernel.syntax import (
 )
 from theory.kernel.theorem import Theorem
 from theory.search import logic
-from theory.search.algebra.alphabet import Alphabet, assembled
-from theory.search.algebra.ideal import Ideal
+from theory.search.algebra.alphabet import Alphabet, assembled, atoms_of, cells, monomials
+from theory.search.algebra.ideal import Ideal, forked
 from theory.search.clock import Clock
-from theory.search.logic import apply, law
+from theory.search.logic import apply, is_strict, law, matrix_of
 
 
 class Effort(NamedTuple):
@@ -79,24 +79,21 @@ class Context:
         self.add_all(facts)
 
     def branch(self, *assumptions: Theorem) -> Self:
-        other = copy.copy(self)
-        for name, value in vars(self).items():
-            if isinstance(value, (dict, list, set)):
-                setattr(other, name, value.copy())
-        other.ideal = self.ideal.branch()
+        other = forked(self)
+        other.ideal = forked(self.ideal)
         other.ideal.vouch = other.vouch
         other.hypothetical |= bool(assumptions)
         other.add_all(assumptions)
         return other
 
-    def add_all(self, facts: Iterable[Theorem]) -> None:
-        """Add facts, first those that shape the normal forms of the others."""
+    def add_all(self, facts: Iterable[Theorem | None]) -> None:
+        """Add the facts that were found, first those that shape the normal forms of the others."""
 
         def urgency(fact: Theorem) -> tuple[int, bool]:
             depth = max((node.depth for node in partial_terms(fact.conclusion)), default=0)
             return depth, not _shows_symmetry(fact.conclusion)
 
-        for fact in sorted((part for f in facts for part in logic.conjuncts(f)), key=urgency):
+        for fact in sorted((part for f in facts if f for part in logic.conjuncts(f)), key=urgency):
             self.add(fact)
 
     def add(self, fact: Theorem) -> Theorem:
@@ -125,11 +122,18 @@ class Context:
         declared = is_opaque(node) and not self.hypothetical
         if declared and self.alphabet.key(node) not in self.alphabet.symmetry:
             self.alphabet.record_symmetry(_symmetry(fact))
-        if self.alphabet.form(node) != self.alphabet.form(build.transpose(node)):
+        if not self.alphabet.are_equal(node, build.transpose(node)):
             self.ideal.add(apply(law("symmetric_elim"), _symmetry(fact)))
 
     def known(self, *ops: str) -> list[Theorem]:
         return [fact for formula, fact in self.facts.items() if formula.op in ops]
+
+    def matrices(self, *ops: str) -> list[Node]:
+        """What the facts of these kinds are about."""
+        return [formula.args[0] for formula in self.facts if formula.op in ops]
+
+    def of_scalars(self, *ops: str) -> list[Theorem]:
+        return [fact for fact in self.known(*ops) if matrix_of(fact).shape == SCALAR]
 
     def vouch(self, *terms: Node) -> list[Theorem]:
         """Facts that show the terms to be defined."""
@@ -148,23 +152,32 @@ class Context:
             for row, rows in zip(form, term.rows, strict=True)
         ]
 
+    def is_zero(self, term: Node) -> bool:
+        return not any(any(row) for row in self.remainder(term))
+
+    def are_equal(self, one: Node, other: Node) -> bool:
+        return one.shape == other.shape and self.remainder(one) == self.remainder(other)
+
+    def tidy(self, M: Node) -> Node:
+        """The matrix, multiplied out and reduced by the known equations."""
+        return self.alphabet.term(self.remainder(M), M.rows, M.cols)
+
     def prepare(self, term: Node, effort: int) -> bool:
         """Work out consequences that bear on a term. Returns whether it is then zero."""
 
         def atoms() -> list[str]:
-            forms = (self.alphabet.form(term), self.remainder(term))
-            return [a for form in forms for row in form for p in row for s, _ in p for a in s]
+            return atoms_of(monomials(self.alphabet.form(term), self.remainder(term)))
 
         def vanishes() -> bool:
-            if not any(map(any, self.remainder(term))):
+            if self.is_zero(term):
                 return True
             self.ideal.close_traces(atoms(), 4 * allowance)
-            return not any(map(any, self.remainder(term)))
+            return self.is_zero(term)
 
         degree, allowance, openings = EFFORTS[effort]
         if vanishes():
             return True
-        words = [w for row in self.alphabet.form(term) for poly in row for _, w in poly]
+        words = [word for _, word in monomials(self.alphabet.form(term))]
         words += [self.alphabet.atoms[atom][0] for atom in atoms()]
         degree += max(self.ideal.longest, *map(len, words))
         frontier: list[str] = []
@@ -176,28 +189,33 @@ class Context:
                 return True
         return False
 
+    def is_symmetric(self, M: Node, effort: int = 0) -> bool:
+        return self.prepare(build.sub(M, build.transpose(M)), effort)
+
     def equation(self, goal: Node, effort: int | None = 0) -> Theorem | None:
         """Prove an equation from the others. With no effort, only reduce by the present rules."""
-        difference = build.sub(*goal.args)
-        vouchers = self.vouch(goal)
-        if effort is None:
-            if any(map(any, self.remainder(difference))):
-                return None
-        elif not self.prepare(difference, effort):
+        difference, vouchers = subject(goal), self.vouch(goal)
+        if not self._vanishes(difference, effort):
             return None
-        entries: list[list[Node]] = []
+        rows, cols = difference.rows, difference.cols
+        entries: list[list[Node]] = [[] for _ in rows]
         premises: list[Theorem] = []
-        for row, rows in zip(self.alphabet.form(difference), difference.rows, strict=True):
-            entries.append([])
-            for poly, cols in zip(row, difference.cols, strict=True):
-                steps = self.ideal.reduce(poly, rows)[1]
-                term, used = self.ideal.justify(self.ideal.combined({}, rows, cols, steps))
-                entries[-1].append(term)
-                premises += used
-        combination = (
-            assembled(entries) if premises else build.zeros(difference.rows, difference.cols)
-        )
+        for i, j, poly in cells(self.alphabet.form(difference)):
+            steps = self.ideal.reduce(poly, rows[i])[1]
+            term, used = self.ideal.justify(self.ideal.combined({}, rows[i], cols[j], steps))
+            entries[i].append(term)
+            premises += used
+        combination = assembled(entries) if premises else build.zeros(rows, cols)
         return self.alphabet.conclude(goal, combination, [*premises, *vouchers])
+
+    def _vanishes(self, term: Node, effort: int | None) -> bool:
+        return self.is_zero(term) if effort is None else self.prepare(term, effort)
+
+    def definedness(self, term: Node, vouchers: list[Theorem] | None = None) -> Theorem:
+        premises = self.vouch(term) if vouchers is None else vouchers
+        return self.alphabet.conclude(
+            build.defined(term), build.zeros(term.rows, term.cols), premises
+        )
 
     def transport(self, fact: Theorem, goal: Node, effort: int | None = 0) -> Theorem | None:
         """Prove the goal from a fact of the same relation whose terms are equal to its own."""
@@ -208,7 +226,7 @@ class Context:
             if old is not new:
                 if not (equation := self.equation(build.equal(old, new), effort)):
                     return None
-                fact = logic.rewrite(equation, fact, with_operand(fact.conclusion, k))
+                fact = logic.rewrite_operand(equation, fact, k)
         return fact
 
     def alike(self, one: Node, other: Node, effort: int | None) -> bool:
@@ -217,12 +235,8 @@ class Context:
             return False
         if [arg.shape for arg in one.args] != [arg.shape for arg in other.args]:
             return False
-        differences = [
-            build.sub(a, b) for a, b in zip(one.args, other.args, strict=True) if a is not b
-        ]
-        if effort is None:
-            return not any(any(map(any, self.remainder(term))) for term in differences)
-        return all(self.prepare(term, effort) for term in differences)
+        pairs = zip(one.args, other.args, strict=True)
+        return all(self._vanishes(build.sub(a, b), effort) for a, b in pairs if a is not b)
 
     def prove(self, goal: Node, effort: int = 0) -> Theorem | None:
         if goal in self.facts:
@@ -248,9 +262,8 @@ class Context:
         if goal.op == "equal":
             theorem = self.branch(fact).equation(goal, effort)
         else:
-            theorem = self.transport(
-                logic.weakened(fact) if goal.op == "psd" else fact, goal, effort
-            )
+            fact = logic.weakened(fact) if goal.op == "psd" else fact
+            theorem = self.transport(fact, goal, effort)
         if theorem is None:
             raise Stuck(goal)
         return theorem
@@ -263,12 +276,40 @@ class Context:
         images = logic.bind(schema, premises, named)
         vouchers = self.vouch(*(image for key, image in images.items() if key.op in VARIABLES))
         instance = logic.instantiate(schema, images, vouchers)
-        needed = logic.antecedents(instance.conclusion)
-        proofs = [
-            self.convert(premise, goal) if premise else self.require(goal)
-            for premise, goal in zip(premises, needed, strict=False)
-        ]
-        return logic.modus_ponens(instance, *proofs)
+        needed = implication(instance.conclusion)[0]
+        return logic.modus_ponens(instance, *self.proofs(premises, needed))
+
+    def proofs(self, known: Iterable[Theorem | None], goals: Iterable[Node]) -> list[Theorem]:
+        """Each goal from a fact that says the same; where there is None, by a search."""
+        pairs = zip(known, goals, strict=False)
+        return [self.convert(fact, goal) if fact else self.require(goal) for fact, goal in pairs]
+
+    def congruent(self, sign: Theorem, X: Node, undo: Node | None = None) -> Theorem:
+        """Xᵀ M X ⪰ 0. It is definite if M is, and `undo` is a left inverse of X."""
+        if undo and is_strict(sign):
+            return self.use(law("pd_congruence"), sign, None, X=X, Y=undo)
+        return self.use(law("psd_congruence"), sign, X=X)
+
+    def absurd(self, definite: Theorem) -> Theorem:
+        """False, from a definite matrix that is zero."""
+        size = matrix_of(definite).rows
+        never = logic.instantiate(law("not_pd_zero"), {}, sizes={"n": size})
+        return logic.modus_ponens(never, self.convert(definite, build.pd(build.zeros(size, size))))
+
+    def opposite(self, inequality: Node) -> Theorem:
+        """The sign of −s, on the assumption that this sign of the scalar s is false."""
+        (s,) = inequality.args
+        if inequality.op == "psd":
+            return logic.assume(build.pd(build.neg(s)))
+        return self.use(law("total_order"), logic.assume(build.negation(inequality)), t=s)
+
+    def by_opposite(self, false: Theorem, inequality: Node) -> Theorem:
+        """The inequality, since its `opposite` is absurd."""
+        if inequality.op == "pd":
+            return logic.by_contradiction(false, inequality)
+        t = build.neg(*inequality.args)
+        weak = self.use(law("total_order"), logic.discharge(false, build.pd(t)), t=t)
+        return self.convert(weak, inequality)
 
 
 def _shows_symmetry(formula: Node) -> bool:
@@ -279,7 +320,3 @@ def _symmetry(fact: Theorem) -> Theorem:
     if fact.conclusion.op == "symmetric":
         return fact
     return apply(law("psd_symmetric"), logic.weakened(fact))
-
-
-def with_operand(node: Node, k: int) -> Callable[[Node], Node]:
-    return lambda hole: Node(node.op, (*node.args[:k], hole, *node.args[k + 1 :]), node.data)

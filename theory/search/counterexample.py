@@ -28,6 +28,7 @@ from theory.kernel.syntax import (
 from theory.search.instances.attempts import Attempt, Move, Question, until
 from theory.search.instances.facts import variables_of
 from theory.search.instances.shrinking import shrunk
+from theory.search.logic import first_of
 
 MAX_POWER = 5000  # symbols, written out; one exact check of more could outlast the deadline
 
@@ -57,13 +58,13 @@ def candidates(
         left = variables_of(goal, *given)  # the parameter of a name need not occur in its term
         given += [build.defined(x) for x in variables if x not in left]
         question = Question([*given, build.negation(goal)], _definedness(goal))
-        if found := (yield from until(deadline, _first(question))):
-            yield shrunk(question, found, deadline) if shrink else found
+        for found in until(deadline, _first(question)):
+            yield shrunk(question, found, deadline) if found and shrink else found
 
 
 def model(given: Sequence[Node], deadline: float, shrink: bool = True) -> Instance | None:
     """A small exact instance of the hypotheses, or None if none is found by the deadline."""
-    return next(filter(None, candidates(build.FALSE, given, deadline, shrink)), None)
+    return first_of(candidates(build.FALSE, given, deadline, shrink))
 
 
 def _without_derivatives(node: Node) -> Node:

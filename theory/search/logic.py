@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from typing import TypeVar
 
+from theory.anatomy import body_at, implication
 from theory.kernel import build
 from theory.kernel.definitions import N, one, zero
 from theory.kernel.substitution import fresh, resize, substitute, unnamed
@@ -18,6 +20,39 @@ from theory.kernel.syntax import (
     term_shape,
 )
 from theory.kernel.theorem import Theorem
+
+T = TypeVar("T")
+
+
+def first_of(attempts: Iterable[T | None]) -> T | None:
+    return next(filter(None, attempts), None)
+
+
+def all_of(attempts: Iterable[T | None]) -> list[T] | None:
+    """The results, unless an attempt fails. Those after it are then not made."""
+    results = []
+    for result in attempts:
+        if result is None:
+            return None
+        results.append(result)
+    return results
+
+
+def is_strict(sign: Theorem) -> bool:
+    return sign.conclusion.op == "pd"
+
+
+def matrix_of(fact: Theorem) -> Node:
+    return fact.conclusion.args[0]
+
+
+def gap_of(equation: Theorem) -> Node:
+    return build.sub(*(equation.conclusion.args))
+
+
+def example(existence: Theorem, x: Node) -> Theorem:
+    """The assumption that x is a thing that exists, which the rule `choose` discharges."""
+    return assume(body_at(existence.conclusion, x))
 
 
 def assume(formula: Node) -> Theorem:
@@ -34,8 +69,8 @@ def axiom(name: str, clause: str) -> Theorem:
     return Theorem("axiom", data=(name, clause))
 
 
-def modus_ponens(implication: Theorem, *premises: Theorem) -> Theorem:
-    return Theorem("modus_ponens", (implication, *premises)) if premises else implication
+def modus_ponens(rule: Theorem, *premises: Theorem) -> Theorem:
+    return Theorem("modus_ponens", (rule, *premises)) if premises else rule
 
 
 def discharge(theorem: Theorem, *hypotheses: Node) -> Theorem:
@@ -96,12 +131,6 @@ def conjuncts(theorem: Theorem) -> list[Theorem]:
     return [leaf for part in parts for leaf in conjuncts(part)]
 
 
-def conjuncts_of(formula: Node) -> list[Node]:
-    if formula.op != "and":
-        return [formula]
-    return [part for arg in formula.args for part in conjuncts_of(arg)]
-
-
 def rewrite(equation: Theorem, theorem: Theorem, template: Callable[[Node], Node]) -> Theorem:
     """From a = b and template(a), conclude template(b)."""
     shape = term_shape(equation.conclusion.args[0])
@@ -109,23 +138,41 @@ def rewrite(equation: Theorem, theorem: Theorem, template: Callable[[Node], Node
     return Theorem("rewrite", (equation, theorem), (hole, template(hole)))
 
 
-def antecedents(formula: Node) -> list[Node]:
-    found = []
-    while formula.op == "implies":
-        found.append(formula.args[0])
-        formula = formula.args[1]
-    return found
+def with_operand(node: Node, k: int) -> Callable[[Node], Node]:
+    return lambda hole: Node(node.op, (*node.args[:k], hole, *node.args[k + 1 :]), node.data)
+
+
+def rewrite_operand(equation: Theorem, fact: Theorem, k: int) -> Theorem:
+    return rewrite(equation, fact, with_operand(fact.conclusion, k))
+
+
+def rewrite_in_side(equation: Theorem, other: Theorem, side: int, k: int) -> Theorem:
+    """Rewrite operand k of one side of the other equation."""
+    whole, part = with_operand(other.conclusion, side), with_operand(other.conclusion.args[side], k)
+    return rewrite(equation, other, lambda x: whole(part(x)))
+
+
+def has_value(term: Node, vouchers: Sequence[Theorem] = ()) -> Theorem:
+    nodes = build.defined(term), build.zeros(term.rows, term.cols)
+    return Theorem("algebra", [v for v in vouchers if v.conclusion.op in RELATIONS], nodes)
+
+
+def flipped(equation: Theorem) -> Theorem:
+    return rewrite_operand(equation, has_value(matrix_of(equation), [equation]), 0)
 
 
 def match(pattern: Node, node: Node, images: dict[Node, Node]) -> None:
     """Read images for the pattern's variables off the parts of `node` that have the same form."""
     if pattern.op in VARIABLES:
         images.setdefault(pattern, node)
-    elif pattern.op in (node.op, "psd" if node.op == "pd" else "") and len(pattern.args) == len(
-        node.args
-    ):
+    elif len(pattern.args) == len(node.args) and is_kind(node, pattern.op):
         for part, other in zip(pattern.args, node.args, strict=True):
             match(part, other, images)
+
+
+def is_kind(formula: Node, op: str) -> bool:
+    """Whether the formula has this relation, or a stricter one."""
+    return formula.op == op or (formula.op, op) == ("pd", "psd")
 
 
 def sizes_of(images: Mapping[Node, Node]) -> dict[str, Size]:
@@ -161,19 +208,20 @@ def bind(
     images = {
         x: named[x.data[0]] for x in sorted(schema.conclusion.free, key=str) if x.data[0] in named
     }
-    for pattern, premise in zip(antecedents(schema.conclusion), premises, strict=False):
+    for pattern, premise in zip(implication(schema.conclusion)[0], premises, strict=False):
         if premise is not None:
             match(pattern, premise.conclusion, images)
     return images
 
 
+def at(schema: Theorem, vouchers: Sequence[Theorem] = (), **named: Node) -> Theorem:
+    """A schema with terms for its variables, by name."""
+    return instantiate(schema, bind(schema, (), named), vouchers)
+
+
 def apply(schema: Theorem, *premises: Theorem) -> Theorem:
     """Use a schema on premises that have exactly the form of its antecedents."""
-    vouchers = [
-        premise
-        for premise in premises
-        if premise.conclusion.op in RELATIONS and partial_terms(premise.conclusion)
-    ]
+    vouchers = [p for p in premises if p.conclusion.op in RELATIONS and partial_terms(p.conclusion)]
     return modus_ponens(instantiate(schema, bind(schema, premises, {}), vouchers), *premises)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -57,6 +57,10 @@ def summands(term: Node) -> list[Node]:
     return [] if term.op == "zeros" or term is build.number(0) else [term]
 
 
+def sum_of(parts: Sequence[Node], like: Node) -> Node:
+    return build.add(*parts) if parts else build.zeros(like.rows, like.cols)
+
+
 def factors(term: Node) -> tuple[list[Node], list[Node]]:
     """The scalar and the matrix factors of a product."""
     if term.op in ("mul", "scale") or (term.op == "pow" and 1 < term.data[0] <= 4):
@@ -68,9 +72,8 @@ def factors(term: Node) -> tuple[list[Node], list[Node]]:
 
 
 def _product(parts: Sequence[Node]) -> Node:
-    return (
-        reduce(build.scale, parts) if all(x.shape == SCALAR for x in parts) else build.mul(*parts)
-    )
+    is_scalar = all(x.shape == SCALAR for x in parts)
+    return reduce(build.scale, parts) if is_scalar else build.mul(*parts)
 
 
 def _cuts(parts: Sequence[Node], count: int) -> Iterator[list[Sequence[Node]]]:
@@ -171,8 +174,7 @@ class Matcher:
         def is_bare(part: Node) -> bool:
             return (part.args[0] if part.op == "neg" else part).op in VARIABLES
 
-        def total(parts: Sequence[Node]) -> Node:
-            return build.add(*parts) if parts else build.zeros(node.rows, node.cols)
+        total = partial(sum_of, like=node)
 
         wanted, parts = summands(pattern), summands(node)
         known = [part for part in wanted if binding.covers(part)]

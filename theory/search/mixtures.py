@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 
+from theory.anatomy import occurrences
 from theory.kernel import build
 from theory.kernel.substitution import substitute
 from theory.kernel.syntax import VARIABLES, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.context import Stuck
+from theory.search.logic import all_of, first_of, is_strict, matrix_of
 from theory.search.matching import factors, summands
 from theory.search.reasoner import Reasoner
 from theory.search.tactics import squares
@@ -31,9 +33,8 @@ def _weighted_letters(term: Node) -> dict[Node, Node]:
 def _renaming(one: Node, other: Node, found: Renaming) -> Renaming | None:
     """The change of letters that turns one formula into the other."""
     if one.op in VARIABLES:
-        fits = (one.op, one.shape) == (other.op, other.shape) and found.setdefault(
-            one, other
-        ) is other
+        fits = (one.op, one.shape) == (other.op, other.shape)
+        fits = fits and found.setdefault(one, other) is other
     else:
         fits = (one.op, one.data, len(one.args)) == (other.op, other.data, len(other.args))
         pairs = zip(one.args, other.args, strict=False)
@@ -47,14 +48,14 @@ def _combined(prover: Reasoner, weights: Sequence[Node], facts: Sequence[Theorem
         squares.scaled(f, prover.require(build.psd(w))) for w, f in zip(weights, facts, strict=True)
     ]
     weak = squares.total(parts)
-    if not all(map(squares.is_strict, facts)):
+    if not all(map(is_strict, facts)):
         return weak
 
     def from_weight(context: Reasoner, k: int) -> Theorem:
         case, is_last = build.pd(weights[k]), k == len(weights) - 1
         sign = context.require(case) if is_last else logic.assume(case)
         whole = squares.total([squares.scaled(facts[k], sign), *parts[:k], *parts[k + 1 :]])
-        if_so = prover.convert(whole, build.pd(squares.matrix_of(weak)))
+        if_so = prover.convert(whole, build.pd(matrix_of(weak)))
         if is_last:
             return if_so
         rest = context.branch(logic.assume(build.negation(case)))
@@ -68,22 +69,14 @@ def _mixed(
 ) -> tuple[Theorem, list[Node]] | None:
     """A premise about the first letter, at the combination; and the premises that this replaces."""
     first, renamings = next(iter(weights)), [(f, _renaming(base, f, {})) for f in prover.premises]
-    vertices = [
-        next(((f, r) for f, r in renamings if r and r.get(first) is letter), None)
-        for letter in weights
-    ]
-    if len(found := [vertex for vertex in vertices if vertex]) < len(weights):
+    vertices = (first_of((f, r) for f, r in renamings if r and r.get(first) is x) for x in weights)
+    if not (found := all_of(vertices)):
         return None
-    written = [term for term in subterms(goal) if term.op == "add"]
+    written = occurrences(["add"], goal)
     images = {}
     for x in (x for x in base.free if any(r[x] is not x for _, r in found)):
         mean = build.add(*map(build.scale, weights.values(), (r[x] for _, r in found)))
-        alike = (
-            t
-            for t in written
-            if t.shape == x.shape and prover.remainder(t) == prover.remainder(mean)
-        )
-        images[x] = next(alike, mean)
+        images[x] = next((term for term in written if prover.are_equal(term, mean)), mean)
     combined = _combined(prover, [*weights.values()], [prover.premises[f] for f, _ in found])
     return prover.convert(combined, substitute(base, images)), [f for f, _ in found]
 
@@ -102,11 +95,11 @@ def mixed_premises(prover: Reasoner, goal: Node) -> list[Theorem] | None:
     # What is stated of each vertex's own Lyapunov matrix holds of their combination too.
     for term in dict.fromkeys(subterms(*(f for f in facts if f not in prover.premises))):
         if (weights := _weighted_letters(term)) and term.rows == term.cols:
-            signs = [
+            known = (
                 prover.facts.get(build.pd(x)) or prover.facts.get(build.psd(x)) for x in weights
-            ]
+            )
             with suppress(Stuck):
-                if all(signs):
-                    sign = _combined(prover, [*weights.values()], list(filter(None, signs)))
+                if signs := all_of(known):
+                    sign = _combined(prover, [*weights.values()], signs)
                     facts[sign.conclusion] = prover.convert(sign, Node(sign.conclusion.op, (term,)))
     return list(facts.values())

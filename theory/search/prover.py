@@ -7,6 +7,7 @@ import math
 import pkgutil
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import Self
 
@@ -18,6 +19,7 @@ from theory.kernel.syntax import RELATIONS, SCALAR, Node, ShapeError
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, basics, hooks, logic, strategy, tactics
 from theory.search.context import EFFORTS, Stuck
+from theory.search.logic import first_of
 from theory.search.reasoner import Reasoner, named_terms, opaque_terms
 from theory.search.scalars import system
 from theory.search.tactics import (
@@ -123,8 +125,7 @@ class Prover(Reasoner):
             case op if op == "predicate" or op in meanings.DEFINED_RELATIONS:
                 quantifiers.instantiate_for(self, goal)
                 quantifiers.fire_implications(self, min(effort, 1))
-                known = (self.transport(fact, goal, effort) for fact in self.known(op))
-                return next(filter(None, known), None)
+                return first_of(self.transport(fact, goal, effort) for fact in self.known(op))
             case _:
                 raise NotImplementedError(f"the search has no method for {goal.op}")
         return theorem and self.add(theorem)
@@ -156,11 +157,8 @@ class Prover(Reasoner):
         if theorem := self.equation(goal, effort) or lyapunov.by_damping(self, goal):
             return theorem
         difference = build.sub(*goal.args)
-        gram = build.mul(build.transpose(difference), difference)
-        for _ in zeros.found(self, [gram, difference], effort - 1):
-            if theorem := self.equation(goal, effort):
-                return theorem
-        return None
+        retries = zeros.found(self, [build.gram(difference), difference], effort - 1)
+        return first_of(self.equation(goal, effort) for _ in retries)
 
     def by_scalars(self, goal: Node, effort: int) -> Theorem | None:
         if goal.args[0].shape != SCALAR:
@@ -178,16 +176,13 @@ class Prover(Reasoner):
         if theorem := self.by_scalars(goal, effort):
             return theorem
         (term,) = goal.args
-        if term.shape != SCALAR and not self.prepare(
-            build.sub(term, build.transpose(term)), effort
-        ):
+        if term.shape != SCALAR and not self.is_symmetric(term, effort):
             return None
         attempt = "squares", goal, effort, len(self.facts)
         if attempt in self._tried or self._doubted.get(goal) == math.inf:
             return None
-        theorem = squares.sum_of_squares(
-            self, goal, effort, self.hints, lambda: self.doubts(goal, effort)
-        )
+        doubted = partial(self.doubts, goal, effort)
+        theorem = squares.sum_of_squares(self, goal, effort, self.hints, doubted)
         if theorem is None:
             self._tried.add(attempt)
         return theorem
@@ -216,18 +211,13 @@ class Prover(Reasoner):
     def extended(self, effort: int) -> Self:
         """A branch that also knows the inverses and Lyapunov solutions that the facts allow."""
         self._cancellable_variables()
-        definite = [formula.args[0] for formula in self.facts if formula.op == "pd"]
-        terms = [
-            build.inv(M)
-            for M in definite
-            if M.op != "inv" and (effort > 1 or is_opaque(M) or M.shape == SCALAR)
-        ]
-        solved = {x.args[:-1] for x in self.introduced.values() if x.op in letters.STABILITY}
+        definite = self.matrices("pd")
+        plain = (M for M in definite if effort > 1 or is_opaque(M) or M.shape == SCALAR)
+        terms = [build.inv(M) for M in plain if M.op != "inv"]
+        solved = {x.args[:-1] for x in self.introduced.values() if x.op in basics.STABILITY}
         for formula in self.facts:
             if formula.op in basics.SOLUTION and (effort > 1 or formula.args not in solved):
-                for loops in (formula.args, tuple(map(build.transpose, formula.args))):
-                    source = build.eye(loops[0].rows)
-                    terms.append(Node(basics.SOLUTION[formula.op], (*loops, source)))
+                terms += basics.unit_solutions(formula)
         if all(self.alphabet.key(term) in self.introduced for term in terms):
             return self
         branch = self.branch()

@@ -18,6 +18,7 @@ from theory.kernel.syntax import (
     OPERATORS,
     RELATIONS,
     Node,
+    dimensions,
     has_domain,
     partial_terms,
     subterms,
@@ -26,6 +27,7 @@ from theory.kernel.theorem import Theorem
 from theory.search import abstraction, counterexample, logic
 from theory.search.clock import Clock
 from theory.search.context import Context, Stuck
+from theory.search.logic import first_of
 
 
 def _operands(node: Node) -> tuple[Node, ...]:
@@ -50,6 +52,11 @@ def opaque_terms(*roots: Node) -> list[Node]:
 
     visit(roots)
     return list(filter(_is_applied, seen))
+
+
+def applications(op: str, *roots: Node) -> list[Node]:
+    """The opaque terms of one operator."""
+    return list(filter(lambda term: term.op == op, opaque_terms(*roots)))
 
 
 def is_in_terms_of(left: Node, stated: Iterable[Node]) -> bool:
@@ -119,11 +126,23 @@ class Reasoner(Context, ABC):
 
     def recalled(self, goal: Node) -> Theorem | None:
         """The goal, if it is a fact but for the names of its bound variables."""
-        alike = (
-            f for f in self.known(goal.op) if goal.op not in RELATIONS and same(f.conclusion, goal)
-        )
-        fact = self.facts.get(goal) or next(alike, None)
-        return fact and logic.restated(fact, goal)
+        if goal in self.facts or goal.op in RELATIONS:
+            return self.facts.get(goal)
+        alike = (fact for fact in self.known(goal.op) if same(fact.conclusion, goal))
+        return first_of(logic.restated(fact, goal) for fact in alike)
+
+    def stated(self, *ops: str) -> list[Node]:
+        """What the premises of these kinds are about."""
+        return [formula.args[0] for formula in self.premises if formula.op in ops]
+
+    def in_play(self, *ops: str) -> list[Node]:
+        return [term for term in self.terms if term.op in ops]
+
+    def new_dimension(self, name: str, *avoid: Node) -> str:
+        taken = dimensions(*avoid, *self.facts)
+        while name in taken:
+            name += "'"
+        return name
 
     def is_main(self, goal: Node) -> bool:
         return self.open_goals[:1] == [goal]
@@ -158,14 +177,20 @@ class Reasoner(Context, ABC):
         other.names |= self.names
         return other
 
+    def afresh(self, hints: Sequence[Node] = ()) -> Self:
+        """A prover with only the premises."""
+        return self.restarted(self.premises.values(), hints)
+
     def take(self, fact: Theorem) -> None:
         """Add a fact that every view of a goal should have."""
         self.premises |= {part.conclusion: part for part in logic.conjuncts(fact)}
         self.add(fact)
 
     def plain(self, *facts: Theorem) -> Context:
-        """A context for pure algebra from these facts."""
-        return Context(facts, self.clock)
+        """A context for pure algebra from these facts. A term that is defined here stays so."""
+        context = Context(facts, self.clock)
+        context.vouchers |= self.vouchers
+        return context
 
     def add(self, fact: Theorem) -> Theorem:
         formula = fact.conclusion
@@ -222,6 +247,13 @@ class Reasoner(Context, ABC):
             return self.equation(goal, effort)
         except Stuck:
             return None
+
+    def sign_of(self, M: Node) -> Theorem | None:
+        """M ≻ 0, or else M ⪰ 0, if the facts as they stand soon show it."""
+        return self.by_squares(build.pd(M), 0) or self.by_squares(build.psd(M), 0)
+
+    def is_definite(self, M: Node) -> bool:
+        return not self.doubts(build.pd(M)) and bool(self.quickly(build.pd(M)))
 
     def while_plausible(self, goal: Node) -> Iterator[Theorem | Stuck]:
         """The rounds, until the goal is seen to be false."""
@@ -282,12 +314,8 @@ class Reasoner(Context, ABC):
 
 def _symmetric_variables(facts: list[Theorem], clock: Clock | None) -> list[Theorem]:
     """Symmetries that follow from the hypotheses, found first because normal forms can use them."""
-    simple = [
-        f
-        for f in facts
-        if f.conclusion.op in ("equal", "symmetric", "psd", "pd")
-        and not partial_terms(f.conclusion)
-    ]
+    kinds = ("equal", "symmetric", "psd", "pd")
+    simple = [f for f in facts if f.conclusion.op in kinds and not partial_terms(f.conclusion)]
     if all(f.conclusion.op != "equal" and is_opaque(f.conclusion.args[0]) for f in simple):
         return []
     context = Context(simple, clock)

@@ -10,6 +10,7 @@ from theory.kernel.syntax import SCALAR, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, logic, mixtures, relevance
 from theory.search.context import Stuck, tentatively
+from theory.search.logic import first_of
 from theory.search.reasoner import Reasoner
 from theory.search.sequences import induction
 from theory.search.tactics import connectives, meanings
@@ -20,21 +21,17 @@ HEAD_START = 4  # rounds of induction, where the goal is false without it
 HEAVY = 150  # symbols, past which fresh letters are tried first
 
 
-def _while_plausible(prover: Reasoner, goal: Node) -> Attempts:
-    """The rounds of a view, which may have dropped something that the goal needs."""
+def _from_fewer(prover: Reasoner, goal: Node, circle: list[Node]) -> Attempts:
+    """The rounds from some of the premises, which may lack something that the goal needs."""
+    prover = prover.restarted([prover.premises[formula] for formula in circle], prover.hints)
     for turn, outcome in enumerate(prover.plain_rounds(goal) if not prover.doubts(goal) else ()):
         yield outcome
         if prover.doubts(goal, min(1 + turn // 2, 2)):
             return
 
 
-def _from_fewer(prover: Reasoner, goal: Node, circle: list[Node]) -> Attempts:
-    facts = [prover.premises[formula] for formula in circle]
-    yield from _while_plausible(prover.restarted(facts, prover.hints), goal)
-
-
 def _without_hints(prover: Reasoner, goal: Node) -> Attempts:
-    yield from rounds(prover.restarted(prover.premises.values(), ()), goal)
+    yield from rounds(prover.afresh(), goal)
 
 
 def _properties(prover: Reasoner, term: Node) -> Iterator[Theorem]:
@@ -43,8 +40,7 @@ def _properties(prover: Reasoner, term: Node) -> Iterator[Theorem]:
         return
     if term.rows == term.cols and (term.shape == SCALAR or prover.quickly(build.symmetric(term))):
         prover.learn_signs(0)
-        signs = (prover.by_squares(Node(op, (term,)), 0) for op in ("pd", "psd"))
-        if found := next(filter(None, signs), None) or prover.quickly(build.symmetric(term)):
+        if found := prover.sign_of(term) or prover.quickly(build.symmetric(term)):
             yield found
 
 
@@ -121,12 +117,6 @@ def _taken_apart(prover: Reasoner, goal: Node) -> Attempts:
         yield from _reduced(prover, connectives.introduction(prover, goal), ())
 
 
-def _proof(view: Attempts, turns: int) -> Theorem | None:
-    with tentatively():
-        return next((x for x in islice(view, turns) if isinstance(x, Theorem)), None)
-    return None
-
-
 def rounds(prover: Reasoner, goal: Node, letters: bool = True, eager: bool = False) -> Attempts:
     """The rounds of the views, in turn with those of induction where that may help."""
     views = _views(prover, goal, letters, eager)
@@ -172,4 +162,9 @@ def _views(prover: Reasoner, goal: Node, letters: bool, eager: bool) -> Attempts
 
 
 def _first(views: Sequence[Attempts], turns: int) -> Theorem | None:
-    return next(filter(None, (_proof(view, turns) for view in views)), None)
+    """A proof, from the first view that finds one in so many further turns."""
+    for view in views:
+        with tentatively():
+            if theorem := first_of(x for x in islice(view, turns) if isinstance(x, Theorem)):
+                return theorem
+    return None

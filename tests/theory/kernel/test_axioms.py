@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import integrate, linalg
 
 from tests.theory.examples import instances, matrices
+from theory.anatomy import implication
 from theory.kernel import build
 from theory.kernel.axioms import AXIOMS
 from theory.kernel.definitions import LAWS, A, B, F, I, P, Q, W, X, Y, m, n, t
@@ -16,7 +17,6 @@ from theory.kernel.matrices import Inexact
 from theory.kernel.substitution import resize, substitute
 from theory.kernel.syntax import OPERATORS, Node, subterms
 from theory.search.basics import decrease
-from theory.search.logic import antecedents
 
 DEFINED = {op for op, operator in OPERATORS.items() if operator.meaning}
 CLAUSES = {("law", name): formula for name, formula in LAWS.items()}
@@ -57,7 +57,7 @@ def with_premises_met(key):
 
 
 def premises_and_conclusion(formula):
-    premises = antecedents(formula)
+    premises = implication(formula)[0]
     for _ in premises:
         formula = formula.args[1]
     return premises, formula
@@ -281,7 +281,7 @@ def test_completeness_gives_the_least_upper_bound():
     member, bound, supremum = (
         substitute(part, below_two)
         for part in (
-            *antecedents(CLAUSES["completeness", "supremum"]),
+            *implication(CLAUSES["completeness", "supremum"])[0],
             CLAUSES["completeness", "supremum"].args[1].args[1],
         )
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -10,7 +11,7 @@ from flint import fmpq
 
 from theory.kernel import build
 from theory.kernel.normal import Form, Monomial, Normaliser, Poly, is_opaque
-from theory.kernel.syntax import SCALAR, Dim, Node, Size, subterms
+from theory.kernel.syntax import ONE, SCALAR, Dim, Node, Size, subterms
 from theory.kernel.theorem import Theorem
 from theory.search.clock import Clock
 
@@ -21,10 +22,7 @@ def selector(size: Size, index: int) -> Node:
     """The block column of the identity that picks one block out of `size`."""
     dim = (size[index],)
     return build.block(
-        [
-            [build.eye(dim) if k == index else build.zeros((other,), dim)]
-            for k, other in enumerate(size)
-        ]
+        [[build.eye(dim) if k == index else build.zeros((d,), dim)] for k, d in enumerate(size)]
     )
 
 
@@ -36,6 +34,30 @@ def entry(node: Node, i: int, j: int) -> Node:
 
 def assembled(entries: list[list[Node]]) -> Node:
     return entries[0][0] if len(entries) == len(entries[0]) == 1 else build.block(entries)
+
+
+def diagonal(parts: Sequence[Node]) -> Node:
+    def block(i: int, j: int) -> Node:
+        return parts[i] if i == j else build.zeros(parts[i].rows, parts[j].cols)
+
+    return assembled([[block(i, j) for j in range(len(parts))] for i in range(len(parts))])
+
+
+def cells(form: Form) -> list[tuple[int, int, Poly]]:
+    return [(i, j, poly) for i, row in enumerate(form) for j, poly in enumerate(row)]
+
+
+def monomials(*forms: Form) -> list[Monomial]:
+    return [monomial for form in forms for row in form for poly in row for monomial in poly]
+
+
+def atoms_of(*polys: Iterable[Monomial]) -> list[str]:
+    return [atom for poly in polys for atoms, _ in poly for atom in atoms]
+
+
+def by_sign(poly: Poly) -> tuple[Poly, Poly]:
+    """Two polynomials with positive coefficients, whose difference it is."""
+    return {m: c for m, c in poly.items() if c > 0}, {m: -c for m, c in poly.items() if c < 0}
 
 
 def without(atoms: str, part: str) -> str | None:
@@ -121,24 +143,67 @@ class Alphabet(Normaliser):
         return build.neg(product) if coefficient < 0 else product
 
     def poly_term(self, poly: Poly, rows: Dim, cols: Dim) -> Node:
-        ordered = sorted(
-            poly, key=lambda monomial: (poly[monomial] < 0, len(monomial[1]), monomial)
-        )
+        ordered = sorted(poly, key=lambda m: (poly[m] < 0, len(m[1]), m))
         parts = [self.scaled(poly[m], m[0], self.word_term(m[1], rows)) for m in ordered]
         return build.add(*parts) if parts else build.zeros((rows,), (cols,))
 
     def term(self, form: Form, rows: Size, cols: Size) -> Node:
+        bands = (zip(row, cols, strict=True) for row in form)
         return assembled(
-            [
-                [self.poly_term(poly, r, c) for poly, c in zip(row, cols, strict=True)]
-                for row, r in zip(form, rows, strict=True)
-            ]
+            [[self.poly_term(p, rows[i], c) for p, c in band] for i, band in enumerate(bands)]
         )
+
+    def poly(self, term: Node) -> Poly:
+        """The normal form of a term that is one block."""
+        return self.form(term)[0][0]
+
+    def scalar(self, poly: Poly) -> Node:
+        return self.poly_term(poly, *ONE, *ONE)
+
+    def level(self, poly: Poly) -> Node | None:
+        """t, if the polynomial is t I."""
+        return None if any(word for _, word in poly) else self.scalar(poly)
+
+    def part(self, M: Node, rows: int | slice, cols: int | slice) -> Node:
+        """One block of a matrix, or a run of them, multiplied out."""
+        r, c = (k if isinstance(k, slice) else slice(k, k + 1) for k in (rows, cols))
+        return self.term([row[c] for row in self.form(M)[r]], M.rows[r], M.cols[c])
+
+    def expanded(self, M: Node) -> Node:
+        return self.term(self.form(M), M.rows, M.cols)
+
+    def are_equal(self, one: Node, other: Node) -> bool:
+        return one.shape == other.shape and self.form(one) == self.form(other)
+
+    def coefficients(self, M: Node, t: Node) -> dict[int, Node]:
+        """M as a polynomial in an opaque scalar, by power."""
+        (atom,) = atoms_of(self.poly(t))
+        forms: defaultdict[int, Form] = defaultdict(lambda: [[{} for _ in M.cols] for _ in M.rows])
+        for i, j, poly in cells(self.form(M)):
+            for (atoms, word), c in poly.items():
+                forms[atoms.count(atom)][i][j][atoms.replace(atom, ""), word] = c
+        return {k: self.term(forms[k], M.rows, M.cols) for k in sorted(forms)}
+
+    def root(self, s: Node, t: Node) -> Node | None:
+        """The value of the opaque scalar t at which s vanishes, if its slope there is a number."""
+        (atom,), poly = atoms_of(self.poly(t)), self.poly(s)
+        if [atoms for atoms, _ in poly if atom in atoms] != [atom]:
+            return None
+        return self.scalar({m: -c / poly[atom, ""] for m, c in poly.items() if m[0] != atom})
+
+    def is_trace(self, atom: str) -> bool:
+        """Whether the atom is a trace or a bilinear form, as opposed to one scalar letter."""
+        word, dim = self.atoms[atom]
+        return len(word) > 1 or dim != 1
+
+    def traced(self, atom: str) -> str:
+        """The matrix letters in an atom."""
+        return self.atoms[atom][0] if self.is_trace(atom) else ""
 
     def letter_terms(self, *nodes: Node) -> list[Node]:
         """The opaque terms that survive in the normal forms of these nodes."""
-        monomials = [m for node in nodes for row in self.form(node) for poly in row for m in poly]
-        words = [word + "".join(self.atoms[atom][0] for atom in atoms) for atoms, word in monomials]
+        forms = map(self.form, nodes)
+        words = [word + "".join(self.atoms[a][0] for a in s) for s, word in monomials(*forms)]
         found = (self.letters[letter].node for letter in dict.fromkeys("".join(words)))
         return [node for node in dict.fromkeys(found) if is_opaque(node)]
 

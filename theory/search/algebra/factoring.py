@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import reduce
 from itertools import islice, permutations, product
 
@@ -16,21 +17,12 @@ from theory.search.context import Context
 MAX_WORDS = 6  # of a polynomial, that are tried for a quotient
 
 
-def tidy(context: Context, M: Node) -> Node:
-    """The matrix, multiplied out and reduced by the known equations."""
-    return context.alphabet.term(context.remainder(M), M.rows, M.cols)
-
-
-def is_zero(context: Context, M: Node) -> bool:
-    return not any(map(any, context.remainder(M)))
-
-
-def are_equal(context: Context, one: Node, other: Node) -> bool:
-    return one.shape == other.shape and context.remainder(one) == context.remainder(other)
-
-
 def is_block(M: Node) -> bool:
     return len(M.rows) > 1 or len(M.cols) > 1
+
+
+def symmetric_part(M: Node) -> Node:
+    return build.scale(build.number(Fraction(1, 2)), build.add(M, build.transpose(M)))
 
 
 def scaling(M: Node) -> tuple[Node, Node] | None:
@@ -72,6 +64,19 @@ def part(context: Context, M: Node, rows: list[int], cols: list[int]) -> Node:
     return context.alphabet.term([[form[i][j] for j in cols] for i in rows], *sizes)
 
 
+def quarters(context: Context, M: Node) -> Iterator[dict[str, Node]]:
+    """Each way to cut a square matrix as [[A, B], [C, D]] on its diagonal."""
+    for both in halves(M.rows):
+        parts = (part(context, M, *place) for place in product(both, repeat=2))
+        yield dict(zip("ABCD", parts, strict=True))
+
+
+def runs(size: Size, within: Size) -> list[Node]:
+    """The pickers of each run of blocks that has this size."""
+    starts = (k for k in range(len(within)) if within[k : k + len(size)] == size)
+    return [picker(within, [*range(k, k + len(size))]) for k in starts]
+
+
 def halves(size: Size) -> list[tuple[list[int], list[int]]]:
     return [([*range(cut)], [*range(cut, len(size))]) for cut in range(1, len(size))]
 
@@ -107,9 +112,8 @@ def multipliers(context: Context, Y: Node, X: Node) -> tuple[Node, Node] | None:
         inverses = [x for x in letters if x.op == "inv"]
         found += [(side, R) for L, R in product(inverses, repeat=2) for side in (L, build.neg(L))]
     for L, R in dict.fromkeys(found):
-        if (L.cols, R.rows, L.rows, R.cols) == (X.rows, X.cols, Y.rows, Y.cols) and are_equal(
-            context, build.mul(L, X, R), Y
-        ):
+        fits = (L.cols, R.rows, L.rows, R.cols) == (X.rows, X.cols, Y.rows, Y.cols)
+        if fits and context.are_equal(build.mul(L, X, R), Y):
             return L, R
     return None
 

@@ -90,19 +90,14 @@ class _Face:
 
     def factors(self, point: dict[int, fmpq]) -> list[Factor] | None:
         """L D Lᵀ of the matrices at a point, late elements first; None unless semidefinite."""
+
+        def entry(a: int, b: int) -> fmpq:
+            return sum((c * point[k] for k, c in self.value(a, b).items() if k in point), fmpq())
+
         found = []
         for group in self.groups:
             self.clock.spend(len(group) ** 2 // 2)
-            matrix = {
-                a: {
-                    b: sum(
-                        (c * point[k] for k, c in self.value(a, b).items() if k in point), fmpq()
-                    )
-                    for b in group
-                    if b <= a
-                }
-                for a in group
-            }
+            matrix = {a: {b: entry(a, b) for b in group if b <= a} for a in group}
             for a in reversed(group):
                 row = {b: c for b, c in matrix[a].items() if c}
                 if row and row.get(a, 0) <= 0:
@@ -131,17 +126,18 @@ class _Face:
 
     def shrink(self, matrices: list[Any]) -> bool:
         """Impose the null spaces of the matrices, where they look rational."""
+        parts = list(enumerate(zip(self.active, matrices, strict=True)))
         found = [
-            (k, group[i], {group[i]: fmpq(1)})
-            for k, (group, matrix) in enumerate(zip(self.active, matrices, strict=True))
-            for i in range(len(group))
-            if matrix[i, i] < 1e-6
+            (k, a, {a: fmpq(1)})
+            for k, (group, M) in parts
+            for i, a in enumerate(group)
+            if M[i, i] < 1e-6
         ]
         for threshold in (1e-6, 1e-4):
             found = found or [
                 (k, group[pivot], {group[i]: c for i, c in vector.items()})
-                for k, (group, matrix) in enumerate(zip(self.active, matrices, strict=True))
-                for pivot, vector in _null_vectors(matrix, threshold)
+                for k, (group, M) in parts
+                for pivot, vector in _null_vectors(M, threshold)
             ]
         for constraint in found:
             self.annihilate(*constraint)

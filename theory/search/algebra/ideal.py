@@ -6,7 +6,7 @@ import copy
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from flint import fmpq
 
@@ -14,10 +14,21 @@ from theory.kernel import build
 from theory.kernel.normal import UNIT, Monomial, Poly, add_into
 from theory.kernel.syntax import Dim, Node
 from theory.kernel.theorem import Theorem
-from theory.search.algebra.alphabet import Alphabet, entry, without
+from theory.search.algebra.alphabet import Alphabet, atoms_of, cells, entry, without
+from theory.search.logic import gap_of
 
 ONE = fmpq(1)
 _serial = count()
+T = TypeVar("T")
+
+
+def forked(state: T) -> T:
+    """A copy with containers of its own."""
+    other = copy.copy(state)
+    for name, value in vars(state).items():
+        if isinstance(value, (dict, list, set)):
+            setattr(other, name, value.copy())
+    return other
 
 
 class Relation:
@@ -67,26 +78,18 @@ class Ideal:
         self.version = 0
         self._by_atom: dict[str, tuple[Relation, ...]] = {}
         self._lengths: list[int] = []
-        self._pairs: list[tuple[int, int, Step, Step, Dim, Dim]] = []
+        self._pairs: list[tuple[int, int, list[Step], Dim, Dim]] = []
         self._spent = 0
         self._normal: dict[tuple[Monomial, Dim], Poly] = {}
         self._traced: set[tuple[Relation, str]] = set()
         self._closed: set[str] = set()
         self._unclosed: list[str] = []
 
-    def branch(self) -> Ideal:
-        other = copy.copy(self)
-        for name, value in vars(self).items():
-            if isinstance(value, (dict, list, set)):
-                setattr(other, name, value.copy())
-        return other
-
     def add(self, equation: Theorem) -> None:
-        difference = build.sub(*equation.conclusion.args)
-        for i, row in enumerate(self.alphabet.form(difference)):
-            for j, poly in enumerate(row):
-                if poly:
-                    self._add_entry(equation, difference, i, j, poly)
+        difference = gap_of(equation)
+        for i, j, poly in cells(self.alphabet.form(difference)):
+            if poly:
+                self._add_entry(equation, difference, i, j, poly)
 
     def _add_entry(self, equation: Theorem, difference: Node, i: int, j: int, poly: Poly) -> None:
         rows, cols = difference.rows[i], difference.cols[j]
@@ -94,9 +97,8 @@ class Ideal:
         flipped = self.alphabet.transposed(poly)
         mirror = Relation(flipped, cols, rows, [given], lambda: build.transpose(given.written()))
         self.longest = max(self.longest, *(len(word) for _, word in poly))
-        self._unclosed += [atom for atoms, _ in poly for atom in atoms]
-        self._insert_relation(given)
-        self._insert_relation(mirror)
+        self._unclosed += atoms_of(poly)
+        self._insert(mirror, given)
 
     def _multiple(self, step: Step) -> Iterator[tuple[Monomial, fmpq]]:
         coefficient, atoms, left, relation, right = step
@@ -166,31 +168,29 @@ class Ideal:
                     inverse |= {atoms[0]: atoms[1], atoms[1]: atoms[0]}
         return inverse
 
-    def _insert_relation(self, relation: Relation) -> None:
-        self._insert([Step(ONE, "", "", relation, "")], relation.rows, relation.cols)
-
-    def _insert(self, steps: list[Step], rows: Dim, cols: Dim) -> None:
-        waiting = [(steps, rows, cols)]
+    def _insert(self, *relations: Relation) -> None:
+        """The last first, each followed by the rules that it makes reducible."""
+        waiting = list(relations)
         while waiting:
-            if rule := self._reduced(*waiting.pop()):
-                for old in self._install(rule):
-                    waiting.append(([Step(ONE, "", "", old, "")], old.rows, old.cols))
+            old = waiting.pop()
+            waiting += self._added([Step(ONE, "", "", old, "")], old.rows, old.cols)
 
-    def _reduced(self, steps: list[Step], rows: Dim, cols: Dim) -> Relation | None:
+    def _added(self, steps: list[Step], rows: Dim, cols: Dim) -> list[Relation]:
+        """Make a rule of what is new in a sum of steps. Returns the rules that it retires."""
         poly: Poly = {}
         for step in steps:
             for monomial, coefficient in self._multiple(step):
                 poly[monomial] = poly.get(monomial, 0) + coefficient
         remainder, used = self.reduce(poly, rows)
         if not remainder:
-            return None
+            return []
         lead = next(iter(remainder))
         factor = 1 / remainder[lead]
         steps = [Step(factor * step[0], *step[1:]) for step in steps]
         steps += [Step(-factor * step[0], *step[1:]) for step in used]
         rule = self.combined({m: factor * c for m, c in remainder.items()}, rows, cols, steps)
         rule.lead = lead
-        return rule
+        return self._install(rule)
 
     def combined(self, poly: Poly, rows: Dim, cols: Dim, steps: Sequence[Step]) -> Relation:
         alphabet = self.alphabet
@@ -200,9 +200,8 @@ class Ideal:
             if relation.is_scalar and (rows, cols) != (1, 1):
                 node = build.scale(relation.written(), alphabet.word_term(left + right, rows))
             else:
-                node = build.mul(
-                    *alphabet.factors(left), relation.written(), *alphabet.factors(right)
-                )
+                before, after = alphabet.factors(left), alphabet.factors(right)
+                node = build.mul(*before, relation.written(), *after)
             return alphabet.scaled(coefficient, atoms, node)
 
         def write() -> Node:
@@ -227,30 +226,28 @@ class Ideal:
             divides = word in other.lead[1] and without(other.lead[0], atoms) is not None
             if divides and (word or rule.is_scalar):
                 retired.append(other)
-                self._index(other, lambda rules, old: tuple(r for r in rules if r is not old))
                 del self.rules[other]
+                self._index(other)
             else:
                 self._pair(rule, other)
                 self._pair(other, rule)
         self._pair(rule, rule)
         self._close_loops(rule)
         self.rules[rule] = None
-        self._index(rule, lambda rules, new: (*rules, new))
+        self._index(rule)
         self._normal.clear()
         self.version += 1
         return retired
 
-    def _index(
-        self,
-        rule: Relation,
-        change: Callable[[tuple[Relation, ...], Relation], tuple[Relation, ...]],
-    ) -> None:
+    def _index(self, rule: Relation) -> None:
+        """Enter a rule that has just been added, or drop one that has just been retired."""
         atoms, word = rule.lead
-        for atom in dict.fromkeys(atoms) if rule.lead != UNIT else [""]:
-            self._by_atom[atom] = change(self._by_atom.get(atom, ()), rule)
+        places = [(self._by_atom, a) for a in (dict.fromkeys(atoms) if rule.lead != UNIT else [""])]
         if word:
-            self.by_word[word] = change(self.by_word.get(word, ()), rule)
+            places.append((self.by_word, word))
             self._lengths = sorted({*self._lengths, len(word)})
+        for table, key in places:
+            table[key] = tuple(r for r in (*table.get(key, ()), rule) if r in self.rules)
 
     def _pair(self, first: Relation, second: Relation) -> None:
         """Queue each way in which the second lead starts inside the first."""
@@ -266,8 +263,10 @@ class Ideal:
             one = Step(ONE, _lacking(s, t), "", first, word[len(v) :])
             two = Step(-ONE, _lacking(t, s), word[:k], second, word[k + len(w) :])
             cols = self.alphabet.cols(word, first.cols)
-            pair = len(word) + len(common) // 2, next(_serial), one, two, first.rows, cols
-            heapq.heappush(self._pairs, pair)
+            self._queue(len(word) + len(common) // 2, [one, two], first.rows, cols)
+
+    def _queue(self, degree: int, steps: list[Step], rows: Dim, cols: Dim) -> None:
+        heapq.heappush(self._pairs, (degree, next(_serial), steps, rows, cols))
 
     def _close_loops(self, rule: Relation) -> None:
         """Queue the multiples in which part of the lead, up to a vector, becomes a known scalar."""
@@ -275,14 +274,8 @@ class Ideal:
         cuts = [k for k in range(1, len(word)) if alphabet.letters[word[k]].rows == 1]
         for cycle, _ in list(alphabet.atoms.values())[:20] if cuts else ():
             for oriented in self._both_ways(cycle):
-                for left in cyclic_rests(oriented, word[: cuts[0]]):
-                    if left:
-                        step = Step(ONE, "", left, rule, "")
-                        mirror = step._replace(coefficient=fmpq())
-                        heapq.heappush(
-                            self._pairs,
-                            (len(left + word), next(_serial), step, mirror, 1, rule.cols),
-                        )
+                for left in filter(None, cyclic_rests(oriented, word[: cuts[0]])):
+                    self._queue(len(left + word), [Step(ONE, "", left, rule, "")], 1, rule.cols)
 
     def complete(self, degree: int, allowance: int) -> Iterator[None]:
         """Resolve overlaps up to a degree, while all such work stays within the allowance.
@@ -291,10 +284,10 @@ class Ideal:
         """
         clock, pairs, seen = self.alphabet.clock, self._pairs, self.version
         while pairs and pairs[0][0] <= degree and self._spent < allowance:
-            level, _, one, two, rows, cols = heapq.heappop(pairs)
-            if one.relation in self.rules and two.relation in self.rules:
+            level, _, steps, rows, cols = heapq.heappop(pairs)
+            if all(step.relation in self.rules for step in steps):
                 before = clock.work
-                self._insert([one, two] if two.coefficient else [one], rows, cols)
+                self._insert(*self._added(steps, rows, cols))
                 self._spent += clock.work - before
             if self.version != seen and not (pairs and pairs[0][0] <= level):
                 seen = self.version
@@ -349,8 +342,8 @@ class Ideal:
         def write() -> Node:
             return build.tr(build.mul(rule.written(), *alphabet.factors(rest)))
 
-        self._insert_relation(Relation(poly, 1, 1, [rule], write))
-        return [atom for atoms, _ in poly for atom in atoms]
+        self._insert(Relation(poly, 1, 1, [rule], write))
+        return atoms_of(poly)
 
     def justify(self, relation: Relation) -> tuple[Node, list[Theorem]]:
         """A term that vanishes by the premises returned, and multiplies out to the relation."""

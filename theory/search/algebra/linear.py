@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Any
 
 from flint import fmpq
 
+from theory.kernel.normal import add_into
 from theory.search.clock import Clock
 
 CONSTANT = -1
-Row = dict[int, fmpq]  # Σ coefficient · unknown, with CONSTANT standing for 1
+Row = dict[Any, fmpq]  # Σ coefficient · unknown, with CONSTANT standing for 1
 
 
 class Inconsistent(Exception):
@@ -49,8 +51,4 @@ class LinearSystem:
 
     def _accumulate(self, total: Row, row: Row, factor: fmpq) -> None:
         self.clock.spend(1 + len(row) // 2)
-        for unknown, coefficient in row.items():
-            if value := total.get(unknown, 0) + factor * coefficient:
-                total[unknown] = value
-            else:
-                total.pop(unknown, None)
+        add_into(total, row, factor)

@@ -29,6 +29,10 @@ class SizeBound(NamedTuple):
     def size(self) -> Node:
         return Node(self.gauge, (self.term,))
 
+    def times(self, other: SizeBound, gauge: str, theorem: Theorem) -> SizeBound:
+        term, value = build.mul(self.term, other.term), build.scale(self.value, other.value)
+        return SizeBound(gauge, term, value, theorem)
+
 
 def itself(prover: Reasoner, gauge: str, term: Node) -> SizeBound:
     size = Node(gauge, (term,))
@@ -64,24 +68,22 @@ def weakened(prover: Reasoner, bound: SizeBound, gauge: str) -> SizeBound:
     return SizeBound(gauge, term, value, theorem)
 
 
+def _nonnegative(prover: Reasoner, sign: Theorem, s: Node) -> SizeBound:
+    return SizeBound("norm", s, s, cite(prover, "norm_le_self", sign, t=s))
+
+
 def absolute(prover: Reasoner, s: Node) -> SizeBound:
     """|s|, with no bars where the sign of s, or of each of its parts, can be seen."""
     if sign := prover.by_scalars(build.psd(s), 0):
-        return SizeBound("norm", s, s, cite(prover, "norm_le_self", sign, t=s))
+        return _nonnegative(prover, sign, s)
     if sign := prover.by_scalars(build.psd(opposite := build.neg(s)), 0):
-        flipped = SizeBound(
-            "norm", opposite, opposite, cite(prover, "norm_le_self", sign, t=opposite)
-        )
-        return restated(prover, negated(prover, flipped), s)
-    is_measured = build.norm(s) in prover.terms
-    if s.op in ("add", "neg", "scale") and not is_measured:
-        parts = [absolute(prover, part) for part in s.args]
-        if s.op == "scale":
-            return scaled(prover, *parts)
-        return (
-            restated(prover, total(prover, parts), s) if s.op == "add" else negated(prover, *parts)
-        )
-    return itself(prover, "norm", s)
+        return restated(prover, negated(prover, _nonnegative(prover, sign, opposite)), s)
+    if s.op not in ("add", "neg", "scale") or build.norm(s) in prover.terms:
+        return itself(prover, "norm", s)
+    parts = [absolute(prover, part) for part in s.args]
+    if s.op == "add":
+        return restated(prover, total(prover, parts), s)
+    return (scaled if s.op == "scale" else negated)(prover, *parts)
 
 
 def scaled(prover: Reasoner, factor: SizeBound, bound: SizeBound) -> SizeBound:
@@ -96,11 +98,10 @@ def total(prover: Reasoner, bounds: Sequence[SizeBound]) -> SizeBound:
         term, value = build.add(one.term, other.term), build.add(one.value, other.value)
         if one.gauge == "tr":
             theorem = prover.use(logic.law("psd_add"), one.theorem, other.theorem)
-            return SizeBound(
-                "tr", term, value, prover.convert(theorem, build.at_most(build.tr(term), value))
-            )
-        named = {"X": one.term, "a": one.value, "Y": other.term, "b": other.value}
-        theorem = cite(prover, f"{one.gauge}_add_le_of_le", one.theorem, other.theorem, **named)
+            theorem = prover.convert(theorem, build.at_most(build.tr(term), value))
+        else:
+            named = {"X": one.term, "a": one.value, "Y": other.term, "b": other.value}
+            theorem = cite(prover, f"{one.gauge}_add_le_of_le", one.theorem, other.theorem, **named)
         return SizeBound(one.gauge, term, value, theorem)
 
     return reduce(plus, bounds)
@@ -114,9 +115,7 @@ def product(prover: Reasoner, bounds: Sequence[SizeBound]) -> SizeBound:
         name = "norm_mul_le_of_le" if gauge == "norm" else f"fro_mul_le_of_{one.gauge}_le"
         named = {"X": one.term, "a": one.value, "Z": other.term, "b": other.value}
         theorem = cite(prover, name, one.theorem, other.theorem, **named)
-        return SizeBound(
-            gauge, build.mul(one.term, other.term), build.scale(one.value, other.value), theorem
-        )
+        return one.times(other, gauge, theorem)
 
     return reduce(times, bounds)
 
@@ -133,9 +132,7 @@ def trace(prover: Reasoner, one: SizeBound, other: SizeBound | None) -> SizeBoun
     else:
         named = {"B": one.term, "a": one.value, "C": other.term, "b": other.value}
         theorem = cite(prover, "trace_le_of_fro_le", one.theorem, other.theorem, **named)
-    return SizeBound(
-        "tr", build.mul(one.term, other.term), build.scale(one.value, other.value), theorem
-    )
+    return one.times(other, "tr", theorem)
 
 
 def restated(prover: Reasoner, bound: SizeBound, term: Node) -> SizeBound:

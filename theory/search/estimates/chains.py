@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from theory.anatomy import is_scalar_inequality
 from theory.kernel import build
 from theory.kernel.normal import Poly, add_into
 from theory.kernel.syntax import RELATIONS, SCALAR, Node
 from theory.kernel.theorem import Theorem
+from theory.search.algebra.alphabet import atoms_of
 from theory.search.context import Stuck
+from theory.search.estimates.measures import weighted
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.tactics import squares
 
@@ -27,20 +30,12 @@ class Link(NamedTuple):
         return {(s.replace(atom, "", 1), ""): c for (s, _), c in self.poly.items() if atom in s}
 
 
-def _atoms(*polys: Poly) -> list[str]:
-    return list(dict.fromkeys(atom for poly in polys for atoms, _ in poly for atom in atoms))
-
-
 def _only(prover: Reasoner, facts: list[Theorem]) -> Reasoner:
     """A branch whose scalar inequalities are just these."""
     branch = prover.branch()
-    branch.facts = {f: fact for f, fact in prover.facts.items() if not _is_inequality(f)}
+    branch.facts = {f: fact for f, fact in prover.facts.items() if not is_scalar_inequality(f)}
     branch.facts |= {fact.conclusion: fact for fact in facts}
     return branch
-
-
-def _is_inequality(formula: Node) -> bool:
-    return formula.op in ("psd", "pd") and formula.args[0].shape == SCALAR
 
 
 def without_middles(prover: Reasoner, goal: Node) -> Reasoner | None:
@@ -49,13 +44,13 @@ def without_middles(prover: Reasoner, goal: Node) -> Reasoner | None:
     def reduced(formula: Node) -> Poly:
         return prover.remainder(formula.args[0])[0][0]
 
-    links = [Link(reduced(f), fact) for f, fact in prover.facts.items() if _is_inequality(f)]
+    links = [Link(reduced(f), fact) for f, fact in prover.facts.items() if is_scalar_inequality(f)]
     signs = [link for link in links if len(link.poly) == 1 and min(link.poly.values()) > 0]
     signed = {s for link in signs for s, _ in link.poly if len(s) == 1}
     plain = _only(prover, [link.theorem for link in signs])
     stated = [f for f in (goal, *prover.premises) if f.op in RELATIONS]
     terms = [x for f in stated for x in (*f.args, *opaque_terms(f)) if x.shape == SCALAR]
-    ends = _atoms(*(prover.remainder(term)[0][0] for term in terms))
+    ends = atoms_of(*(prover.remainder(term)[0][0] for term in terms))
 
     def is_positive(poly: Poly) -> bool:
         return all(c > 0 and signed.issuperset(s) for (s, _), c in poly.items())
@@ -68,11 +63,8 @@ def without_middles(prover: Reasoner, goal: Node) -> Reasoner | None:
         parts = []
         for weight, link in zip(weights, (below, above), strict=True):
             prover.alphabet.times(weight, link.poly, poly)
-            claim = build.psd(prover.alphabet.poly_term(weight, 1, 1))
-            if not (sign := plain.by_scalars(claim, 0)):
-                raise Stuck(claim)
-            parts.append(squares.scaled(link.theorem, sign))
-        claim = build.psd(prover.alphabet.poly_term(poly, 1, 1))
+            parts.append(weighted(plain, link.theorem, weight))
+        claim = build.psd(prover.alphabet.scalar(poly))
         return Link(poly, prover.convert(squares.total(parts), claim))
 
     def sides(atom: str) -> tuple[list[Link], list[Link]]:
@@ -84,7 +76,7 @@ def without_middles(prover: Reasoner, goal: Node) -> Reasoner | None:
     is_shorter = False
     while middles := [
         (len(below) * len(above), atom, below, above)
-        for atom in _atoms(*(link.poly for link in links))
+        for atom in dict.fromkeys(atoms_of(*(link.poly for link in links)))
         if atom not in ends and all(s.count(atom) < 2 for x in links for s, _ in x.poly)
         for below, above in [sides(atom)]
         if len(below) * len(above) <= MAX_PAIRS

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from flint import fmpq
 
+from theory.kernel.normal import add_into
+from theory.search.algebra.linear import Row
 from theory.search.clock import Clock
+from theory.search.scalars.simplex import Vector
 
-Vector = Mapping[Hashable, fmpq]
 Price = tuple[float, float]  # of one unit of a column, added and subtracted
-Row = dict[int, fmpq]
 TARGET = -1
 MAX_PIVOTS = 200
 
@@ -57,17 +58,12 @@ class Tableau:
 
     def _pivot(self, i: int, j: int, sign: int) -> None:
         factor = sign / self.rows[i][j]
-        pivot = self.rows[i] = {k: c * factor for k, c in self.rows[i].items()}
-        self.basis[i] = j
+        pivot: Row = {k: c * factor for k, c in self.rows[i].items()}
+        self.rows[i], self.basis[i] = pivot, j
         for row in self.rows:
             if row is not pivot and j in row:
                 self.clock.spend(len(pivot) // 2)
-                times = row[j] * sign
-                for k, c in pivot.items():
-                    if value := row.get(k, 0) - times * c:
-                        row[k] = value
-                    else:
-                        del row[k]
+                add_into(row, pivot, -sign * row[j])
 
     def _improvements(self, prices: Sequence[Price]) -> Iterator[tuple[int, int]]:
         worth: dict[int, float] = {}

@@ -7,11 +7,13 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, permutations, product
 
+from theory.anatomy import compares_scalars, is_matrix_inequality, is_scalar_inequality, occurrences
 from theory.kernel import build
 from theory.kernel.syntax import ONE, SCALAR, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic
-from theory.search.basics import SOLUTION, decrease
+from theory.search.algebra.alphabet import atoms_of
+from theory.search.basics import STABILITY, decrease
 from theory.search.citing import cite
 from theory.search.context import Stuck
 from theory.search.estimates import relations, traces
@@ -21,7 +23,6 @@ from theory.search.estimates.measures import (
     MEASURES,
     in_matrices,
     measures,
-    polynomial,
     semidefinite,
     signs,
     stated_measures,
@@ -29,6 +30,7 @@ from theory.search.estimates.measures import (
 )
 from theory.search.estimates.splitting import Sizes, Splitter
 from theory.search.estimates.words import entries
+from theory.search.logic import matrix_of
 from theory.search.matching import summands
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.scalars import system
@@ -48,13 +50,10 @@ class Estimator:
         self.stated = stated_measures(outer, goal)
         self.inverses = self._definite_inverses()
         self.stated += self.inverses
+        self.extremes = [x for x in self.stated if x.op in ("lambda_min", "lambda_max")]
         self.related: list[Node] = []
         self.done: set[Node] = set()
-        scalars = [
-            f
-            for f in (goal, *outer.premises)
-            if f.op in ("psd", "pd", "equal") and f.args[0].shape == SCALAR
-        ]
+        scalars = filter(compares_scalars, (goal, *outer.premises))
         self.traces = [x for x in subterms(*scalars) if x.op == "tr" and x in self.prover.usable]
 
     def _definite_inverses(self) -> list[Node]:
@@ -98,13 +97,11 @@ class Estimator:
     def order(self) -> list[Theorem]:
         """The hypotheses in the semidefinite order."""
         facts = self.prover.premises.items()
-        return [fact for f, fact in facts if f.op in ("psd", "pd") and f.args[0].shape != SCALAR]
+        return [fact for f, fact in facts if is_matrix_inequality(f)]
 
     @cached_property
     def blocks(self) -> list[Theorem]:
-        extremes = [
-            x for x in self.stated if x.op.startswith("lambda") and len(x.args[0].rows) == 2
-        ]
+        extremes = [x for x in self.extremes if len(x.args[0].rows) == 2]
         return [*self.order, *(fact for x in extremes for fact in in_matrices(self.prover, x, 0))]
 
     @cached_property
@@ -130,10 +127,8 @@ class Estimator:
         prover = self.prover
         if (not above) in signs(prover, self.goal, measure):
             return True
-        is_worth_it = self.effort or self.goal is build.FALSE
-        return bool(is_worth_it) and any(
-            above in signs(prover, f, measure) for f in prover.premises
-        )
+        is_worth_it = self.effort > 0 or self.goal is build.FALSE
+        return is_worth_it and any(above in signs(prover, f, measure) for f in prover.premises)
 
     def _companions(self) -> Iterator[Node]:
         """Measures that the claim lacks, through which those that it has are compared."""
@@ -148,12 +143,8 @@ class Estimator:
                 yield build.sigma_min(*M.args)
             if measure.op == "norm" and M.op == "inv" and self._wanted(measure, above=False):
                 yield build.norm(*M.args)
-            if (
-                measure.op == "norm"
-                and M.op == "dlyap"
-                and "lambda_min" in kinds
-                and semidefinite(self.prover, M)
-            ):
+            is_solution = measure.op == "norm" and M.op == "dlyap"
+            if is_solution and "lambda_min" in kinds and semidefinite(self.prover, M):
                 yield build.lambda_min(M)
             if measure.op != "fro" and build.fro(M) in self.stated:
                 yield build.norm(M)
@@ -176,7 +167,7 @@ class Estimator:
             is_large = measure.op not in ("lambda_min", "sigma_min")
             if measure in self.inverses or self._wanted(measure, is_large):
                 self.bound(measure)
-        if self.goal.op in ("psd", "pd") and self.goal.args[0].shape == SCALAR:
+        if is_scalar_inequality(self.goal):
             for term in self._trace_terms():
                 self.add(self.splitter.traces(term))
         self.follow_up()
@@ -208,12 +199,8 @@ class Estimator:
         if measure.op == "norm" and M.shape != SCALAR and measure in self.stated:
             self.add(self._by_lyapunov(M))
             self.add(self._by_sylvester(M))
-            if (
-                self.effort
-                and M.op == "add"
-                and symmetry(prover, M)
-                and not semidefinite(prover, M)
-            ):
+            is_symmetric_sum = self.effort and M.op == "add" and symmetry(prover, M)
+            if is_symmetric_sum and not semidefinite(prover, M):
                 self.add([relations.at_matrices(prover, "norm_eq_extreme", M)])
                 self.bound(build.lambda_max(M))
                 self.bound(build.lambda_min(M))
@@ -227,7 +214,7 @@ class Estimator:
             if (P.cols, R.rows) == X.shape:
                 source = build.add(build.mul(P, X), build.mul(X, R))
                 count = len(entries(prover.remainder(source)))
-                is_measured = any(relations.are_equal(prover, source, M) for M in self.sizes)
+                is_measured = any(prover.alphabet.are_equal(source, M) for M in self.sizes)
                 if is_measured or count < 2 * len(entries(prover.remainder(X))):
                     yield relations.at_matrices(prover, "sylvester_bound", P, R, X)
 
@@ -242,59 +229,36 @@ class Estimator:
     def floors(self, term: Node, without: Node | None = None) -> Iterator[tuple[Node, Theorem]]:
         """Scalars c with term ⪰ c I."""
         prover = self.prover
-        facts = [
-            fact
-            for x in self.stated
-            if x.op.startswith("lambda") and x is not without
-            for fact in in_matrices(prover, x, 0)
-        ]
-        facts += self.order
-        solutions = [x for x in prover.alphabet.letter_terms(term) if x.op in SOLUTION.values()]
+        others = (x for x in self.extremes if x is not without)
+        facts = [*(fact for x in others for fact in in_matrices(prover, x, 0)), *self.order]
+        solutions = [x for x in prover.alphabet.letter_terms(term) if x.op in STABILITY]
         sources = (part for x in solutions for part in summands(x.args[-1]) if part.op == "mul")
         facts += filter(None, (semidefinite(prover, part) for part in sources))
         for word in dict.fromkeys(word for _, word in prover.remainder(term)[0][0]):
             if word and len(term.rows) == 1 and word == prover.alphabet.flipped(word):
-                facts += filter(
-                    None, [semidefinite(prover, prover.alphabet.word_term(word, term.rows[0]))]
-                )
-        fitting = [fact for fact in facts if squares.matrix_of(fact).shape == term.shape]
+                palindrome = prover.alphabet.word_term(word, term.rows[0])
+                facts += filter(None, [semidefinite(prover, palindrome)])
+        fitting = [fact for fact in facts if matrix_of(fact).shape == term.shape]
         return self.splitter.floors(term, fitting)
 
     def _trace_terms(self) -> list[Node]:
         """The traces and bilinear forms that the goal subtracts: all together, and each alone."""
-        prover, alphabet = self.prover, self.prover.alphabet
-        poly = polynomial(prover, self.goal.args[0])
-        sizes = {
-            m[0]
-            for M, gauges in self.sizes.items()
-            if "tr" in gauges
-            for m in polynomial(prover, build.tr(M))
-        }
-
-        def is_trace(atom: str) -> bool:
-            word, dim = alphabet.atoms[atom]
-            return len(word) > (dim == 1)
-
-        loose = {
-            (atoms, word): -c
-            for (atoms, word), c in poly.items()
-            if len(inner_traces := list(filter(is_trace, atoms))) == 1
-            and not (c > 0 and inner_traces[0] in sizes)
-        }
-        nonlinear = {a for atoms, _ in poly if sum(map(is_trace, atoms)) > 1 for a in atoms}
-        nonlinear |= {
-            a
-            for x in opaque_terms(self.goal)
-            for y in x.args
-            if y.shape == SCALAR
-            for atoms, _ in polynomial(prover, y)
-            for a in atoms
-        }
-        found = [alphabet.poly_term(loose, 1, 1)] if loose else []
+        alphabet = self.prover.alphabet
+        poly, is_trace = alphabet.poly(self.goal.args[0]), alphabet.traced
+        traced = (build.tr(M) for M, gauges in self.sizes.items() if "tr" in gauges)
+        sizes = {atoms for trace in traced for atoms, _ in alphabet.poly(trace)}
+        inside = (y for x in opaque_terms(self.goal) for y in x.args if y.shape == SCALAR)
+        loose, nonlinear = {}, set(atoms_of(*map(alphabet.poly, inside)))
+        for (atoms, word), c in poly.items():
+            if len(own_traces := list(filter(is_trace, atoms))) > 1:
+                nonlinear.update(atoms)
+            elif own_traces and not (c > 0 and own_traces[0] in sizes):
+                loose[atoms, word] = -c
+        found = [alphabet.scalar(loose)] if loose else []
         for node in subterms(self.goal):
             if node.op == "tr" or (node.op == "mul" and node.shape == SCALAR):
-                own = polynomial(prover, node)
-                inner = {a for atoms, _ in own for a in atoms if is_trace(a)}
+                own = alphabet.poly(node)
+                inner = set(filter(is_trace, atoms_of(own)))
                 if inner & nonlinear or (inner and self.effort and len(loose) > len(own)):
                     found += [node, build.neg(node)]
         return found[:MAX_TARGETS]
@@ -302,10 +266,9 @@ class Estimator:
     def _by_lyapunov(self, P: Node) -> Iterator[Theorem]:
         """A matrix is bounded by the source of any stable Lyapunov equation that it solves."""
         prover = self.prover
-        solutions = [x for M in self.sizes for x in subterms(M) if x.op in SOLUTION.values()]
-        loops = dict.fromkeys(
-            (x.op, x.args[0]) for x in solutions if len(x.args) == 2 and x.shape == P.shape
-        )
+        solutions = [x for M in self.sizes for x in occurrences(STABILITY, M)]
+        single = (x for x in solutions if len(x.args) == 2 and x.shape == P.shape)
+        loops = dict.fromkeys((x.op, x.args[0]) for x in single)
         symmetric = symmetry(prover, P) if loops else None
         prover.vouch(*(build.norm(x) for x in prover.alphabet.letter_terms(P) if x in solutions))
         others = {M: gauges for M, gauges in self.sizes.items() if M is not P}
@@ -313,25 +276,13 @@ class Estimator:
             unit = Node(op, (F, build.eye(F.rows)))
             source = decrease(op, (F,), P)
             source = build.neg(source) if op == "lyap" else source
-            if prover.alphabet.form(P) != prover.alphabet.form(unit) and any(
-                x.op == op for x in subterms(P)
-            ):
-                for bound in Splitter(prover, others, self.effort).norms("norm", source):
-                    yield cite(
-                        prover,
-                        f"norm_le_of_{op}",
-                        None,
-                        symmetric,
-                        bound.theorem,
-                        F=F,
-                        P=P,
-                        t=bound.value,
-                    )
+            if not prover.alphabet.are_equal(P, unit) and occurrences([op], P):
+                for _, _, t, bound in Splitter(prover, others, self.effort).norms("norm", source):
+                    yield cite(prover, f"norm_le_of_{op}", None, symmetric, bound, F=F, P=P, t=t)
             for x in solutions if build.norm(unit) in self.related else ():
                 if (
                     x.args[0] is F
-                    and x is not unit
-                    and x is not P
+                    and x not in (unit, P)
                     and (sign := semidefinite(prover, x.args[1]))
                 ):
                     yield cite(prover, f"lambda_min_mul_norm_{op}_le", None, sign, F=F, W=x.args[1])

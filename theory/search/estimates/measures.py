@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from theory.anatomy import is_scalar_inequality
 from theory.kernel import build
 from theory.kernel.normal import Poly
 from theory.kernel.syntax import ONE, RELATIONS, SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
+from theory.search.algebra.alphabet import atoms_of, cells
 from theory.search.citing import cite
 from theory.search.context import Stuck
 from theory.search.reasoner import Reasoner, opaque_terms
@@ -25,27 +27,26 @@ def measures(*formulas: Node) -> list[Node]:
 
 def stated_measures(prover: Reasoner, goal: Node) -> list[Node]:
     """Those of the goal, of the hypotheses, and of the instances of hypotheses."""
-    if not any(term.op in MEASURES for term in prover.terms):
+    if not prover.in_play(*MEASURES):
         return []
     given = [x for x, generation in prover.terms.items() if x.op in MEASURES and not generation]
-    inside = opaque_terms(
-        *(f for f in prover.facts if f.op in RELATIONS and not prover.generations.get(f))
-    )
+    original = (f for f in prover.facts if f.op in RELATIONS and not prover.generations.get(f))
+    inside = opaque_terms(*original)
     nested = [x for x in opaque_terms(*prover.premises) if x.op in MEASURES and x in prover.terms]
     return list(dict.fromkeys([*measures(goal), *nested, *(x for x in given if x in inside)]))
 
 
-def polynomial(prover: Reasoner, term: Node) -> Poly:
-    return prover.alphabet.form(term)[0][0]
+def weighted(prover: Reasoner, fact: Theorem, weight: Poly) -> Theorem:
+    """The fact, times a scalar that is soon seen to be nonnegative."""
+    claim = build.psd(prover.alphabet.scalar(weight))
+    if not (sign := prover.by_scalars(claim, 0)):
+        raise Stuck(claim)
+    return squares.scaled(fact, sign)
 
 
 def coefficients(prover: Reasoner, term: Node, measure: Node) -> dict[int, Node]:
-    """A scalar term as a polynomial in one measure, by power."""
-    ((atom, _),) = polynomial(prover, measure)
-    parts: dict[int, Poly] = {0: {}}
-    for (atoms, word), c in polynomial(prover, term).items():
-        parts.setdefault(atoms.count(atom), {})[atoms.replace(atom, ""), word] = c
-    return {power: prover.alphabet.poly_term(poly, 1, 1) for power, poly in parts.items()}
+    """A scalar term as a polynomial in one measure, by power. It always has a constant term."""
+    return {0: build.zeros(ONE, ONE)} | prover.alphabet.coefficients(term, measure)
 
 
 def signs(prover: Reasoner, formula: Node, measure: Node) -> set[bool]:
@@ -53,11 +54,8 @@ def signs(prover: Reasoner, formula: Node, measure: Node) -> set[bool]:
     terms = opaque_terms(formula)
     if formula.op not in ("psd", "pd") or any(measure in opaque_terms(*x.args) for x in terms):
         return {True, False} if measure in terms else set()
-    ((atom, _),) = polynomial(prover, measure)
-    form = prover.alphabet.form(formula.args[0])
-    return {
-        c > 0 for row in form for poly in row for (atoms, _), c in poly.items() if atom in atoms
-    }
+    (atom,), form = atoms_of(prover.alphabet.poly(measure)), prover.alphabet.form(formula.args[0])
+    return {c > 0 for *_, p in cells(form) for (atoms, _), c in p.items() if atom in atoms}
 
 
 def symmetry(prover: Reasoner, M: Node) -> Theorem | None:
@@ -74,21 +72,15 @@ def semidefinite(prover: Reasoner, M: Node) -> Theorem | None:
 
 def stated_bound(prover: Reasoner, measure: Node, above: bool) -> tuple[Node, Theorem] | None:
     """A hypothesis that bounds the measure by a term with no measure in it."""
-    for formula in prover.premises:
-        if (
-            formula.op in ("psd", "pd")
-            and formula.args[0].shape == SCALAR
-            and measures(formula) == [measure]
+    for formula in filter(is_scalar_inequality, prover.premises):
+        if measures(formula) != [measure] or signs(prover, formula, measure) == {above}:
+            continue
+        if (value := prover.alphabet.root(formula.args[0], measure)) and not measures(
+            build.psd(value)
         ):
-            parts = coefficients(prover, formula.args[0], measure)
-            slope = polynomial(prover, parts.get(1, build.number(0)))
-            if parts.keys() == {0, 1} and [*slope] == [("", "")] and (slope["", ""] < 0) == above:
-                rest = {m: -c / slope["", ""] for m, c in polynomial(prover, parts[0]).items()}
-                value = prover.alphabet.poly_term(rest, 1, 1)
-                gap = build.sub(value, measure) if above else build.sub(measure, value)
-                claim = Node(formula.op, (gap,))
-                if not measures(build.psd(value)) and (theorem := prover.by_scalars(claim, 0)):
-                    return value, theorem
+            gap = build.sub(value, measure) if above else build.sub(measure, value)
+            if theorem := prover.by_scalars(Node(formula.op, (gap,)), 0):
+                return value, theorem
     return None
 
 
@@ -111,11 +103,8 @@ def in_matrices(prover: Reasoner, measure: Node, effort: int) -> Iterator[Theore
 
 def _eigenvalue_in_matrices(prover: Reasoner, measure: Node) -> Iterator[Theorem]:
     (S,), above = measure.args, measure.op == "lambda_max"
-    yield (
-        fact := cite(
-            prover, "le_lambda_max_smul_one" if above else "lambda_min_smul_one_le", None, S=S
-        )
-    )
+    name = "le_lambda_max_smul_one" if above else "lambda_min_smul_one_le"
+    yield (fact := cite(prover, name, None, S=S))
     if bound := stated_bound(prover, measure, above):
         value, sign = bound
         gap = build.sub(build.scale(value, build.eye(S.rows)), S)
@@ -126,11 +115,7 @@ def _eigenvalue_in_matrices(prover: Reasoner, measure: Node) -> Iterator[Theorem
 
 def _norm_in_matrices(prover: Reasoner, M: Node, effort: int) -> Iterator[Theorem]:
     if ONE in (M.rows, M.cols):
-        yield (
-            cite(prover, "norm_sq_vector", x=M)
-            if M.cols == ONE
-            else cite(prover, "norm_sq_row", y=M)
-        )
+        yield cite(prover, "norm_sq_vector" if M.cols == ONE else "norm_sq_row", x=M, y=M)
         return
     if symmetric := symmetry(prover, M):
         yield cite(prover, "le_norm_smul_one", symmetric, S=M)

@@ -7,20 +7,15 @@ from itertools import permutations
 
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
-from theory.kernel.substitution import fresh, substitute
+from theory.kernel.substitution import fresh
 from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
-from theory.search.algebra import factoring
+from theory.search.algebra.alphabet import by_sign
 from theory.search.citing import cite
 from theory.search.estimates import relations
-from theory.search.estimates.measures import (
-    coefficients,
-    in_matrices,
-    measures,
-    polynomial,
-    symmetry,
-)
+from theory.search.estimates.measures import coefficients, in_matrices, measures, symmetry
+from theory.search.logic import all_of, gap_of, matrix_of
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.tactics import meanings
 
@@ -31,13 +26,8 @@ EIGENVECTORS = {
     "lambda_max": "lambda_max_eigenvector",
     "norm": "exists_singular_vector",
 }
-ROOTS = (
-    "norm",
-    "fro",
-    "sigma_min",
-    "spectral_radius",
-    "sqrtm",
-)  # whose squares are simpler than they are
+# Their squares are simpler than they are.
+ROOTS = ("norm", "fro", "sigma_min", "spectral_radius", "sqrtm")
 
 
 def spell_out(prover: Reasoner, terms: list[Node], effort: int) -> None:
@@ -49,11 +39,8 @@ def spell_out(prover: Reasoner, terms: list[Node], effort: int) -> None:
 
 def _views(prover: Reasoner, measure: Node, power: int) -> Iterator[tuple[str, list[Node]]]:
     (M,) = measure.args
-    views = [
-        (name, [S])
-        for name, S in relations.spectral_views(prover, measure)
-        if ("_sq_" in name) == (power == 2)
-    ]
+    spectral = relations.spectral_views(prover, measure)
+    views = [(name, [S]) for name, S in spectral if ("_sq_" in name) == (power == 2)]
     yield from views
     if not views and measure.op == "norm" and symmetry(prover, M):
         yield "norm_affine_of_symmetric", [M, build.neg(M)]
@@ -63,16 +50,14 @@ def _in_order(prover: Reasoner, claim: Node, effort: int, is_plain: bool) -> The
     prover.vouch(claim)
     if effort and prover.doubts(claim):
         return None
-    return (
-        prover.prove(claim, effort)
-        if is_plain or effort
-        else prover.by_signs(claim, 0, kernel=False)
-    )
+    if is_plain or effort:
+        return prover.prove(claim, effort)
+    return prover.by_signs(claim, 0, kernel=False)
 
 
 def lyapunov_matrices(prover: Reasoner, A: Node) -> list[Node]:
     prover.learn_signs(0)
-    definite = (fact.conclusion.args[0] for fact in prover.known("pd"))
+    definite = prover.matrices("pd")
     fitting = [P for P in definite if P.shape == A.shape and is_opaque(P)]
     return [*sorted(fitting, key=lambda P: P.op not in ("lyap", "dlyap"))[:3], build.eye(A.rows)]
 
@@ -99,37 +84,28 @@ def by_order(prover: Reasoner, goal: Node, others: list[Node], effort: int) -> T
         is_last = effort and others == [measure] and not measures(*prover.premises)
         branch = prover.branch()
         if is_last:  # with no measure left, estimates would only cost time
-            branch = prover.restarted(prover.premises.values(), prover.hints)
+            branch = prover.afresh(prover.hints)
         spell_out(branch, [x for x in others if x is not measure], effort)
         is_radius = (measure.op, max(parts), goal.op) == ("spectral_radius", 2, "psd")
         if is_radius and (theorem := _by_lyapunov_matrix(branch, measure.args[0], s, t, effort)):
             return prover.convert(theorem, goal)
         for name, matrices in _views(prover, measure, max(parts)):
-            proofs = []
-            for S in matrices:
-                claim = Node(
-                    goal.op, (build.add(build.scale(s, S), build.scale(t, build.eye(S.rows))),)
-                )
-                if not (proof := _in_order(branch, claim, effort, is_plain=max(parts) == 1)):
-                    break
-                proofs.append(proof)
-            else:
-                return prover.convert(
-                    relations.affine(branch, name, measure.args[0], s, t, *proofs), goal
-                )
+            sums = (
+                build.add(build.scale(s, S), build.scale(t, build.eye(S.rows))) for S in matrices
+            )
+            claims = (Node(goal.op, (M,)) for M in sums)
+            if proofs := all_of(_in_order(branch, x, effort, max(parts) == 1) for x in claims):
+                theorem = relations.affine(branch, name, measure.args[0], s, t, *proofs)
+                return prover.convert(theorem, goal)
     return None
 
 
 def squared(prover: Reasoner, goal: Node) -> tuple[Theorem, Node, Node] | None:
     """For a goal b − a with b ≥ 0 and a root on one side: the sign of b, and the two sides."""
-    poly, alphabet = polynomial(prover, goal.args[0]), prover.alphabet
-    roots = {
-        a
-        for atoms, _ in poly
-        for a in atoms
-        if alphabet.factors(a)[0].op in ROOTS and atoms.count(a) % 2
-    }
-    larger, smaller = ({m: sign * c for m, c in poly.items() if sign * c > 0} for sign in (1, -1))
+    poly, alphabet = prover.alphabet.poly(goal.args[0]), prover.alphabet
+    odd = {atom for atoms, _ in poly for atom in atoms if atoms.count(atom) % 2}
+    roots = {atom for atom in odd if alphabet.factors(atom)[0].op in ROOTS}
+    larger, smaller = by_sign(poly)
     for atom in sorted(roots, key=lambda a: -alphabet.factors(a)[0].weight)[:1]:
         own = {m: c for m, c in poly.items() if atom in m[0]}
         rest = {m: c for m, c in poly.items() if m not in own}
@@ -137,7 +113,7 @@ def squared(prover: Reasoner, goal: Node) -> tuple[Theorem, Node, Node] | None:
             larger, smaller = rest, {m: -c for m, c in own.items()}
         elif all(c > 0 for c in own.values()):
             larger, smaller = own, {m: -c for m, c in rest.items()}
-    a, b = (alphabet.poly_term(side, 1, 1) for side in (smaller, larger))
+    a, b = (alphabet.scalar(side) for side in (smaller, larger))
     sign = prover.by_scalars(build.psd(b), 0) if roots else None
     return (sign, a, b) if sign else None
 
@@ -170,10 +146,10 @@ def by_clearing(prover: Reasoner, goal: Node, others: list[Node], effort: int) -
     inverses = [x for x in opaque_terms(goal) if x.op == "inv" and x.args[0] in others]
     if not inverses or not prover.by_scalars(build.pd(*inverses[0].args), 0):
         return None
-    claim = Node(goal.op, (factoring.tidy(prover, build.scale(*inverses[0].args, *goal.args)),))
+    claim = Node(goal.op, (prover.tidy(build.scale(*inverses[0].args, *goal.args)),))
     if inverses[0] in opaque_terms(claim):
         return None
-    if not (proof := prover.restarted(prover.premises.values(), ()).prove(claim, effort)):
+    if not (proof := prover.afresh().prove(claim, effort)):
         return None
     branch = prover.branch()
     branch.add(proof)
@@ -218,18 +194,16 @@ def by_gain(prover: Reasoner, goal: Node, others: list[Node], effort: int) -> Th
             continue
         parts = coefficients(prover, goal.args[0], large)
         rest = coefficients(prover, parts[0], small)
-        is_linear = parts.keys() == rest.keys() == {0, 1} and not polynomial(prover, rest[0])
+        is_linear = parts.keys() == rest.keys() == {0, 1} and not prover.alphabet.poly(rest[0])
         if is_linear and (M := _left_factor(prover, *large.args, *small.args)):
             claim = build.psd(build.add(build.scale(parts[1], build.norm(M)), rest[1]))
-            facts = prover.restarted(prover.premises.values(), ())
+            facts = prover.afresh()
             if not facts.doubts(claim) and (bound := facts.prove(claim, max(effort, 1))):
                 name = "norm_mul_le" if large.op == "norm" else "fro_mul_le_norm_mul_fro"
                 branch = prover.branch()
                 branch.add_all([bound, cite(branch, name, X=M, Z=small.args[0])])
-                same = meanings.congruence(
-                    branch, Node(large.op, (build.mul(M, *small.args),)), large
-                )
-                branch.add_all(filter(None, [same]))
+                whole = Node(large.op, (build.mul(M, *small.args),))
+                branch.add_all([meanings.congruence(branch, whole, large)])
                 return branch.by_scalars(goal, effort)
     return None
 
@@ -241,16 +215,15 @@ def by_eigenvector(prover: Reasoner, goal: Node, others: list[Node], effort: int
         (M,) = measure.args
         premises = [None] * (measure.op != "norm")
         existence = cite(prover, EIGENVECTORS[measure.op], *premises, S=M, X=M)
-        bound, body = existence.conclusion.args
         hypotheses = (h for fact in prover.facts.values() for h in fact.hypotheses)
-        x = fresh(bound, goal, *prover.facts, *hypotheses)
+        x = fresh(existence.conclusion.args[0], goal, *prover.facts, *hypotheses)
         branch = prover.branch()
         spell_out(branch, others, 0)
         for size in (y for y in others if y.op == "norm" and y.args[0].shape == (x.rows, x.rows)):
             if not symmetry(branch, *size.args):
                 branch.add(cite(branch, "add_transpose_le_norm", A=size.args[0]))
                 branch.add(cite(branch, "neg_add_transpose_le_norm", A=size.args[0]))
-        chosen = logic.assume(substitute(body, {bound: x}))
+        chosen = logic.example(existence, x)
         if theorem := at_vectors(branch.branch(chosen), [x]).by_scalars(goal, effort):
             is_used = chosen.conclusion in theorem.hypotheses
             return Theorem("choose", (existence, theorem), (x,)) if is_used else theorem
@@ -259,18 +232,17 @@ def by_eigenvector(prover: Reasoner, goal: Node, others: list[Node], effort: int
 
 def at_vectors(prover: Reasoner, vectors: list[Node]) -> Reasoner:
     """Add the value of each matrix inequality and equation at each vector."""
-    facts = [f for f in prover.known("psd", "pd", "equal") if f.conclusion.args[0].shape != SCALAR]
+    facts = [fact for fact in prover.known("psd", "pd", "equal") if matrix_of(fact).shape != SCALAR]
     for x in vectors:
         for fact in (*facts, logic.identity_is_definite(x.rows)):
-            M, *other = fact.conclusion.args
-            if M.shape != (x.rows, x.rows):
+            if matrix_of(fact).shape != (x.rows, x.rows):
                 continue
-            if other:
-                form = build.mul(build.transpose(x), build.sub(M, *other), x)
-                value = prover.alphabet.conclude(
-                    build.equal(form, build.zeros(ONE, ONE)), form, [fact]
-                )
+            if fact.conclusion.op == "equal":
+                form, zero = build.mul(build.transpose(x), gap_of(fact), x), build.zeros(ONE, ONE)
+                prover.add(prover.alphabet.conclude(build.equal(form, zero), form, [fact]))
             else:
-                value = prover.use(logic.law("psd_congruence"), fact, X=x)
-            prover.add(value)
+                prover.add(prover.congruent(fact, x))
     return prover
+
+
+REDUCTIONS = by_clearing, by_gain, by_vectors, by_order, by_squaring, by_eigenvector

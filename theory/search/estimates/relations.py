@@ -10,6 +10,7 @@ from theory.kernel import build
 from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import citing, logic
+from theory.search.basics import STABILITY
 from theory.search.citing import cite
 from theory.search.context import Stuck
 from theory.search.estimates.measures import semidefinite, symmetry
@@ -52,10 +53,10 @@ SIGNS = {
 ROOTS = {"norm": "norm_sqrtm", "lambda_max": "lambda_max_sqrtm", "lambda_min": "lambda_min_sqrtm"}
 
 
-def _at(prover: Reasoner, name: str, M: Node) -> Iterator[Theorem]:
-    """A lemma about one matrix, if its hypotheses are soon seen."""
+def _at(prover: Reasoner, name: str, *matrices: Node) -> Iterator[Theorem]:
+    """A lemma about these matrices, if its hypotheses are soon seen."""
     with suppress(Stuck):
-        yield at_matrices(prover, name, M)
+        yield at_matrices(prover, name, *matrices)
 
 
 def at_matrices(prover: Reasoner, name: str, *matrices: Node) -> Theorem:
@@ -76,24 +77,19 @@ def at_matrices(prover: Reasoner, name: str, *matrices: Node) -> Theorem:
     return cite(prover, name, *proofs, **{str(x): M for x, M in images.items()})
 
 
-def are_equal(prover: Reasoner, one: Node, other: Node) -> bool:
-    return one.shape == other.shape and prover.alphabet.form(one) == prover.alphabet.form(other)
-
-
 def of_pair(prover: Reasoner, one: Node, other: Node) -> Iterator[Theorem]:
     """What two measures, or a measure and a trace, say of each other in this order."""
     (A,), (B,), kinds = one.args, other.args, (one.op, other.op)
-    if are_equal(prover, A, B):
+    if prover.alphabet.are_equal(A, B):
         for name in COMPARISONS.get(kinds, ()):
             yield from _at(prover, name, A)
-    elif A.op == "inv" and are_equal(prover, A.args[0], B) and kinds in RECIPROCALS:
+    elif A.op == "inv" and prover.alphabet.are_equal(A.args[0], B) and kinds in RECIPROCALS:
         yield from _at(prover, RECIPROCALS[kinds], B)
     elif kinds == ("sigma_min", "sigma_min") and A.shape == B.shape:
-        with suppress(Stuck):
-            yield at_matrices(prover, "sigma_min_lipschitz", A, B)
+        yield from _at(prover, "sigma_min_lipschitz", A, B)
     if one.op in ("norm", "lambda_max") and other.op == "norm" and B.cols != ONE:
         for M in (B, build.transpose(B)):
-            if are_equal(prover, A, build.gram(M)):
+            if prover.alphabet.are_equal(A, build.gram(M)):
                 yield from _at(prover, "norm_gram" if one.op == "norm" else "norm_sq", M)
                 yield from _at(prover, "norm_transpose", B) if M is not B else ()
 
@@ -102,9 +98,7 @@ def sign(prover: Reasoner, measure: Node) -> Iterator[Theorem]:
     """The sign that a measure has from a matrix that is semidefinite or invertible."""
     (M,) = measure.args
     names = [*SIGNS[measure.op]] if M.rows == M.cols else []
-    if M.op != "inv" and not any(
-        f.conclusion.args == (M,) for f in prover.known("invertible", "pd", "hurwitz")
-    ):
+    if M.op != "inv" and M not in prover.matrices("invertible", "pd", "hurwitz"):
         names = [name for name in names if name not in ("norm_pos_of_invertible", "sigma_min_pos")]
     elif stable := prover.facts.get(build.hurwitz(M)):
         prover.add_all(citing.tried(prover, "invertible_of_hurwitz", stable))
@@ -115,20 +109,17 @@ def of_one(prover: Reasoner, measure: Node) -> Iterator[Theorem]:
     (M,) = measure.args
     if M.op == "sqrtm" and measure.op in ROOTS:
         yield from _at(prover, ROOTS[measure.op], M.args[0])
-    if measure.op == "lambda_min" and M.op in ("lyap", "dlyap") and len(M.args) == 2:
-        with suppress(Stuck):
-            yield at_matrices(prover, f"lambda_min_le_{M.op}", *M.args)
+    if measure.op == "lambda_min" and M.op in STABILITY and len(M.args) == 2:
+        yield from _at(prover, f"lambda_min_le_{M.op}", *M.args)
     if M.op == "eye":
-        with suppress(Stuck):
-            yield cite(prover, f"{measure.op}_one", n=M.rows)
+        yield from citing.tried(prover, f"{measure.op}_one", n=M.rows)
     if measure.op == "norm" and M.shape == SCALAR:
         for name in ("le_norm_smul_one", "neg_norm_smul_one_le", "norm_sq_vector"):
             yield from _at(prover, name, M)
     if measure.op == "sigma_min" and prover.ideal.rules and len(M.cols) == 1:
         gram = prover.remainder(build.gram(M))[0][0]
-        if gram and not any(word for _, word in gram):  # the columns are orthogonal, and alike
-            level = build.neg(prover.alphabet.poly_term(gram, 1, 1))
-            yield cite(prover, "sigma_min_sq_affine", None, X=M, s=build.number(1), t=level)
+        if gram and (t := prover.alphabet.level(gram)):  # the columns are orthogonal, and alike
+            yield cite(prover, "sigma_min_sq_affine", None, X=M, s=build.number(1), t=build.neg(t))
     if measure.op == "fro" and M.cols == ONE:
         yield from _at(prover, "fro_vector", M)
 
@@ -144,14 +135,12 @@ def from_order(prover: Reasoner, measure: Node, facts: Sequence[Theorem]) -> Ite
             if H.shape != S.shape:
                 continue
             poly = prover.remainder(H)[0][0]
-            slope = {
-                (atoms, ""): c / own["", word] for (atoms, word), c in poly.items() if word == lead
-            }
-            s = prover.alphabet.poly_term(slope, 1, 1)
+            slope = {(s, ""): c / own["", w] for (s, w), c in poly.items() if w == lead}
+            s = prover.alphabet.scalar(slope)
             rest = prover.remainder(build.sub(H, build.scale(s, S)))[0][0]
-            if slope and rest and not any(word for _, word in rest):
+            if slope and rest and (t := prover.alphabet.level(rest)):
                 with suppress(Stuck):
-                    yield affine(prover, name, M, s, prover.alphabet.poly_term(rest, 1, 1), fact)
+                    yield affine(prover, name, M, s, t, fact)
 
 
 def from_blocks(prover: Reasoner, measure: Node, facts: Sequence[Theorem]) -> Iterator[Theorem]:
@@ -162,15 +151,11 @@ def from_blocks(prover: Reasoner, measure: Node, facts: Sequence[Theorem]) -> It
         if len(H.rows) != 2:
             continue
         form = prover.alphabet.form(H)
-        P, B, R = (
-            prover.alphabet.poly_term(form[i][j], H.rows[i], H.rows[j])
-            for i, j in ((0, 0), (0, 1), (1, 1))
-        )
+        P, B, R = (prover.alphabet.part(H, i, j) for i, j in ((0, 0), (0, 1), (1, 1)))
         corners = [X for Y in (B, build.transpose(B)) for X in (Y, build.neg(Y))]
-        if not any(are_equal(prover, M, X) for X in corners):
+        if not any(prover.alphabet.are_equal(M, X) for X in corners):
             continue
-        if form[0][0] == form[1][1] and not any(word for _, word in form[0][0]):
-            level = prover.alphabet.poly_term(form[0][0], 1, 1)
+        if form[0][0] == form[1][1] and (level := prover.alphabet.level(form[0][0])):
             yield cite(prover, "norm_le_of_psd_block", fact, X=B, t=level)
         else:
             yield cite(prover, "norm_sq_le_of_psd_block", fact, P=P, B=B, R=R)

@@ -16,17 +16,22 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from theory.anatomy import SIGNS, compares_scalars
 from theory.kernel import build
 from theory.kernel.normal import Form, Poly, is_opaque
 from theory.kernel.syntax import ONE, SCALAR, Node, Size
 from theory.kernel.theorem import Theorem
 from theory.search import logic
-from theory.search.basics import SOLUTION, decrease
+from theory.search.algebra.alphabet import monomials
+from theory.search.basics import STABILITY, decrease
+from theory.search.citing import cite
 from theory.search.context import Stuck
 from theory.search.estimates import bounds
 from theory.search.estimates.bounds import GAUGES, SizeBound
 from theory.search.estimates.cheapest import Tableau, useful
+from theory.search.estimates.measures import weighted
 from theory.search.estimates.words import Word, as_written, characters, entries, linked, short_words
+from theory.search.logic import matrix_of
 from theory.search.reasoner import Reasoner
 from theory.search.tactics import squares
 
@@ -48,6 +53,15 @@ class Product(NamedTuple):
     def sizes(self) -> list[tuple[str, Node]]:
         return [(gauge, M) for gauge, (M, _) in zip(self.gauges, self.word, strict=True)]
 
+    @property
+    def key(self) -> Hashable:
+        """The same for products that differ only in order and in transposes."""
+        return *sorted(id(M) for M, _ in self.word), *sorted(self.gauges)
+
+
+def multiplied(word: Word) -> Node:
+    return build.mul(*(factor.node for factor in word))
+
 
 Part = Product | Theorem  # a theorem stands for its semidefinite matrix
 Way = dict[Part, Poly]  # with the scalar that multiplies each part
@@ -62,14 +76,12 @@ class Splitter:
         """The measured matrices, and those letters of the term that something may bound."""
         prover, key = self.prover, self.prover.alphabet.key
         stated = [
-            f
-            for f in prover.premises
-            if f.op in ("equal", "psd", "pd") and f.args[0].shape != SCALAR
+            f for f in prover.premises if f.op in ("equal", *SIGNS) and not compares_scalars(f)
         ]
         telling = [x for f in stated if f.op == "equal" or not is_opaque(f.args[0]) for x in f.args]
         bounded = prover.alphabet.letter_terms(*telling)
         bounded += [x.args[0] for x in prover.terms if x.op in GAUGES]
-        solutions = [x for x in bounded if x.op in SOLUTION.values() and x.args[-1].op != "eye"]
+        solutions = [x for x in bounded if x.op in STABILITY and x.args[-1].op != "eye"]
         measured = [M for M in self.sizes if M.shape != SCALAR]
         taken = {key(M) for M in measured if is_opaque(M)}
         return measured + [
@@ -96,12 +108,10 @@ class Splitter:
 
     def _multipliers(self, target: Form) -> list[str]:
         """The products of scalars that divide a coefficient of the target."""
-        atoms = self.prover.alphabet.atoms
-        found = {"": None}
-        polys = (poly for M in self.sizes for row in self.prover.alphabet.form(M) for poly in row)
-        has_scalars = any(scalars and word for poly in polys for scalars, word in poly)
-        for factors, word in (m for row in target for poly in row for m in poly):
-            plain = [a for a in factors if word or len(atoms[a][0]) == (atoms[a][1] == 1)]
+        alphabet, found = self.prover.alphabet, {"": None}
+        has_scalars = any(s and word for s, word in monomials(*map(alphabet.form, self.sizes)))
+        for factors, word in monomials(target):
+            plain = [atom for atom in factors if word or not alphabet.traced(atom)]
             found["".join(plain)] = None
             if has_scalars:
                 for count in range(1, len(plain)):
@@ -119,42 +129,30 @@ class Splitter:
 
     def _parts(self, gauge: str, term: Node, *others: Node) -> Iterator[tuple[Part, Form]]:
         prover, known, target = self.prover, self._known(term), self.prover.remainder(term)
-        atoms = prover.alphabet.atoms
-        lengths = [
-            len(w) + sum(len(atoms[a][0]) for a in s)
-            for form in (target, prover.alphabet.form(term))
-            for row in form
-            for p in row
-            for s, w in p
-        ]
+        atoms, forms = prover.alphabet.atoms, (target, prover.alphabet.form(term))
+        lengths = [len(w) + sum(len(atoms[a][0]) for a in s) for s, w in monomials(*forms)]
         degree = max(lengths, default=0) + bool(prover.ideal.by_word) * (1 + self.effort)
         shape = None if gauge == "tr" else term.shape
         near, words = linked(prover, known, term, *others), dict[Word, Form]()
-        letters = characters(prover, target, prover.alphabet.form(term))
+        letters = characters(prover, *forms)
         inside = [x for x in near if characters(prover, prover.alphabet.form(x.node)) <= letters]
         for factors in [inside, near][inside == near :]:
             words.update(short_words(prover, factors, shape, degree, PRODUCTS[self.effort]))
-        solutions = [x for x in prover.alphabet.letter_terms(term) if x.op in SOLUTION.values()]
+        solutions = [x for x in prover.alphabet.letter_terms(term) if x.op in STABILITY]
         equations = [
             decrease(x.op, x.args[:-1], x) for x in solutions if x is not term and x in known
         ]
         written = [x for y in (term, *equations) for x in as_written(prover, y, known, self._split)]
-        for word in written:
-            if (
-                word
-                and word not in words
-                and (word[0].node.rows, word[-1].node.cols) == (shape or (word[0].node.rows,) * 2)
-            ):
-                words[word] = prover.remainder(build.mul(*(x.node for x in word)))
+        for word in filter(None, written):
+            rows, cols = word[0].node.rows, word[-1].node.cols
+            if word not in words and (rows, cols) == (shape or (rows, rows)):
+                words[word] = prover.remainder(multiplied(word))
         if gauge != "tr" and term.rows == term.cols:
             yield Product((), ()), prover.alphabet.form(build.eye(term.rows))
         for word, form in words.items():
             rows, need = word[0].node.rows, GAUGES.index(gauge)
             if gauge == "tr":
-                form, need = (
-                    prover.remainder(build.tr(build.mul(*(x.node for x in word)))),
-                    2 * (rows != ONE),
-                )
+                form, need = prover.remainder(build.tr(multiplied(word))), 2 * (rows != ONE)
             is_itself = len(word) == 1 and word[0].term is term and gauge != "tr"
             for part in self._products(word, need):
                 if not (is_itself and part.gauges == (gauge,)):
@@ -189,19 +187,11 @@ class Splitter:
         for prices in self._prices([labels[k][0] for k in live]) if tableau.is_solvable else ():
             weights = {labels[live[j]][:2]: c for j, c in tableau.cheapest(prices).items()}
             key = frozenset(
-                (
-                    atoms,
-                    abs(c),
-                    part
-                    if isinstance(part, Theorem)
-                    else tuple(sorted(map(id, (M for _, M in part.sizes))))
-                    + tuple(sorted(part.gauges)),
-                )
-                for (part, atoms), c in weights.items()
+                (atoms, abs(c), x.key if isinstance(x, Product) else x)
+                for (x, atoms), c in weights.items()
             )
-            if key not in seen and all(
-                c > 0 for (x, _), c in weights.items() if isinstance(x, Theorem)
-            ):
+            is_signed = all(c > 0 for (x, _), c in weights.items() if isinstance(x, Theorem))
+            if is_signed and key not in seen:
                 seen.add(key)
                 way: Way = {}
                 for (part, atoms), c in weights.items():
@@ -216,9 +206,7 @@ class Splitter:
             [part] if isinstance(part, Theorem) else part.sizes for part in parts
         ]
         usual: dict[Hashable, float] = {part: 0.05 for part in parts if isinstance(part, Theorem)}
-        for gauge, M in (
-            size for part in parts if isinstance(part, Product) for size in part.sizes
-        ):
+        for gauge, M in (size for x in parts if isinstance(x, Product) for size in x.sizes):
             usual[gauge, M] = 1.01 if gauge in self.sizes.get(M, ()) else UNMEASURED
         chance = random.Random(0)
         guesses = [{size: factor} for factor in (0.1, 8) for size in usual]
@@ -234,33 +222,27 @@ class Splitter:
 
     def _factors(self, part: Product, need: int) -> list[SizeBound]:
         """A bound on each factor, in gauges that add up to just what is needed."""
-        found = []
+        prover, found = self.prover, []
         levels = [GAUGES.index(gauge) for gauge in part.gauges]
         whole = levels.index(2) if need == 2 and 2 in levels else None
         for k, ((M, is_transposed), gauge) in enumerate(zip(*part, strict=True)):
             level = min(levels[k], 1, need) if whole is None else 2 * (k == whole)
             need -= level
-            bound = bounds.weakened(
-                self.prover, bounds.itself(self.prover, gauge, M), GAUGES[level]
-            )
-            found.append(
-                bounds.transposed(self.prover, bound) if is_transposed and level < 2 else bound
-            )
+            bound = bounds.weakened(prover, bounds.itself(prover, gauge, M), GAUGES[level])
+            found.append(bounds.transposed(prover, bound) if is_transposed and level < 2 else bound)
         return found
 
     def _bound(self, gauge: str, part: Product, multiplier: Poly, like: Node) -> SizeBound:
         prover = self.prover
-        scalar = prover.alphabet.poly_term(multiplier, 1, 1)
+        scalar = prover.alphabet.scalar(multiplier)
 
         def times(factors: Sequence[SizeBound], size: Node) -> SizeBound:
-            one = build.eye(size.rows)
-            whole = (
-                bounds.product(prover, factors)
-                if factors
-                else bounds.of_identity(prover, one)
-                if gauge != "fro"
-                else bounds.itself(prover, gauge, one)
-            )
+            if factors:
+                whole = bounds.product(prover, factors)
+            elif gauge == "fro":
+                whole = bounds.itself(prover, gauge, build.eye(size.rows))
+            else:
+                whole = bounds.of_identity(prover, build.eye(size.rows))
             if multiplier == {("", ""): 1}:
                 return whole
             if multiplier == {("", ""): -1}:
@@ -287,12 +269,9 @@ class Splitter:
         for way in self._ways(target, term.rows, self._parts(gauge, term)):
             with suppress(Stuck):
                 way = way or {Product((), ()): {}}
-                if term.rows == term.cols or any(
-                    part.word for part in way if isinstance(part, Product)
-                ):
-                    yield bounds.restated(
-                        prover, bounds.total(prover, self._total(gauge, way, term)), term
-                    )
+                if term.rows == term.cols or any(isinstance(x, Product) and x.word for x in way):
+                    whole = bounds.total(prover, self._total(gauge, way, term))
+                    yield bounds.restated(prover, whole, term)
 
     def traces(self, term: Node) -> Iterator[Theorem]:
         """Upper bounds on a scalar that is a sum of traces and bilinear forms."""
@@ -308,35 +287,23 @@ class Splitter:
         """Scalars c with term ⪰ c I, where what these facts leave over is small in norm."""
         prover, one = self.prover, build.eye(term.rows)
         target = prover.remainder(term)
-        signed = [(fact, prover.remainder(squares.matrix_of(fact))) for fact in facts]
-        parts = [*signed, *self._parts("norm", term, *map(squares.matrix_of, facts))]
+        signed = [(fact, prover.remainder(matrix_of(fact))) for fact in facts]
+        parts = [*signed, *self._parts("norm", term, *map(matrix_of, facts))]
         for way in self._ways(target, term.rows, parts, is_modulo_identity=True):
             with suppress(Stuck):
-                summands = [
-                    logic.weakened(self._weighted(x, c))
-                    for x, c in way.items()
-                    if isinstance(x, Theorem)
-                ]
-                if small := self._total("norm", way, term):
-                    _, Z, size, theorem = bounds.total(prover, small)
-                    summands.append(
-                        bounds.cite(prover, "symmetric_part_ge_of_norm_le", theorem, A=Z, a=size)
-                    )
-                whole = squares.total(
-                    summands or [logic.weakened(logic.identity_is_definite(term.rows))]
-                )
-                rest = prover.remainder(build.sub(term, squares.matrix_of(whole)))[0][0]
-                if not any(word for _, word in rest):
-                    level = prover.alphabet.poly_term(rest, 1, 1)
-                    yield (
-                        level,
-                        prover.convert(whole, build.at_most(build.scale(level, one), term), 0),
-                    )
+                whole = self._semidefinite(way, term)
+                rest = prover.remainder(build.sub(term, matrix_of(whole)))[0][0]
+                if c := prover.alphabet.level(rest):
+                    yield c, prover.convert(whole, build.at_most(build.scale(c, one), term), 0)
 
-    def _weighted(self, fact: Theorem, multiplier: Poly) -> Theorem:
-        if multiplier == {("", ""): 1}:
-            return fact
-        claim = build.psd(self.prover.alphabet.poly_term(multiplier, 1, 1))
-        if not (sign := self.prover.by_scalars(claim, 0)):
-            raise Stuck(claim)
-        return squares.scaled(fact, sign)
+    def _semidefinite(self, way: Way, like: Node) -> Theorem:
+        """The sum of the way's parts, with a multiple of I that outweighs its products."""
+        prover = self.prover
+        signs = ((x, c) for x, c in way.items() if isinstance(x, Theorem))
+        parts = [x if c == {("", ""): 1} else weighted(prover, x, c) for x, c in signs]
+        if small := self._total("norm", way, like):
+            _, Z, size, theorem = bounds.total(prover, small)
+            parts.append(cite(prover, "symmetric_part_ge_of_norm_le", theorem, A=Z, a=size))
+        return squares.total(
+            [*map(logic.weakened, parts or [logic.identity_is_definite(like.rows)])]
+        )

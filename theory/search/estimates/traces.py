@@ -10,7 +10,7 @@ from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
 from theory.search.citing import cite
 from theory.search.estimates.measures import semidefinite
-from theory.search.estimates.relations import are_equal, at_matrices
+from theory.search.estimates.relations import at_matrices
 from theory.search.matching import factors, summands, transposed
 from theory.search.reasoner import Reasoner
 from theory.search.tactics.squares import total
@@ -36,8 +36,22 @@ def _below(prover: Reasoner, weight: Node, W: Node) -> Theorem | None:
     """λmin(S) I ⪯ W, where W is S and something semidefinite."""
     (S,) = weight.args
     bound = cite(prover, "lambda_min_smul_one_le", None, S=S)
-    rest = None if are_equal(prover, S, W) else semidefinite(prover, build.sub(W, S))
-    return total([bound, rest]) if rest else bound if are_equal(prover, S, W) else None
+    if prover.alphabet.are_equal(S, W):
+        return bound
+    rest = semidefinite(prover, build.sub(W, S))
+    return rest and total([bound, rest])
+
+
+def _of_semidefinite(
+    prover: Reasoner, P: Node, least: Sequence[Node], depth: int
+) -> Iterator[Theorem]:
+    if P.op == "lyap" or any(prover.alphabet.are_equal(P, x.args[0]) for x in least):
+        yield at_matrices(prover, "lambda_min_le_trace_of_psd", P)
+    if is_opaque(P) and (build.lambda_min(P) not in least or build.norm(P) in prover.terms):
+        yield at_matrices(prover, "norm_le_trace", P)
+    if P.op == "dlyap" and len(P.args) == 2 and semidefinite(prover, P.args[1]):
+        yield at_matrices(prover, "trace_le_trace_dlyap", *P.args)
+        yield from lower_bounds(prover, P.args[1], least, depth + 1)
 
 
 def lower_bounds(
@@ -46,38 +60,18 @@ def lower_bounds(
     """Facts that bound tr M below by these least eigenvalues and by norms."""
     if depth > MAX_DEPTH:
         return
+    are_equal = prover.alphabet.are_equal
     for part in summands(M):
-        sign = semidefinite(prover, part) if depth else None
-        if sign:
+        if depth and (sign := semidefinite(prover, part)):
             yield cite(prover, "trace_nonneg", sign)
-        if sign and (part.op == "lyap" or any(are_equal(prover, part, x.args[0]) for x in least)):
-            yield at_matrices(prover, "lambda_min_le_trace_of_psd", part)
-        if (
-            sign
-            and is_opaque(part)
-            and (build.lambda_min(part) not in least or build.norm(part) in prover.terms)
-        ):
-            yield at_matrices(prover, "norm_le_trace", part)
-        if (
-            sign
-            and part.op == "dlyap"
-            and len(part.args) == 2
-            and semidefinite(prover, part.args[1])
-        ):
-            yield at_matrices(prover, "trace_le_trace_dlyap", *part.args)
-            yield from lower_bounds(prover, part.args[1], least, depth + 1)
-        if (
-            depth
-            and len(halves := factors(part)[1]) == 2
-            and are_equal(prover, halves[0], transposed(halves[1]))
-        ):
+            yield from _of_semidefinite(prover, part, least, depth)
+        halves = factors(part)[1]
+        if depth and len(halves) == 2 and are_equal(halves[0], transposed(halves[1])):
             X = min(halves, key=lambda x: x.weight)
             is_stated = build.fro(X) in prover.terms
             yield at_matrices(prover, "fro_sq" if is_stated else "norm_sq_le_trace", X)
         for W, U, equation in _pairs(prover, part):
-            weights = [
-                x for x in least for Y in {W, *summands(W)} if are_equal(prover, x.args[0], Y)
-            ]
+            weights = [x for x in least for Y in {W, *summands(W)} if are_equal(x.args[0], Y)]
             if weights and (other := semidefinite(prover, U)):
                 yield from [equation] if equation else []
                 for weight in weights:

@@ -12,6 +12,7 @@ from flint import fmpq
 from theory.kernel import build
 from theory.kernel.normal import Form, is_opaque
 from theory.kernel.syntax import SCALAR, Node, Shape
+from theory.search.algebra.alphabet import cells, monomials
 from theory.search.reasoner import Reasoner
 
 MAX_LENGTH = 5
@@ -31,9 +32,7 @@ Word = tuple[Factor, ...]
 
 
 def entries(form: Form) -> dict[Hashable, fmpq]:
-    return {
-        (i, j, *m): c for i, row in enumerate(form) for j, p in enumerate(row) for m, c in p.items()
-    }
+    return {(i, j, *m): c for i, j, poly in cells(form) for m, c in poly.items()}
 
 
 def direction(form: Form) -> Hashable:
@@ -41,10 +40,6 @@ def direction(form: Form) -> Hashable:
     vector = entries(form)
     first = vector[min(vector, key=str)] if vector else 1
     return frozenset((row, c / first) for row, c in vector.items())
-
-
-def _lengths(form: Form) -> list[int]:
-    return [len(word) for row in form for poly in row for _, word in poly]
 
 
 def as_written(
@@ -85,9 +80,9 @@ def as_written(
 
 def characters(prover: Reasoner, *forms: Form) -> set[str]:
     """The matrix letters in these normal forms. A letter and its transpose differ."""
-    atoms, found = prover.alphabet.atoms, set[str]()
-    for scalars, word in (m for form in forms for row in form for poly in row for m in poly):
-        traced = "".join(atoms[a][0] for a in scalars if len(atoms[a][0]) > (atoms[a][1] == 1))
+    found = set[str]()
+    for atoms, word in monomials(*forms):
+        traced = "".join(map(prover.alphabet.traced, atoms))
         found.update(word, traced, prover.alphabet.flipped(traced))
     return found
 
@@ -115,34 +110,27 @@ def short_words(
 
     def is_new(word: Word, form: Form) -> bool:
         """Whether no other product has this value with only some of the same factors."""
-        if min(_lengths(form), default=degree + 1) > degree:
+        if all(len(letters) > degree for _, letters in monomials(form)):
             return False
-        terms, key = (
-            Counter(M for M, _ in word),
-            (word[0].node.rows, word[-1].node.cols, direction(form)),
-        )
+        terms = Counter(M for M, _ in word)
+        key = word[0].node.rows, word[-1].node.cols, direction(form)
         if any(other <= terms for other in seen.setdefault(key, [])):
             return False
         seen[key].append(terms)
         return True
+
+    def ends(word: Word, last: Factor) -> bool:
+        return last.node.cols == (shape[1] if shape else word[0].node.rows)
 
     factors = [(x, form) for x in known if is_new((x,), form := prover.remainder(x.node))]
     level: list[tuple[Word, Form]] = [
         ((x,), form) for x, form in factors if shape is None or x.node.rows == shape[0]
     ]
     for length in range(MAX_LENGTH):
-        yield from (
-            (word, form)
-            for word, form in level
-            if word[-1].node.cols == (shape[1] if shape else word[0].node.rows)
-        )
+        yield from ((word, form) for word, form in level if ends(word, word[-1]))
         pairs = [(a, b) for a in level for b in factors if a[0][-1].node.cols == b[0].node.rows]
         if len(pairs) > count or length == MAX_LENGTH - 2:  # the last factor must end the word
-            pairs = [
-                (a, b)
-                for a, b in pairs
-                if b[0].node.cols == (shape[1] if shape else a[0][0].node.rows)
-            ]
+            pairs = [(a, b) for a, b in pairs if ends(a[0], b[0])]
         count -= len(pairs)
         if count < 0 or length == MAX_LENGTH - 1:
             return

@@ -56,28 +56,21 @@ class Move(NamedTuple):
     turn: int = 0  # varies the samples and margins; 0 is the cheapest
 
 
-def until(deadline: float, attempt: Attempt) -> Attempt:
-    """Run the attempt while there is time for another step as long as its longest yet."""
+def until(deadline: float, attempt: Attempt) -> Iterator[Instance | None]:
+    """Run the attempt while there is time for another step as long as its longest yet.
+
+    Yields None after each step, and at last the instance if there is one.
+    """
     longest = 0.0
     while (start := time.monotonic()) + longest < deadline:
         try:
             with np.errstate(all="ignore"):
                 next(attempt)
         except StopIteration as end:
-            return end.value
+            yield from filter(None, [end.value])
+            return
         longest = max(longest, time.monotonic() - start)
         yield None
-    return None
-
-
-def finished(attempt: Attempt, deadline: float) -> Instance | None:
-    """Run the attempt without pausing."""
-    steps = until(deadline, attempt)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value
 
 
 class Question:
@@ -139,28 +132,22 @@ class Question:
             yield None
 
     def _sample(self, reduction: ReducedFacts, sizes: Sizes, turn: int) -> Attempt:
-        sampler = Sampler(reduction, sizes, turn // 4)
+        sampler, rng = Sampler(reduction, sizes, turn // 4), self._rng
         batch = int(np.clip(STEP_WORK / work(reduction.facts, sizes), 4, 1024 if turn else 256))
         misses = 0
         large = max(sizes.values(), default=1) > LARGE
-        batches: Iterator[Points] = (
-            sampler.draw(self._rng, batch) for _ in range(3 if turn else 1)
-        )
+        batches: Iterator[Points]
         if turn % 2 and len(sampler.pools) > 2 and not large:
-            batches = islice(
-                sampler.walk(self._rng, batch, reduction.facts), 4 * len(sampler.pools)
-            )
+            batches = islice(sampler.walk(rng, batch, reduction.facts), 4 * len(sampler.pools))
+        else:
+            batches = (sampler.draw(rng, batch) for _ in range(3 if turn else 1))
         for points in batches:
             hits = self._promising(reduction, points)
             if large:  # floats often err here, and an exact check that shows it is dear
                 hits = hits[: self._large_checks > 0]
                 self._large_checks -= len(hits)
-            instances = (
-                completed(
-                    reduction, sizes, {x: rational(points.value(x)[k]) for x in sampler.pools}
-                )
-                for k in hits
-            )
+            values = ({x: rational(points.value(x)[k]) for x in sampler.pools} for k in hits)
+            instances = (completed(reduction, sizes, each) for each in values)
             if found := (yield from self._checked(instances)):
                 self._large_checks = MAX_LARGE_CHECKS
                 return found
@@ -183,9 +170,8 @@ class Question:
         return list(dict.fromkeys([*hits[:2], hits[len(hits) // 2]]))
 
     def _descend(self, reduction: ReducedFacts, sizes: Sizes, turn: int) -> Attempt:
-        landscape = Landscape(
-            reduction, sizes, self.random.choice(MARGINS) if turn > 3 else MARGINS[0]
-        )
+        margins = self.random.choice(MARGINS) if turn > 3 else MARGINS[0]
+        landscape = Landscape(reduction, sizes, margins)
         if not (many := _affordable_starts(landscape)):
             return None
         starts = landscape.vectors(Sampler(reduction, sizes, turn // 4).draw(self._rng, many))

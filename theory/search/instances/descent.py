@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from theory.anatomy import denied
 from theory.kernel.syntax import Node, count
-from theory.search.instances.facts import ReducedFacts, negated
+from theory.search.instances.facts import ReducedFacts
 from theory.search.instances.floats import Points, Sizes
 from theory.search.instances.operations import Array, Mask, norm
 
@@ -78,21 +79,18 @@ class Landscape:
         columns: list[Array] = [np.zeros((len(vectors), 1))]
         room = np.ones(len(vectors))
         for fact in self.reduction.facts:
-            denied = negated(fact)
-            for M, kept in self._failing(points, denied) if denied else self._met(points, fact):
+            failing = denied(fact)
+            for M, kept in self._failing(points, failing) if failing else self._met(points, fact):
                 columns.append(points.spread(M).reshape(len(vectors), -1))
                 room = np.minimum(room, kept)
         return np.nan_to_num(np.concatenate(columns, 1), nan=1e30).clip(-1e30, 1e30), room
 
     def _met(self, points: Points, relation: Node) -> Iterator[tuple[Array, Array]]:
         defect = points.defect(relation)
-        if defect is not None and (
-            relation.op == "equal" or relation.args[0] not in self.reduction.symmetric
-        ):
-            yield (
-                defect,
-                np.where(norm(defect) <= ACCURACY * (1 + points.magnitude(relation)), 1, -1),
-            )
+        is_symmetric = relation.op != "equal" and relation.args[0] in self.reduction.symmetric
+        if defect is not None and not is_symmetric:
+            is_met = norm(defect) <= ACCURACY * (1 + points.magnitude(relation))
+            yield defect, np.where(is_met, 1, -1)
         margin = self.margins.weak if relation.op == "psd" else self.margins.strict
         if relation.op in ("psd", "pd") and defect is not None:
             # The negative part as a matrix stays smooth where eigenvalues cross.

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import islice, product
 
+from theory.anatomy import denied, is_definedness, rational, subject
 from theory.kernel import build
 from theory.kernel.substitution import fresh
 from theory.kernel.syntax import (
@@ -39,24 +40,18 @@ def conditions(*roots: Node) -> list[Node]:
     return list(dict.fromkeys(filter(None, map(condition, partial_terms(*roots)))))
 
 
-def negated(formula: Node) -> Node | None:
-    """F, if the formula is "not F"."""
-    is_negation = formula.op == "implies" and formula.args[1].op == "false"
-    return formula.args[0] if is_negation else None
-
-
 def conjuncts(formulas: Iterable[Node]) -> list[Node]:
     """Formulas that say the same, with conjunctions opened and implicit hypotheses spelled out."""
 
     def opened(formula: Node) -> Iterator[Node]:
-        denied = negated(formula)
+        inner = denied(formula)
         if formula.op == "and":
             for part in formula.args:
                 yield from opened(part)
-        elif denied and denied.op == "implies":
-            yield from opened(denied.args[0])
-            if denied.args[1].op != "false":
-                yield from opened(build.negation(denied.args[1]))
+        elif inner and inner.op == "implies":
+            yield from opened(inner.args[0])
+            if not denied(inner):
+                yield from opened(build.negation(inner.args[1]))
         else:
             if formula.op in RELATIONS:
                 yield from conditions(formula)
@@ -126,14 +121,9 @@ def summands(term: Node, weight: Fraction = Fraction(1)) -> list[tuple[Fraction,
         return [part for arg in term.args for part in summands(arg, weight)]
     if term.op == "neg":
         return summands(term.args[0], -weight)
-    if term.op == "scale" and term.args[0].op == "number" and term.args[0].data[0]:
-        return summands(term.args[1], weight * Fraction(*term.args[0].data))
+    if term.op == "scale" and (factor := rational(term.args[0])):
+        return summands(term.args[1], weight * factor)
     return [] if term.op == "zeros" else [(weight, term)]
-
-
-def subject(relation: Node) -> Node:
-    """The one matrix that a relation is about; for an equation, the difference of its sides."""
-    return build.sub(*relation.args) if relation.op == "equal" else relation.args[0]
 
 
 @dataclass(frozen=True)
@@ -166,7 +156,7 @@ class ReducedFacts:
     @cached_property
     def equations(self) -> list[Node]:
         """Terms that must vanish."""
-        return [subject(f) for f in self.facts if f.op == "equal" and f.args[0] is not f.args[1]]
+        return [subject(f) for f in self.facts if f.op == "equal" and not is_definedness(f)]
 
     @cached_property
     def asymmetries(self) -> list[Node]:
@@ -242,9 +232,8 @@ def _solved(
     if fact.op == "equal":
         total = build.zeros(M.rows, M.cols)
     else:
-        total = images[M] = fresh(
-            build.matrix(f"slack{len(facts)}", M.rows, M.cols), *facts, *wanted
-        )
+        slack = build.matrix(f"slack{len(facts)}", M.rows, M.cols)
+        total = images[M] = fresh(slack, *facts, *wanted)
     rest = [build.scale(build.number(-w), other) for w, other in others]
     solution = build.scale(build.number(1 / weight), build.add(total, *rest))
     return {**images, x: solution if term is x else build.transpose(solution)}

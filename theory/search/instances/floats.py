@@ -13,13 +13,14 @@ from functools import lru_cache, reduce
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from theory.anatomy import subject
 from theory.kernel import build
 from theory.kernel.exact import Instance
 from theory.kernel.matrices import Undefined
 from theory.kernel.syntax import RELATIONS, VARIABLES, KernelError, Node, partial_terms, subterms
 from theory.kernel.syntax import count as length
 from theory.search.instances import operations
-from theory.search.instances.facts import SYMMETRIC, conditions, subject, summands
+from theory.search.instances.facts import SYMMETRIC, conditions, summands
 from theory.search.instances.operations import (
     HUGE,
     PARTIAL_VALUES,

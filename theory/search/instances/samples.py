@@ -50,10 +50,8 @@ def _kinds(rng: Generator, count: int, rows: int, cols: int, fractions: int) -> 
     if n <= 4:  # a rotation; larger ones have denominators that floats cannot carry
         yield np.linalg.solve(one + skew / 2, one - skew / 2)
     factor = next(supply) * next(switches)
-    gram, definite = (
-        factor @ factor.mT,
-        third @ third.mT + one * rng.choice([1, 1 / 4], (count, 1, 1)),
-    )
+    gram = factor @ factor.mT
+    definite = third @ third.mT + one * rng.choice([1, 1 / 4], (count, 1, 1))
     diagonal = one * (1 + np.abs(next(supply)))
     yield from (upper, skew, np.triu(third) + np.triu(third, 1).mT, skew + one * dense[:, :1, :1])
     yield from (gram, sparse @ sparse.mT, definite, diagonal, one + gram, -gram, -definite)
@@ -101,9 +99,8 @@ class Sampler:
                 rng = default_rng(seed)
                 scales = rng.choice(reduction.constants, (len(pool), 1, 1))
                 powers = rng.choice([0, 0, 1, 1, -1, 0.5, -0.5], scales.shape)
-                pool = pool * np.where(
-                    abs(powers) == 0.5, 2 ** np.rint(np.log2(scales) * powers), scales**powers
-                )
+                roots = 2 ** np.rint(np.log2(scales) * powers)
+                pool = pool * np.where(abs(powers) == 0.5, roots, scales**powers)
             if x in reduction.symmetric:
                 pool = pool[(np.abs(pool - pool.mT) < 1e-12).all((1, 2))]
             fitting = Points(sizes, {x: pool}, len(pool)).all_hold(facts)
@@ -135,9 +132,8 @@ class Sampler:
         # between variables, and some favour the first of each pool: 0, I and −I.
         draws = rng.random((len(self.pools), count))
         share, favour = slice(0, count // 8), slice(count // 8, count // 4)
-        draws[:, share] = np.where(
-            rng.random(draws[:, share].shape) < 0.7, draws[:1, share], draws[:, share]
-        )
+        is_shared = rng.random(draws[:, share].shape) < 0.7
+        draws[:, share] = np.where(is_shared, draws[:1, share], draws[:, share])
         draws[:, favour] *= np.where(rng.random(draws[:, favour].shape) < 0.5, 0.005, 1)
         return draws
 

@@ -13,7 +13,7 @@ from flint import fmpq, fmpq_mat
 from theory.kernel.exact import Instance
 from theory.kernel.matrices import identity
 from theory.kernel.syntax import Node, Size, factors
-from theory.search.instances.attempts import Attempt, Move, Question, finished
+from theory.search.instances.attempts import Attempt, Move, Question, until
 from theory.search.instances.facts import ReducedFacts
 from theory.search.instances.floats import Sizes, work
 from theory.search.instances.rounding import (
@@ -26,6 +26,7 @@ from theory.search.instances.rounding import (
     repaired,
     ugliness,
 )
+from theory.search.logic import first_of
 
 MAX_TRIES = 1500
 REPAIR_COST = 12  # in tries
@@ -61,7 +62,7 @@ def shrunk(question: Question, found: Instance, deadline: float) -> Instance:
     for attempt in second_opinions():
         if not is_ugly(best):
             break
-        if found_again := finished(attempt, deadline):
+        if found_again := first_of(until(deadline, attempt)):
             rival = _simplified(found_again, question.formulas, reduction, deadline)
             best = min(best, rival, key=ugliness)
     return best
@@ -88,7 +89,7 @@ def _smaller(
         if len(moves) > 3:
             yield from (question.attempt_near(starts, 0, 0.1) for starts in cuts.values())
 
-    return next(filter(None, (finished(attempt, deadline) for attempt in attempts())), None)
+    return first_of(found for attempt in attempts() for found in until(deadline, attempt))
 
 
 def _deletions(instance: Instance, dimension: str) -> Iterator[Instance]:
@@ -187,7 +188,6 @@ def _simplified(
                 if tries > MAX_TRIES or time.monotonic() > deadline:
                     return best
                 M = best.values[x]
-                any(
-                    accepts({x: N}) for y in _simpler_numbers(M[i, j]) for N in _changed(M, i, j, y)
-                )
+                options = (N for y in _simpler_numbers(M[i, j]) for N in _changed(M, i, j, y))
+                any(accepts({x: N}) for N in options)
     return best

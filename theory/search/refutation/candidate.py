@@ -6,10 +6,11 @@ from collections.abc import Mapping
 
 from flint import fmpq_mat
 
+from theory.anatomy import body_at, occurrences
 from theory.kernel import build
 from theory.kernel.exact import Instance
 from theory.kernel.substitution import resize, substitute
-from theory.kernel.syntax import VARIABLES, Node, free_variables, subterms
+from theory.kernel.syntax import VARIABLES, Node, free_variables
 from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.clock import Clock
@@ -32,19 +33,17 @@ class Candidate:
         value = self.instance.values.get(x, fmpq_mat(*steps.sides(x)))
         return self.scenario.naturals.get(x) or steps.literal(value, x)
 
-    def closed(self, node: Node) -> Node:
-        return substitute(node, {x: self.image(x) for x in free_variables(node)})
+    def closed(self, node: Node, *kept: Node) -> Node:
+        return substitute(node, {x: self.image(x) for x in free_variables(node) - {*kept}})
 
     def witness(self, formulas: list[Node], sizes: Mapping[str, int], clock: Clock) -> Witness:
         """The formulas are the scenario's own, with their names and symbolic dimensions."""
         scenario, statement = self.scenario, existence(formulas, ones(sizes))
+        old = scenario.tails
         rules = {
-            x: rule._replace(value=self._numeric(rule.value, rule.variable))
-            for x, rule in scenario.tails.rules.items()
+            x: r._replace(value=self.closed(r.value, r.variable)) for x, r in old.rules.items()
         }
-        tails = Tails(
-            rules, scenario.tails.start, lambda x, i: self.closed(scenario.tails.free(x, i))
-        )
+        tails = Tails(rules, old.start, lambda x, i: self.closed(old.free(x, i)))
         self.sequences = Sequences(tails, scenario.taken, clock)
         own = [resize(x, ones(sizes)) for x in variables(*formulas)]
         everything = [*own, *scenario.chosen.values()]
@@ -57,26 +56,18 @@ class Candidate:
             theorem = Theorem("conjunct", (Theorem("conjoin", (theorem, *listed)),), data=(0,))
         claims = [statement]
         for x in own[:-1]:
-            claims.append(substitute(claims[-1].args[1], {claims[-1].args[0]: self.image(x)}))
+            claims.append(body_at(claims[-1], self.image(x)))
         for claim, x in reversed([*zip(claims, own, strict=False)]):
             theorem = Theorem("exhibit", (theorem,), (claim, self.image(x)))
         theorem = logic.restated(self.sequences.chosen(theorem), statement)
 
-        named = {x: resize(x, ones(sizes)) for x in subterms(*formulas) if x.op in VARIABLES}
-        values = {
-            x: Instance({}, {}).value(self.image(y))
-            for x, y in named.items()
-            if y in everything and y not in terms
-        }
-        lists = {
-            x: [Instance({}, {}).value(fact.conclusion.args[1]) for fact in terms[y]]
-            for x, y in named.items()
-            if y in terms
-        }
+        value, values, lists = Instance({}, {}).value, {}, {}
+        for x in occurrences(VARIABLES, *formulas):
+            if (y := resize(x, ones(sizes))) in terms:
+                lists[x] = [value(fact.conclusion.args[1]) for fact in terms[y]]
+            elif y in everything:
+                values[x] = value(self.image(y))
         return Witness(sizes, values, lists, theorem)
-
-    def _numeric(self, term: Node, index: Node) -> Node:
-        return substitute(term, {x: self.image(x) for x in free_variables(term) - {index}})
 
     def _seems(self, formula: Node, truth: bool) -> bool:
         return bool(steps.computed(self.closed(self.scenario.screen(formula, truth))))

@@ -106,19 +106,16 @@ def _searches(formulas: list[Node], deadline: float) -> Iterator[Search]:
         probes = [Scenario(_entrywise(whole, dict.fromkeys(dims, 1)), (1,), x) for x in _RELATIONS]
     except KernelError:
         return
-    styles = {
-        frozenset(x.tails.rules.values()): r
-        for x, r in zip(probes[::-1], _RELATIONS[::-1], strict=True)
-    }
+    rules = (frozenset(probe.tails.rules.values()) for probe in probes[::-1])
+    styles = dict(zip(rules, _RELATIONS[::-1], strict=True))
     allowance = _Allowance(deadline)
     options = (
         _patterns(len(dims), (1, 2, 3, 4), 2),
         _patterns(len(probes[0].naturals), _INDICES, 4),
         sorted(styles.values(), key=_RELATIONS.index),
     )
-    for i, j, k in sorted(
-        product(*(range(len(x)) for x in options)), key=lambda ranks: sum(ranks) + ranks[2]
-    ):
+    ranks = product(*(range(len(x)) for x in options))
+    for i, j, k in sorted(ranks, key=lambda rank: sum(rank) + rank[2]):
         sizes = dict(zip(dims, options[0][i], strict=True))
         yield _search(formulas, sizes, options[1][j] or (1,), options[2][k], allowance)
 

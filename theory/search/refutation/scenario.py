@@ -6,22 +6,21 @@ at a few of them, so an instance of the screen is only a candidate until it is p
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count, cycle, product
 from math import gcd
 
 from flint import fmpq, fmpq_mat
 
+from theory.anatomy import body_at, denied
 from theory.kernel import build
 from theory.kernel.substitution import fresh, substitute
 from theory.kernel.syntax import Node, subterms
 from theory.search.context import Stuck
-from theory.search.instances.facts import negated
 from theory.search.refutation import steps
 from theory.search.refutation.tails import Tails, offset, recurrences
 
-Values = Mapping[Node, fmpq_mat]
 TRUE = build.conjunction()
 
 MAX_INDEX = 40  # of a term that a claim names outright
@@ -30,6 +29,10 @@ _LOOK_AHEAD = 4  # terms of the tails at which a hypothesis is screened
 
 def is_universal(formula: Node, truth: bool) -> bool:
     return formula.op == ("forall" if truth else "exists")
+
+
+def _is_over_terms(quantifier: Node) -> bool:
+    return quantifier.args[0].op == "natural" and steps.has_sequence(quantifier)
 
 
 def _first_trials(variables: Sequence[Node]) -> Iterator[dict[Node, Node]]:
@@ -102,8 +105,8 @@ class Scenario:
         elif formula.op == "implies" and not truth:
             yield from self._musts(formula.args[1], False)
             yield from self._musts(formula.args[0], True)
-        elif denied := negated(formula):
-            yield from self._musts(denied, False)
+        elif inner := denied(formula):
+            yield from self._musts(inner, False)
         elif formula.op in steps.QUANTIFIERS and not is_universal(formula, truth):
             yield from self._musts(self.opened(formula), truth)
         elif formula.op == "forall":
@@ -114,8 +117,8 @@ class Scenario:
         if not steps.has_quantifier(formula):
             plain = self._unrolled(substitute(formula, self.naturals))
             return plain if truth else build.negation(plain)
-        if denied := negated(formula):
-            return self.screen(denied, not truth, is_inner)
+        if inner := denied(formula):
+            return self.screen(inner, not truth, is_inner)
         if is_universal(formula, truth):
             return build.conjunction(*dict.fromkeys(self._tried(formula, truth)))
         if formula.op in steps.QUANTIFIERS:
@@ -123,20 +126,16 @@ class Scenario:
                 return TRUE
             return self.screen(self.opened(formula), truth, is_inner)
         signs = [truth] * len(formula.args) if formula.op == "and" else [not truth, truth]
-        parts = [
-            self.screen(x, sign, is_inner) for x, sign in zip(formula.args, signs, strict=True)
-        ]
-        return (
-            build.conjunction(*parts)
-            if (formula.op == "and") == truth
-            else reduce(build.either, parts)
-        )
+        pairs = zip(formula.args, signs, strict=True)
+        parts = [self.screen(x, sign, is_inner) for x, sign in pairs]
+        needs_all = (formula.op == "and") == truth
+        return build.conjunction(*parts) if needs_all else reduce(build.either, parts)
 
     def _tried(self, formula: Node, truth: bool) -> Iterator[Node]:
         k, body = formula.args
         if k.op == "sequence":
             raise Stuck(formula)
-        if k.op == "natural" and steps.has_sequence(body):
+        if _is_over_terms(formula):
             is_rule = self.tails.rules and body.op == "equal" and not body.partial
             for index in range(self.tails.start + (1 if is_rule else _LOOK_AHEAD)):
                 instance = substitute(body, {k: build.number(index)})
@@ -144,11 +143,9 @@ class Scenario:
                     yield self.screen(part, truth, True)
             return
         variables, body = list[Node](), formula
-        while is_universal(body, truth) and not (
-            body.args[0].op == "natural" and steps.has_sequence(body)
-        ):
+        while is_universal(body, truth) and not _is_over_terms(body):
             variables.append(fresh(body.args[0], self.formula, *self.chosen.values(), *variables))
-            body = substitute(body.args[1], {body.args[0]: variables[-1]})
+            body = body_at(body, variables[-1])
         if (formula, truth) not in self.trials:
             self.trials[formula, truth] = [*_first_trials(variables)]
             if not steps.has_quantifier(body):

@@ -7,18 +7,21 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import count
 
+from theory.anatomy import denied
 from theory.kernel import build, definitions
 from theory.kernel.definitions import one, zero
 from theory.kernel.substitution import substitute
 from theory.kernel.syntax import KernelError, Node, subterms
 from theory.kernel.theorem import Theorem
+from theory.rewriting import replaced
 from theory.search import logic
 from theory.search.clock import Clock
 from theory.search.context import Stuck
-from theory.search.instances.facts import negated, replaced
+from theory.search.logic import flipped
 from theory.search.refutation import steps
 from theory.search.refutation.settling import settled
 from theory.search.refutation.tails import Tails, offset, offsets
+from theory.search.sequences.unfolding import indexed_as
 
 
 class Sequences:
@@ -51,8 +54,7 @@ class Sequences:
         images = {X: first, build.function("f", (X.rows, X.cols), self.time, last): following}
         existence = logic.instantiate(logic.law("recursion"), images)
         self._choices.append((existence, x))
-        bound, body = existence.conclusion.args
-        return logic.conjuncts(logic.assume(substitute(body, {bound: x})))
+        return logic.conjuncts(logic.example(existence, x))
 
     def make(self, x: Node) -> None:
         """The tail, with one free term after another put in front of it."""
@@ -73,12 +75,10 @@ class Sequences:
         self.clock.spend(100)
         if not steps.has_sequence(goal):
             return settled(goal, self.clock)
-        denied = negated(goal)
         if goal.op == "and":
             return Theorem("conjoin", [*map(self.proof, goal.args)])
-        if denied and denied.op == "exists":
-            x, body = denied.args
-            return steps.no_example(self.proof(build.forall(x, build.negation(body))), denied)
+        if (some := denied(goal)) and some.op == "exists":
+            return steps.no_example(some, self.proof)
         if goal.op == "forall" and goal.args[0].op == "natural" and self.time not in goal.free:
             return self._for_all_indices(goal)
         if goal.op == "implies" and not steps.has_sequence(goal.args[0]):
@@ -121,7 +121,7 @@ class Sequences:
             else:
                 found = self._term(node.args[0], *position)
             if found:
-                return _reindexed(found, node)
+                return indexed_as(found, node)
         return None
 
     def _term(self, x: Node, origin: Node | None, j: int) -> Theorem | None:
@@ -221,12 +221,11 @@ class Sequences:
         base = self.proof(at(zero, build.element(self.windows, zero)))
         following = self.tails.advanced(self.time, self.state)
         kept = build.conjunction(build.defined(following), at(later, following))
-        both = logic.modus_ponens(
-            self._at_present(build.implies(invariant, kept)), logic.assume(present)
-        )
+        keeps = self._at_present(build.implies(invariant, kept))
+        both = logic.modus_ponens(keeps, logic.assume(present))
         defined, holds = (Theorem("conjunct", (both,), data=(k,)) for k in (0, 1))
         equation = logic.modus_ponens(steps.specialised(self._step, self.time), defined)
-        step = logic.rewrite(steps.flipped(equation), holds, lambda hole: at(later, hole))
+        step = logic.rewrite(flipped(equation), holds, lambda hole: at(later, hole))
         step = logic.generalise(logic.discharge(step, present), self.time)
         always = logic.induction(build.forall(self.time, present), base, step)
         return steps.specialised(always, self.time)
@@ -236,14 +235,3 @@ def _index(origin: Node | None, j: int) -> Node:
     if origin is None:
         return build.number(j)
     return build.add(origin, build.number(j)) if j else origin
-
-
-def _reindexed(equation: Theorem, node: Node) -> Theorem:
-    """The equation for a term or a sum, with its index written as in this node."""
-    known, value = equation.conclusion.args
-    same_index = steps.identity(known.args[-1], node.args[-1])
-    return logic.rewrite(
-        same_index,
-        equation,
-        lambda hole: build.equal(Node(node.op, (*node.args[:-1], hole)), value),
-    )

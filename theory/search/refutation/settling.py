@@ -9,18 +9,22 @@ from itertools import combinations
 
 from flint import fmpq_mat
 
-from theory.kernel import build, definitions
+from theory.anatomy import denied
+from theory.kernel import build
 from theory.kernel.normal import UNIT, Normaliser
 from theory.kernel.substitution import fresh
 from theory.kernel.syntax import ONE, RELATIONS, SCALAR, Node, subterms
 from theory.kernel.theorem import Theorem
+from theory.rewriting import replaced
 from theory.search import logic
+from theory.search.algebra.alphabet import selector
 from theory.search.clock import Clock
 from theory.search.context import Stuck
 from theory.search.counterexample_theorem import variables
-from theory.search.instances.facts import negated, replaced
+from theory.search.logic import at, matrix_of
 from theory.search.prover import Prover
 from theory.search.refutation import steps
+from theory.search.sequences.unfolding import naturals_nonneg
 
 ROUNDS = 5  # of the prover, on one goal
 
@@ -32,10 +36,8 @@ def settled(goal: Node, clock: Clock) -> Theorem:
         if theorem := steps.computed(goal):
             return theorem
         raise Stuck(goal)
-    denied = negated(goal)
-    if denied and denied.op == "exists":
-        x, body = denied.args
-        return steps.no_example(settled(build.forall(x, build.negation(body)), clock), denied)
+    if (some := denied(goal)) and some.op == "exists":
+        return steps.no_example(some, lambda never: settled(never, clock))
     if goal.op == "forall" and goal.args[0].op != "natural":
         x, body = goal.args
         return logic.generalise(logic.restated(settled(body, clock), body), x)
@@ -61,11 +63,7 @@ def _of_all_powers(goal: Node, clock: Clock) -> Theorem:
     letters = {
         x: fresh(build.matrix(f"power{j}", x.rows, x.cols), goal) for j, x in enumerate(powers)
     }
-    A = definitions.A
-    laws = [
-        logic.instantiate(logic.law("power_successor"), {A: x.args[0], definitions.k: k})
-        for x in powers
-    ]
+    laws = [at(logic.law("power_successor"), A=x.args[0], k=k) for x in powers]
 
     def unused_law(formula: Node) -> Theorem | None:
         return next((law for law in laws if law.conclusion.args[0] in subterms(formula)), None)
@@ -111,14 +109,9 @@ def _from_facts(goal: Node, facts: Sequence[Theorem], clock: Clock) -> Theorem:
         return logic.discharge(_from_facts(conclusion, more, clock), premise)
     if goal.op == "and":
         return Theorem("conjoin", [_from_facts(part, facts, clock) for part in goal.args])
-    naturals = [x for x in variables(goal, *(f.conclusion for f in facts)) if x.op == "natural"]
-    signs = [
-        logic.instantiate(logic.law("natural_nonneg"), {build.natural("k"): k}) for k in naturals
-    ]
+    signs = naturals_nonneg(goal, *(fact.conclusion for fact in facts))
     forms = [x for fact in facts for x in _quadratic_forms(fact)] if goal is build.FALSE else []
-    scalar = [
-        x for x in facts if x.conclusion.op in RELATIONS and x.conclusion.args[0].shape == SCALAR
-    ]
+    scalar = [x for x in facts if x.conclusion.op in RELATIONS and matrix_of(x).shape == SCALAR]
     if forms and (absurd := Prover([*scalar, *signs, *forms], clock).prove(goal, 1)):
         return absurd
     prover = Prover([*facts, *signs, *forms], clock)
@@ -134,14 +127,12 @@ def _quadratic_forms(fact: Theorem) -> Iterator[Theorem]:
         return
     if not steps.is_entrywise(M):
         return
-    sizes = [(1,)] * len(M.rows)
-    units = [build.transpose(steps.selector(sizes, k)) for k in range(len(sizes))]
+    units = [selector(M.rows, k) for k in range(len(M.rows))]
     pairs = [(u, w) for u, v in combinations(units, 2) for w in (v, build.neg(v))]
-    P, X, Y = definitions.P, definitions.X, definitions.Y
     for unit, vector in [*((u, u) for u in units), *((u, build.add(u, w)) for u, w in pairs)]:
-        images = {P: M, X: vector, Y: build.transpose(unit)}
-        law = logic.instantiate(logic.law(f"{fact.conclusion.op}_congruence"), images, [fact])
-        is_onto = steps.identity(build.mul(images[Y], vector), build.eye(ONE))
+        Y = build.transpose(unit)
+        law = at(logic.law(f"{fact.conclusion.op}_congruence"), [fact], P=M, X=vector, Y=Y)
+        is_onto = steps.identity(build.mul(Y, vector), build.eye(ONE))
         yield logic.modus_ponens(law, fact, *[is_onto] * (fact.conclusion.op == "pd"))
     for u in units:
         if not Normaliser().form(build.mul(build.transpose(u), M, u))[0][0]:
@@ -149,5 +140,5 @@ def _quadratic_forms(fact: Theorem) -> Iterator[Theorem]:
                 beside, other = (build.mul(build.transpose(w), M, v) for w in (u, v))
                 weight = build.add(other, build.number(1))
                 vector = build.sub(build.scale(weight, u), build.scale(beside, v))
-                law = logic.instantiate(logic.law("psd_congruence"), {P: M, X: vector}, [fact])
+                law = at(logic.law("psd_congruence"), [fact], P=M, X=vector)
                 yield logic.modus_ponens(law, logic.weakened(fact))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 
 from flint import fmpq_mat
 
@@ -12,8 +13,10 @@ from theory.kernel.matrices import Undefined, is_exact
 from theory.kernel.substitution import fresh, substitute
 from theory.kernel.syntax import SCALAR, KernelError, Node, Size, count, free_variables, subterms
 from theory.kernel.theorem import Theorem
+from theory.rewriting import replaced
 from theory.search import logic
-from theory.search.instances.facts import replaced
+from theory.search.algebra.alphabet import entry
+from theory.search.logic import flipped, gap_of
 
 QUANTIFIERS = ("forall", "exists")
 
@@ -67,22 +70,15 @@ def computed(formula: Node) -> Theorem | None:
         return None
 
 
-def by_algebra(left: Node, right: Node, *equations: Theorem, sign: int = 1) -> Theorem:
-    """left = right, where their difference is `sign` times the sum of the equations' own."""
-    differences = [build.sub(*x.conclusion.args) for x in equations] * abs(sign)
-    total = build.add(build.zeros(left.rows, left.cols), *differences)
-    combination = build.neg(total) if sign < 0 else total
-    return Theorem("algebra", equations, (build.equal(left, right), combination))
+def by_algebra(left: Node, right: Node, *equations: Theorem) -> Theorem:
+    """left = right, where their difference is the sum of the equations' own."""
+    total = build.add(build.zeros(left.rows, left.cols), *map(gap_of, equations))
+    return Theorem("algebra", equations, (build.equal(left, right), total))
 
 
 def identity(left: Node, right: Node, *vouchers: Theorem) -> Theorem:
     goal, nothing = build.equal(left, right), build.zeros(left.rows, left.cols)
     return Theorem("algebra", vouchers, (goal, nothing))
-
-
-def flipped(equation: Theorem) -> Theorem:
-    left, right = equation.conclusion.args
-    return by_algebra(right, left, equation, sign=-1)
 
 
 def _template(formula: Node, part: Node) -> Callable[[Node], Node]:
@@ -115,23 +111,19 @@ def vacuously(denial: Theorem, implication: Node) -> Theorem:
     return logic.discharge(logic.by_contradiction(absurd, conclusion), premise)
 
 
-def no_example(never: Theorem, existence: Node) -> Theorem:
-    """Not ∃x. φ, from ∀x. not φ."""
-    x, body = existence.args
-    chosen = fresh(x, existence, *never.hypotheses)
-    example = logic.assume(substitute(body, {x: chosen}))
-    absurd = logic.modus_ponens(specialised(never, chosen), example)
-    return logic.discharge(
-        Theorem("choose", (logic.assume(existence), absurd), (chosen,)), existence
-    )
+def no_example(existence: Node, prove: Callable[[Node], Theorem]) -> Theorem:
+    """Not ∃x. φ, from a proof of ∀x. not φ."""
+    never = prove(build.forall(existence.args[0], build.negation(existence.args[1])))
+    chosen = fresh(existence.args[0], existence, *never.hypotheses)
+    some = logic.assume(existence)
+    absurd = logic.modus_ponens(specialised(never, chosen), logic.example(some, chosen))
+    return logic.discharge(Theorem("choose", (some, absurd), (chosen,)), existence)
 
 
 def selector(sizes: Sequence[Size], k: int) -> Node:
     """The row of blocks that picks band k."""
-    own = sizes[k]
-    return build.block(
-        [[build.eye(own) if j == k else build.zeros(own, size) for j, size in enumerate(sizes)]]
-    )
+    row = [build.zeros(sizes[k], size) for size in sizes]
+    return build.block([[*row[:k], build.eye(sizes[k]), *row[k + 1 :]]])
 
 
 def entrywise(goal: Node, matrices: Iterable[Node], prove: Callable[[Node], Theorem]) -> Theorem:
@@ -139,17 +131,11 @@ def entrywise(goal: Node, matrices: Iterable[Node], prove: Callable[[Node], Theo
     X = next((x for x in matrices if x.shape != SCALAR and is_entrywise(x)), None)
     if X is None:
         return prove(goal)
-    rows, cols = ([(1,)] * len(side) for side in (X.rows, X.cols))
-    entries, grid = {}, []
-    for i in range(len(rows)):
-        grid.append(
-            [fresh(build.scalar(f"{X}_{i}_{j}".replace("'", "_")), goal) for j in range(len(cols))]
-        )
-        for j, entry in enumerate(grid[-1]):
-            entries[entry] = build.mul(selector(rows, i), X, build.transpose(selector(cols, j)))
+    name, rows, cols = str(X).replace("'", "_"), range(len(X.rows)), range(len(X.cols))
+    grid = [[fresh(build.scalar(f"{name}_{i}_{j}"), goal) for j in cols] for i in rows]
+    entries = {grid[i][j]: entry(X, i, j) for i, j in product(rows, cols)}
     written = build.block(grid)
     general = entrywise(substitute(goal, {X: written}), (x for x in matrices if x is not X), prove)
     equation = identity(substitute(written, entries), X)
-    return logic.rewrite(
-        equation, logic.instantiate(general, entries), lambda hole: substitute(goal, {X: hole})
-    )
+    instance = logic.instantiate(general, entries)
+    return logic.rewrite(equation, instance, lambda hole: substitute(goal, {X: hole}))

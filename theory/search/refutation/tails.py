@@ -10,12 +10,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from theory.anatomy import operands, subject
 from theory.kernel import build
 from theory.kernel.normal import UNIT, Normaliser
 from theory.kernel.substitution import substitute
 from theory.kernel.syntax import Node, subterms
+from theory.rewriting import replaced
+from theory.search.algebra.alphabet import diagonal
 from theory.search.context import Stuck
-from theory.search.instances.facts import replaced, subject, summands
+from theory.search.instances.facts import summands
 from theory.search.refutation import steps
 
 Slot = tuple[Node, int]  # a sequence, and how far into its tail
@@ -78,7 +81,7 @@ def recurrences(hypotheses: Iterable[Node], relations: Sequence[str]) -> dict[No
         [*_readings(formula.args[0], part, relations)]
         for formula in hypotheses
         if formula.op == "forall" and formula.args[0].op == "natural"
-        for part in (formula.args[1].args if formula.args[1].op == "and" else formula.args[1:])
+        for part in operands(formula.args[1], "and")
     ]
     for readings in sorted(filter(None, options), key=lambda readings: -readings[0].order):
         if rule := next((x for x in readings if x.sequence not in found), None):
@@ -134,23 +137,15 @@ class Tails:
 
     def packed(self, window: Mapping[Slot, Node]) -> Node:
         """A window as one block diagonal matrix."""
-        parts = [window[slot] for slot in self.slots]
-        grid = [
-            [a if i == j else build.zeros(a.rows, b.cols) for j, b in enumerate(parts)]
-            for i, a in enumerate(parts)
-        ]
-        return build.block(grid) if parts[1:] else parts[0]
+        return diagonal([window[slot] for slot in self.slots])
 
     def unpacked(self, matrix: Node) -> dict[Slot, Node]:
         if len(self.slots) == 1:
             return {self.slots[0]: matrix}
         rows, cols = [x.rows for x, _ in self.slots], [x.cols for x, _ in self.slots]
-        return {
-            slot: build.mul(
-                steps.selector(rows, k), matrix, build.transpose(steps.selector(cols, k))
-            )
-            for k, slot in enumerate(self.slots)
-        }
+        left = [steps.selector(rows, k) for k in range(len(rows))]
+        right = [build.transpose(steps.selector(cols, k)) for k in range(len(cols))]
+        return {slot: build.mul(left[k], matrix, right[k]) for k, slot in enumerate(self.slots)}
 
     def advanced(self, time: Node, matrix: Node) -> Node:
         """The packed window one step later."""

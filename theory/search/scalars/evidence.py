@@ -14,7 +14,7 @@ from theory.kernel.syntax import ONE, Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.context import Context
-from theory.search.logic import apply, assume, law, weakened
+from theory.search.logic import apply, assume, law, matrix_of, weakened
 from theory.search.scalars.polynomials import Polynomial, variables
 from theory.search.tactics import squares
 
@@ -45,25 +45,14 @@ def _relation(strict: bool, term: Node) -> Node:
     return build.pd(term) if strict else build.psd(term)
 
 
-def _false(context: Context, positive_zero: Theorem) -> Theorem:
-    never = logic.instantiate(law("not_pd_zero"), {}, sizes={"n": ONE})
-    zero = context.convert(positive_zero, build.pd(build.zeros(ONE, ONE)))
-    return logic.modus_ponens(never, zero)
-
-
 @cache
 def positive_factor_cancels(strict: bool) -> Theorem:
     """For t > 0, s has the sign of t s."""
     s, t, context = build.scalar("s"), build.scalar("t"), Context()
-    given = build.pd(t), _relation(strict, build.scale(t, s))
-    case = build.pd(s if strict else build.neg(s))
-    opposite = apply(law("total_order"), assume(build.negation(case))) if strict else assume(case)
-    both = [assume(given[1]), squares.scaled(opposite, assume(given[0]))]
-    false = _false(context, squares.total(both if strict else both[::-1]))
-    if strict:
-        return logic.discharge(logic.by_contradiction(false, case), *given)
-    weak = apply(law("total_order"), logic.discharge(false, case))
-    return logic.discharge(context.convert(weak, build.psd(s)), *given)
+    given, goal = (build.pd(t), _relation(strict, build.scale(t, s))), _relation(strict, s)
+    both = [assume(given[1]), squares.scaled(context.opposite(goal), assume(given[0]))]
+    false = context.absurd(squares.total(both if strict else both[::-1]))
+    return logic.discharge(context.by_opposite(false, goal), *given)
 
 
 class Evidence:
@@ -84,7 +73,7 @@ class Evidence:
             ("".join(atom * int(k) for atom, k in zip(self.atoms, powers, strict=False)), ""): c
             for powers, c in p.terms()
         }
-        return self.context.alphabet.poly_term(poly, 1, 1)
+        return self.context.alphabet.scalar(poly)
 
     def restated(self, theorem: Theorem, term: Node, zero: Zero | None = None) -> Theorem:
         """The same sign of another term: the theorem's own, less something that vanishes."""
@@ -94,7 +83,7 @@ class Evidence:
         combination, premises = zero.write() if zero else (build.zeros(ONE, ONE), [])
         premises = [*premises, *self.context.vouch(old, term)]
         equation = self.context.alphabet.conclude(build.equal(old, term), combination, premises)
-        return logic.rewrite(equation, theorem, lambda x: Node(theorem.conclusion.op, (x,)))
+        return logic.rewrite_operand(equation, theorem, 0)
 
     def stating(self, sign: Sign, goal: Node) -> Theorem:
         theorem = sign.theorem if goal.op == "pd" else weakened(sign.theorem)
@@ -113,10 +102,17 @@ class Evidence:
             return Sign(poly, True, lambda: logic.identity_is_definite(ONE))
         return Sign(poly, True, lambda: logic.positive_number(self.term(poly)))
 
+    def weighted(self, signs: Sequence[Sign], weights: dict[int, Polynomial]) -> Sign:
+        return self.total(*(self.product(self.number(w), signs[k]) for k, w in weights.items()))
+
+    def multiple(self, sign: Sign, p: Polynomial) -> Sign | None:
+        """The sign of a rational multiple of this one's polynomial, if the ratio is positive."""
+        ratio = p.leading_coefficient() / sign.poly.leading_coefficient()
+        return self.product(self.number(ratio), sign) if ratio > 0 else None
+
     def square(self, p: Polynomial) -> Sign:
         def prove() -> Theorem:
-            one = logic.identity_is_definite(ONE)
-            return self.context.use(law("psd_congruence"), one, X=self.term(p))
+            return self.context.congruent(logic.identity_is_definite(ONE), self.term(p))
 
         return Sign(p * p, False, prove)
 
@@ -145,7 +141,7 @@ class Evidence:
             return self.product(self.number(1 / divisor.poly.leading_coefficient()), sign)
 
         def prove() -> Theorem:
-            factored = build.scale(squares.matrix_of(divisor.theorem), self.term(poly))
+            factored = build.scale(matrix_of(divisor.theorem), self.term(poly))
             whole = self.restated(sign.theorem, factored)
             return apply(positive_factor_cancels(sign.strict), divisor.theorem, whole)
 
@@ -162,11 +158,11 @@ class Evidence:
     def alternatives(self, p: Polynomial) -> tuple[Sign, Sign]:
         """The assumptions p > 0 and p ≤ 0, which `cases` discharges."""
 
-        def otherwise() -> Theorem:
-            denial = assume(build.negation(build.pd(self.term(p))))
-            return self.context.use(law("total_order"), denial, t=self.term(p))
+        def case() -> Node:
+            return build.pd(self.term(p))
 
-        return Sign(p, True, lambda: assume(build.pd(self.term(p)))), Sign(-p, False, otherwise)
+        positive = Sign(p, True, lambda: assume(case()))
+        return positive, Sign(-p, False, lambda: self.context.opposite(case()))
 
     def cases(self, p: Polynomial, if_positive: Sign, otherwise: Sign) -> Sign:
         strict = if_positive.strict and otherwise.strict
@@ -180,7 +176,7 @@ class Evidence:
 
     def false(self, absurd: Sign) -> Theorem:
         """From the sign 0 > 0."""
-        return _false(self.context, self.restated(absurd.theorem, build.zeros(ONE, ONE)))
+        return self.context.absurd(self.restated(absurd.theorem, build.zeros(ONE, ONE)))
 
     def denied(self, p: Polynomial, strict: bool, absurd: Sign) -> Sign:
         """The sign of p, given that its opposite, from `denial`, leads to 0 > 0."""

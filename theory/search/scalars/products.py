@@ -78,7 +78,9 @@ class Products:
         """All products of the facts that speak only of p's variables, if they are few enough."""
         own = set(variables(p))
         facts = [fact for fact in self.facts if fact.variables <= own]
-        facts += [self.evidence.square(self.evidence.ring.gen(v)) for v in own - self._signed(own)]
+        facts += [
+            self.evidence.square(self.evidence.ring.gen(v)) for v in own if not self.of_variable(v)
+        ]
         degrees = {fact: int(fact.poly.total_degree()) for fact in facts}
         for count in range(2, highest + 1):
             if math.comb(len(facts) + count, count) > most:
@@ -86,9 +88,6 @@ class Products:
             for chosen in combinations_with_replacement(facts, count):
                 if sum(map(degrees.__getitem__, chosen)) <= highest:
                     yield self.evidence.product(*chosen)
-
-    def _signed(self, own: set[int]) -> set[int]:
-        return {v for v in own if self.of_variable(v)}
 
     def combine(self, p: Polynomial, strict: bool, most: int, excess: int = 0) -> Sign | None:
         """With about `most` products, whose degree is at most `excess` above that of p."""
@@ -102,31 +101,25 @@ class Products:
     def _solve(self, p: Polynomial, strict: bool, columns: list[Sign]) -> Sign | None:
         if strict:
             columns = [*columns, self.evidence.number(1)]
-        vectors: list[dict[Hashable, fmpq]] = [dict(sign.poly.terms()) for sign in columns]
+        vectors = [dict(sign.poly.terms()) for sign in columns]
         self.clock.spend(3 * sum(map(len, vectors)))
         weights = simplex.combination(vectors, dict(p.terms()), self.clock)
         if weights is not None and strict and not any(columns[k].strict for k in weights):
-            # Ask for some multiple of p in which the strict products have weight 1.
-            for sign, vector in zip(columns, vectors, strict=True):
-                vector.update({"strict": fmpq(1)} if sign.strict else {})
-            vectors.append(dict((-p).terms()))
-            weights = simplex.combination(vectors, {"strict": fmpq(1)}, self.clock)
-            multiple = weights and weights.pop(len(columns), None)
-            weights = (
-                {k: w / multiple for k, w in weights.items()} if weights and multiple else None
-            )
-        if weights is None:
-            return None
-        number, product = self.evidence.number, self.evidence.product
-        return self.evidence.total(*(product(number(w), columns[k]) for k, w in weights.items()))
+            weights = self._cancelling(columns, -p)
+            if not (multiple := weights.pop(len(columns), None)):
+                return None
+            weights = {k: w / multiple for k, w in weights.items()}
+        return None if weights is None else self.evidence.weighted(columns, weights)
+
+    def _cancelling(self, columns: list[Sign], *others: Polynomial) -> dict[int, fmpq]:
+        """Weights that make it all add up to zero, where the strict columns have weight 1."""
+        unit: dict[Hashable, fmpq] = {"strict": fmpq(1)}
+        vectors = [dict(sign.poly.terms()) | (unit if sign.strict else {}) for sign in columns]
+        vectors += [dict(p.terms()) for p in others]
+        return simplex.combination(vectors, unit, self.clock) or {}
 
     def absurdity(self) -> Sign | None:
         """0 > 0, as a sum of the facts themselves."""
         columns = [*self.facts, self.evidence.number(1)]
-        vectors: list[dict[Hashable, fmpq]] = [dict(sign.poly.terms()) for sign in columns]
-        for sign, vector in zip(columns, vectors, strict=True):
-            vector.update({"strict": fmpq(1)} if sign.strict else {})
-        if not (weights := simplex.combination(vectors, {"strict": fmpq(1)}, self.clock)):
-            return None
-        number, product = self.evidence.number, self.evidence.product
-        return self.evidence.total(*(product(number(w), columns[k]) for k, w in weights.items()))
+        weights = self._cancelling(columns)
+        return self.evidence.weighted(columns, weights) if weights else None

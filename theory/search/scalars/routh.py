@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from functools import cache, reduce
-from itertools import takewhile
 
 from flint import fmpq, fmpz_poly
 
+from theory.anatomy import implication
 from theory.kernel import build
 from theory.kernel.build import add, equal, inv, mul, number, pd, scale, sub, transpose, zeros
 from theory.kernel.definitions import A, F, I, W, n, t
 from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
-from theory.search import logic
+from theory.search import basics, logic
+from theory.search.algebra.alphabet import atoms_of, monomials
 from theory.search.context import Context
-from theory.search.logic import apply, assume, axiom, discharge, law, stability_axiom
+from theory.search.logic import all_of, apply, assume, discharge, law, stability_axiom
 from theory.search.reasoner import Reasoner
 from theory.search.scalars.evidence import Evidence
 from theory.search.scalars.polynomials import Polynomial
@@ -29,8 +30,7 @@ def _letters(order: int) -> list[Node]:
 
 
 def _over(context: Context, *terms: Node) -> Evidence:
-    polys = [poly for term in terms for row in context.alphabet.form(term) for poly in row]
-    return Evidence(context, {atom for poly in polys for atoms, _ in poly for atom in atoms})
+    return Evidence(context, set(atoms_of(monomials(*map(context.alphabet.form, terms)))))
 
 
 def _routh_array(b: list[Polynomial]) -> tuple[list[Row], list[Polynomial], Row]:
@@ -59,19 +59,13 @@ def _evaluated(coefficients: list[Node], M: Node) -> Node:
     return add(*(scale(c, _power(M, k)) for k, c in enumerate(reversed(coefficients))))
 
 
-def _with_inverse_of(positive: Theorem, *facts: Theorem) -> Context:
-    laws = apply(law("inverse"), apply(axiom("definite", "invertible"), positive))
-    return Context([positive, laws, *facts])
-
-
 @cache
 def _gram_definite() -> Theorem:
     """F Fᵀ ≻ 0 if F W = t I for some t > 0."""
     given = pd(t), equal(mul(F, W), scale(t, I))
-    context, one = _with_inverse_of(*map(assume, given)), logic.identity_is_definite(n)
-    undo = scale(inv(t), transpose(W))
-    gram = context.use(law("pd_congruence"), one, None, X=transpose(F), Y=undo)
-    return discharge(gram, *given)
+    context, one = basics.with_inverses(assume(given[0])), logic.identity_is_definite(n)
+    context.add(assume(given[1]))
+    return discharge(context.congruent(one, transpose(F), scale(inv(t), transpose(W))), *given)
 
 
 @cache
@@ -82,7 +76,7 @@ def routh(order: int) -> Theorem:
     """
     letters, context = _letters(order), Context()
     evidence = _over(context, *letters)
-    b = [evidence.polynomial(context.alphabet.form(x)[0][0]) for x in letters]
+    b = [evidence.polynomial(context.alphabet.poly(x)) for x in letters]
     rows, leads, cofactor = _routh_array(b)
     given = [pd(evidence.term(p)) for p in (*leads[:-1], b[-1])]
     *signs, constant = map(assume, given)
@@ -99,7 +93,7 @@ def routh(order: int) -> Theorem:
         return reduce(squares.scaled, kept, theorem)
 
     one = logic.identity_is_definite(n)
-    grams = [context.use(law("psd_congruence"), one, X=transpose(at(row))) for row in rows[:-1]]
+    grams = [context.congruent(one, transpose(at(row))) for row in rows[:-1]]
     grams.append(context.use(_gram_definite(), signs[-1], None, F=at(rows[-1]), W=I))
     parts = [weighted(grams[k], k, *{0, max(k - 2, 0)}) for k in range(order, 1, -1)]
     certificate = squares.total([*parts, weighted(grams[1], 1)])
@@ -127,37 +121,33 @@ def jury(kind: type, order: int) -> Theorem:
     """A is Schur stable if Σ bₖ (A − I)ⁿ⁻ᵏ (A + I)ᵏ = 0, where the bₖ pass Routh's test."""
     letters, V, root = _letters(order), add(I, A), assume(_cayley_root(order))
     whole = root.conclusion.args[0]
-    *signs, _ = logic.antecedents(routh(order).conclusion)
+    *signs, _ = implication(routh(order).conclusion)[0]
     # With A − I = V − 2 I, the polynomial is V times something, plus (−2)ⁿ b₀ I.
     shift, z = fmpz_poly([-2, 1]), fmpz_poly([0, 1])
     rests = [(shift ** (order - k) * z**k).coeffs()[:0:-1] for k in range(order + 1)]
-    rest = add(
-        *(scale(b, _evaluated([*map(number, r)], V)) for b, r in zip(letters, rests, strict=True))
-    )
+    rest = add(*map(scale, letters, (_evaluated([*map(number, r)], V) for r in rests)))
     factor = number(-(fmpq(-1, 2) ** order))
     undo = scale(inv(letters[0]), scale(factor, rest))
-    context = _with_inverse_of(assume(signs[0]))
+    context = basics.with_inverses(assume(signs[0]))
     scaled_root = scale(inv(letters[0]), scale(factor, sub(whole, zeros(n, n))))
-    sides = [
-        _by_multiple(context, equal(p, I), root, scaled_root) for p in (mul(V, undo), mul(undo, V))
-    ]
+    units = equal(mul(V, undo), I), equal(mul(undo, V), I)
+    sides = [_by_multiple(context, unit, root, scaled_root) for unit in units]
     context = Context([apply(law("inverse"), apply(law("invertible_intro"), *sides))])
     transformed = sub(I, scale(number(2), inv(V)))
     multiple = mul(_power(inv(V), order), sub(whole, zeros(n, n)))
-    vanishes = _by_multiple(
-        context, equal(_evaluated(letters, transformed), zeros(n, n)), root, multiple
-    )
+    is_root = equal(_evaluated(letters, transformed), zeros(n, n))
+    vanishes = _by_multiple(context, is_root, root, multiple)
     stable = context.use(routh(order), *map(assume, signs), vanishes, A=transformed)
     return discharge(logic.modus_ponens(_cayley(kind), stable), *signs, root.conclusion)
 
 
 def criterion_stated_by(formula: Node) -> str | None:
     """Whose criterion the formula is, if it is one."""
-    premises = logic.antecedents(formula)
+    premises = implication(formula)[0]
     order = len(premises) - 2
     if not 0 < order <= MAX_ORDER or premises[0] is not pd(_letters(0)[0]):
         return None
-    signs = logic.antecedents(routh(order).conclusion)[:-1]
+    signs = implication(routh(order).conclusion)[0][:-1]
     if formula is build.implies(*signs, _cayley_root(order), build.schur_stable(A)):
         return "Jury"
     return "Routh" if formula is routh(order).conclusion else None
@@ -190,17 +180,15 @@ def adjugate(context: Context, M: Node) -> Node:
 def stable_polynomial(context: Context, op: str, M: Node) -> list[Node] | None:
     """The coefficients of a polynomial that is Hurwitz exactly when the matrix is stable."""
     form, order = context.alphabet.form(M), len(M.rows)
-    if order > MAX_ORDER or any(word for row in form for poly in row for _, word in poly):
+    if order > MAX_ORDER or any(word for _, word in monomials(form)):
         return None
     evidence = _over(context, M)
     b = characteristic([[evidence.polynomial(poly) for poly in row] for row in form])[0]
     if op == "schur_stable":  # z = (1 + s) / (1 − s)
         up, down = fmpz_poly([1, 1]), fmpz_poly([1, -1])
         bases = [up ** (order - k) * down**k for k in range(order + 1)]
-        b = [
-            sum(c * basis[j] for c, basis in zip(b, bases, strict=True))
-            for j in range(order, -1, -1)
-        ]
+        pairs = list(zip(b, bases, strict=True))
+        b = [sum(c * basis[j] for c, basis in pairs) for j in range(order, -1, -1)]
     return [evidence.term(c) for c in b]
 
 
@@ -209,7 +197,7 @@ def conditions(context: Context, op: str, M: Node) -> list[Node] | None:
     if not (b := stable_polynomial(context, op, M)):
         return None
     evidence = _over(context, *b)
-    values = [evidence.polynomial(context.alphabet.form(c)[0][0]) for c in b]
+    values = [evidence.polynomial(context.alphabet.poly(c)) for c in b]
     if not all(values) or not all(leads := _routh_array(values)[1]):
         return None
     return [pd(evidence.term(p)) for p in (*leads[:-1], values[-1])]
@@ -218,12 +206,9 @@ def conditions(context: Context, op: str, M: Node) -> list[Node] | None:
 def by_criterion(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     if len(goal.args) > 1 or not (needed := conditions(prover, goal.op, *goal.args)):
         return None
-    signs = list(takewhile(bool, (prover.prove(formula, effort) for formula in needed)))
-    if len(signs) < len(needed):
+    if not (signs := all_of(prover.prove(formula, effort) for formula in needed)):
         return None
     b, order = stable_polynomial(prover, goal.op, *goal.args) or [], len(needed) - 1
     schema = routh(order) if goal.op == "hurwitz" else jury(prover.kind, order)
     named = {f"b{k}": c for k, c in enumerate(b)}
-    plain = prover.plain()
-    plain.vouchers = prover.vouchers
-    return plain.use(schema, *signs, None, A=goal.args[0], **named)
+    return prover.plain().use(schema, *signs, None, A=goal.args[0], **named)

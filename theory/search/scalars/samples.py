@@ -80,10 +80,9 @@ class Samples:
                 point = list(self._repair(leap, [], 6 + 2 * len(moving)) or point)
             inside = len(self.points) % 3 != 0
             for v in self.random.sample(range(len(point)), min(len(point), 12)):
+                watching = self._watching.get(v, [])
                 options = [
-                    value
-                    for value, broken in self._options(v, point, self._watching.get(v, []), inside)
-                    if not broken
+                    x for x, broken in self._options(v, point, watching, inside) if not broken
                 ]
                 point[v] = self.random.choice(options or [point[v]])
             self.points.append(tuple(point))

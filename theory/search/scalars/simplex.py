@@ -7,6 +7,8 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from flint import fmpq
 
+from theory.kernel.normal import add_into
+from theory.search.algebra.linear import Row
 from theory.search.clock import Clock
 
 Vector = Mapping[Hashable, fmpq]
@@ -48,15 +50,15 @@ def _proposed(columns: Sequence[Vector], target: Vector, clock: Clock) -> list[i
 
 def _pivoted(columns: Sequence[Vector], target: Vector, clock: Clock) -> dict[int, fmpq] | None:
     """The first phase of the simplex method, with Bland's rule. Column -1 is the right side."""
-    by_row: dict[Hashable, dict[int, fmpq]] = {row: {-1: abs(c)} for row, c in target.items()}
+    by_row: dict[Hashable, Row] = {row: {-1: abs(c)} for row, c in target.items()}
     for j, column in enumerate(columns):
         for row, c in column.items():
             by_row.setdefault(row, {})[j] = -c if target.get(row, 0) < 0 else c
     rows = list(by_row.values())
     basis = [-2 - i for i in range(len(rows))]  # artificial unknowns, which leave for good
-    cost: dict[int, fmpq] = {}
+    cost: Row = {}
     for entries in rows:
-        _subtract(cost, entries, fmpq(-1))
+        add_into(cost, entries)
     while -1 in cost:
         entering = min((j for j, c in cost.items() if c > 0 and j >= 0), default=None)
         if entering is None:
@@ -66,21 +68,13 @@ def _pivoted(columns: Sequence[Vector], target: Vector, clock: Clock) -> dict[in
             for i, entries in enumerate(rows)
             if entries.get(entering, 0) > 0
         )
-        rows[i] = pivot = {j: c / rows[i][entering] for j, c in rows[i].items()}
-        basis[i] = entering
+        pivot: Row = {j: c / rows[i][entering] for j, c in rows[i].items()}
+        rows[i], basis[i] = pivot, entering
         for entries in (*rows, cost):
             if entries is not pivot and entering in entries:
                 clock.spend(len(pivot))
-                _subtract(entries, pivot, entries[entering])
+                add_into(entries, pivot, -entries[entering])
     return {j: entries[-1] for j, entries in zip(basis, rows, strict=True) if -1 in entries}
-
-
-def _subtract(entries: dict[int, fmpq], other: dict[int, fmpq], factor: fmpq) -> None:
-    for j, c in other.items():
-        if value := entries.get(j, 0) - factor * c:
-            entries[j] = value
-        else:
-            del entries[j]
 
 
 def combination(columns: Sequence[Vector], target: Vector, clock: Clock) -> dict[int, fmpq] | None:

@@ -12,6 +12,7 @@ from itertools import product
 
 from flint import fmpq
 
+from theory.search.logic import all_of, first_of
 from theory.search.scalars.evidence import Evidence, Sign
 from theory.search.scalars.polynomials import (
     Division,
@@ -68,10 +69,8 @@ class SignSolver:
     def _recall(self, p: Polynomial) -> Sign | None:
         if p.is_constant():
             return self.evidence.number(p) if not p or p.leading_coefficient() > 0 else None
-        if not (known := self._proved.get(str(normalised(p)))):
-            return None
-        ratio = p.leading_coefficient() / known.poly.leading_coefficient()
-        return self.evidence.product(self.evidence.number(ratio), known)
+        known = self._proved.get(str(normalised(p)))
+        return known and self.evidence.multiple(known, p)
 
     def _of_variable(self, v: int) -> Sign | None:
         """The sign of a variable or of its negative, if it is known or a bound plainly has it."""
@@ -99,11 +98,11 @@ class SignSolver:
             return bool(self.at_sight(slope, True)) - bool(self.at_sight(-slope, True))
 
         directions = {(f, v): direction(f, v) for f in facts for v in f.variables & candidates}
-        while loose := {
-            v
-            for v in candidates
-            if {directions[f, v] for f in facts if v in f.variables} in ({1}, {-1})
-        }:
+
+        def is_loose(v: int) -> bool:
+            return {directions[f, v] for f in facts if v in f.variables} in ({1}, {-1})
+
+        while loose := set(filter(is_loose, candidates)):
             facts = [fact for fact in facts if fact.variables.isdisjoint(loose)]
         return SignSolver(self.evidence, facts, self.limit)
 
@@ -113,6 +112,9 @@ class SignSolver:
             if (sign := way(p)) and sign.strict >= strict:
                 return sign
         return None
+
+    def either_at_sight(self, p: Polynomial, strict: bool = True) -> Sign | None:
+        return self.at_sight(p, strict) or self.at_sight(-p, strict)
 
     def solve(self, p: Polynomial, strict: bool, rounds: int) -> Sign | None:
         if sign := self.at_sight(p, strict):
@@ -173,7 +175,7 @@ class SignSolver:
 
     def signed(self, p: Polynomial, strict: bool, slack: int) -> Sign | None:
         """The sign of p or of −p."""
-        at_sight = self.at_sight(p, strict) or self.at_sight(-p, strict)
+        at_sight = self.either_at_sight(p, strict)
         return at_sight or self.sign(p, strict, slack) or self.sign(-p, strict, slack)
 
     def _by_factors(self, p: Polynomial, strict: bool, slack: int) -> Sign | None:
@@ -192,9 +194,7 @@ class SignSolver:
                 if not (sign := self.signed(factor, strict, slack)):
                     return None
                 signs += [sign] * (power if strict else 1)
-        whole = self.evidence.product(*signs)
-        ratio = p.leading_coefficient() / whole.poly.leading_coefficient()
-        return self.evidence.product(self.evidence.number(ratio), whole) if ratio > 0 else None
+        return self.evidence.multiple(self.evidence.product(*signs), p)
 
     def _divisors(self, p: Polynomial, v: int) -> Iterator[Sign]:
         """What bounds a variable: facts, products of a lower and an upper bound, and a square."""
@@ -252,9 +252,8 @@ class SignSolver:
             self._used.pop()
         if not rest:
             return None
-        return self.evidence.tidied(
-            self.evidence.quotient(self.evidence.total(part, rest), multiplier)
-        )
+        whole = self.evidence.total(part, rest)
+        return self.evidence.tidied(self.evidence.quotient(whole, multiplier))
 
     def _hypothetical(self, p: Polynomial, strict: bool, slack: int) -> Iterator[Attempt]:
         """Arguments by contradiction and by cases."""
@@ -268,12 +267,8 @@ class SignSolver:
         pivots += [leading(p, v) for v in own if degree(p, v) == 1]
         pivots += [self.evidence.ring.gen(v) for v in own]
         pivots += filter(None, (self._middle(p, v) for v in own if slack > 1))
-        undecided = [
-            pivot
-            for q in pivots
-            for pivot in ([-q] if self.samples.allow(-q, False) else [q])
-            if not pivot.is_constant() and not self.samples.allow(pivot, True)
-        ]
+        pivots = [-q if self.samples.allow(-q, False) else q for q in pivots]
+        undecided = [q for q in pivots if not q.is_constant() and not self.samples.allow(q, True)]
         undecided.sort(key=lambda q: self.samples.allow(q, False))
         for pivot in list({str(normalised(q)): q for q in undecided}.values())[: 2 * slack]:
             yield partial(self._by_cases, pivot, p, strict)
@@ -299,12 +294,9 @@ class SignSolver:
         return inner
 
     def _by_cases(self, pivot: Polynomial, p: Polynomial, strict: bool, slack: int) -> Sign | None:
-        proofs = []
-        for assumption in reversed(self.evidence.alternatives(pivot)):
-            if not (sign := self._assuming(assumption).sign(p, strict, slack)):
-                return None
-            proofs.append(sign)
-        return self.evidence.cases(pivot, *reversed(proofs))
+        cases = reversed(self.evidence.alternatives(pivot))
+        proofs = all_of(self._assuming(case).sign(p, strict, slack) for case in cases)
+        return self.evidence.cases(pivot, *reversed(proofs)) if proofs else None
 
     def _by_denial(self, p: Polynomial, strict: bool, slack: int) -> Sign | None:
         """Suppose the opposite, and refute a fact that no division of p could use."""
@@ -328,7 +320,5 @@ class SignSolver:
         facts = [] if self.samples.points else sorted(self.facts, key=lambda f: -len(f.poly))
         rests = [[other for other in facts if other is not fact] for fact in facts]
         solvers = [SignSolver(self.evidence, rest, self.limit) for rest in rests]
-        for slack, (fact, solver) in product(range(rounds), zip(facts, solvers, strict=True)):
-            if absurd := solver.against(fact, slack):
-                return absurd
-        return None
+        turns = product(range(rounds), zip(facts, solvers, strict=True))
+        return first_of(solver.against(fact, slack) for slack, (fact, solver) in turns)

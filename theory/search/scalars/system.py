@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial, reduce
 
+from theory.anatomy import subject
 from theory.kernel import build
 from theory.kernel.normal import Poly
 from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import basics
+from theory.search.algebra.alphabet import atoms_of
 from theory.search.context import Context
-from theory.search.logic import apply, law, weakened
+from theory.search.logic import all_of, apply, gap_of, is_strict, law, matrix_of, weakened
 from theory.search.scalars.evidence import Evidence, Sign, Zero
 from theory.search.scalars.polynomials import (
     Division,
@@ -35,26 +37,18 @@ Equation = tuple[Poly, Callable[[], tuple[Node, list[Theorem]]]]
 
 
 def _atoms(poly: Poly) -> set[str]:
-    return {atom for atoms, _ in poly for atom in atoms}
-
-
-def _scalar_facts(context: Context, *ops: str) -> list[Theorem]:
-    return [fact for fact in context.known(*ops) if fact.conclusion.args[0].shape == SCALAR]
-
-
-def _poly(context: Context, term: Node) -> Poly:
-    return context.alphabet.form(term)[0][0]
+    return set(atoms_of(poly))
 
 
 def _as_stated(equation: Theorem) -> tuple[Node, list[Theorem]]:
-    return build.sub(*equation.conclusion.args), [equation]
+    return gap_of(equation), [equation]
 
 
 def _equations(context: Context, atoms: set[str]) -> list[Equation]:
     """The scalar equations, and the consequences of all equations that rewrite these atoms."""
     found: list[Equation] = [
-        (_poly(context, build.sub(*fact.conclusion.args)), partial(_as_stated, fact))
-        for fact in _scalar_facts(context, "equal")
+        (context.alphabet.poly(gap_of(fact)), partial(_as_stated, fact))
+        for fact in context.of_scalars("equal")
     ]
     atoms = atoms.union(*(_atoms(poly) for poly, _ in found))
     rules = [rule for rule in context.ideal.rules if rule.is_scalar]
@@ -76,12 +70,10 @@ class ScalarSystem:
     """The scalar facts that bear on some terms, or all of them."""
 
     def __init__(self, context: Context, terms: Iterable[Node] | None, effort: int) -> None:
-        signs = [
-            (_poly(context, fact.conclusion.args[0]), fact)
-            for fact in _scalar_facts(context, "pd", "psd")
-        ]
-        stated = set[str]().union(*(_atoms(poly) for poly, _ in signs))
-        asked = set[str]().union(*(_atoms(_poly(context, term)) for term in terms or ()))
+        theorems = context.of_scalars("pd", "psd")
+        signs = [(context.alphabet.poly(matrix_of(fact)), fact) for fact in theorems]
+        stated = set(atoms_of(*(poly for poly, _ in signs)))
+        asked = set(atoms_of(*map(context.alphabet.poly, terms or ())))
         equations = _equations(context, stated | asked)
         polys = [poly for poly, _ in (*signs, *equations)]
         atoms = stated.union(*map(_atoms, polys)) if terms is None else _connected(asked, polys)
@@ -89,15 +81,12 @@ class ScalarSystem:
         self.limit = context.clock.work + WORK[effort]
         self.evidence = evidence = Evidence(context, atoms)
         self.facts = [
-            Sign(evidence.polynomial(poly), squares.is_strict(fact), partial(lambda f: f, fact))
+            Sign(evidence.polynomial(poly), is_strict(fact), partial(lambda f: f, fact))
             for poly, fact in signs
             if _atoms(poly) <= atoms
         ]
-        self.zeros = [
-            Zero(evidence.polynomial(poly), write)
-            for poly, write in equations
-            if _atoms(poly) <= atoms
-        ]
+        relevant = (equation for equation in equations if _atoms(equation[0]) <= atoms)
+        self.zeros = [Zero(evidence.polynomial(poly), write) for poly, write in relevant]
         self._eliminated: list[tuple[int, Zero, Sign]] = []
 
     def as_stated(self) -> SignSolver:
@@ -119,7 +108,7 @@ class ScalarSystem:
         solver = self.as_stated()
         linear.sort(key=lambda pivot: (pivot[0] not in inverses, len(pivot[3])))
         for v, zero, _, slope in linear:
-            if sign := solver.at_sight(slope, True) or solver.at_sight(-slope, True):
+            if sign := solver.either_at_sight(slope):
                 yield v, zero, sign
         for v, zero, rest, slope in linear:
             if v in inverses and (sign := solver.signed(slope, True, 0)):
@@ -169,13 +158,8 @@ class ScalarSystem:
     def _cancelled(self, solver: SignSolver, fact: Sign) -> Sign:
         """The fact without those of its factors that are plainly positive or negative."""
         factors = fact.poly.factor()[1] if fact.poly.total_degree() > 1 else []
-        signs = [
-            sign
-            for factor, power in factors
-            if (sign := solver.at_sight(factor, True) or solver.at_sight(-factor, True))
-            for _ in range(power)
-        ]
-        divisor = self.evidence.product(*signs)
+        signs = [(solver.either_at_sight(factor), power) for factor, power in factors]
+        divisor = self.evidence.product(*(s for s, power in signs if s for _ in range(power)))
         is_proper = 0 < divisor.poly.total_degree() < fact.poly.total_degree()
         return self.evidence.quotient(fact, divisor) if is_proper else fact
 
@@ -203,11 +187,9 @@ class ScalarSystem:
                 undo.append((evidence.combination((-step.quotient, zero)), multiplier))
                 p = step.remainder
         sign = solver.at_sight(p, strict) or solver.bearing_on(p).solve(p, strict, self.rounds)
-        return sign and reduce(
-            lambda s, step: evidence.quotient(evidence.tidied(s, step[0]), step[1]),
-            undo[::-1],
-            sign,
-        )
+        for multiple, multiplier in reversed(undo):
+            sign = sign and evidence.quotient(evidence.tidied(sign, multiple), multiplier)
+        return sign
 
 
 def _factorwise(system: ScalarSystem, solver: SignSolver, term: Node) -> Theorem | None:
@@ -216,9 +198,9 @@ def _factorwise(system: ScalarSystem, solver: SignSolver, term: Node) -> Theorem
         parts = [sign for arg in term.args if (sign := _factorwise(system, solver, arg))]
         if len(parts) == len(term.args) and term.op != "inv":
             return reduce(squares.scaled, reversed(parts))
-        if term.op == "inv" and parts and squares.is_strict(parts[0]):
+        if term.op == "inv" and parts and is_strict(parts[0]):
             return system.context.use(basics.inverse_definite(), parts[0], P=term.args[0])
-    poly = _poly(system.context, term)
+    poly = system.context.alphabet.poly(term)
     if _atoms(poly) <= set(system.evidence.atoms):
         p = system.evidence.polynomial(poly)
         plain = solver.at_sight(p, True) or solver.at_sight(p, False)
@@ -229,25 +211,29 @@ def _factorwise(system: ScalarSystem, solver: SignSolver, term: Node) -> Theorem
 def inequality(context: Context, goal: Node, effort: int) -> Theorem | None:
     """Prove s ≥ 0 or s > 0 from the scalar facts."""
     system, strict = ScalarSystem(context, goal.args, effort), goal.op == "pd"
-    p = system.evidence.polynomial(_poly(context, goal.args[0]))
+    p = system.evidence.polynomial(context.alphabet.poly(goal.args[0]))
     with suppress(Spent):
         plain = _factorwise(system, system.as_stated(), goal.args[0])
-        if plain and squares.is_strict(plain) >= strict:
+        if plain and is_strict(plain) >= strict:
             return system.evidence.restated(plain if strict else weakened(plain), goal.args[0])
         sign = system.sign(system.solver(), p, strict)
         return system.evidence.stating(sign, goal) if sign else None
     return None
 
 
-def equation(context: Context, goal: Node, effort: int) -> Theorem | None:
+def by_two_signs(
+    context: Context, goal: Node, prove: Callable[[Node], Theorem | None]
+) -> Theorem | None:
     """Prove a = b from a ≥ b and b ≥ a."""
-    difference = build.sub(*goal.args)
-    above = inequality(context, build.psd(difference), effort)
-    below = above and inequality(context, build.psd(build.neg(difference)), effort)
-    if not (above and below):
+    gap = subject(goal)
+    if not (signs := all_of(prove(build.psd(side)) for side in (gap, build.neg(gap)))):
         return None
-    zero = apply(law("psd_antisymmetric"), above, below)
-    return context.alphabet.conclude(goal, build.sub(*zero.conclusion.args), [zero])
+    zero = apply(law("psd_antisymmetric"), *signs)
+    return context.alphabet.conclude(goal, gap_of(zero), [zero])
+
+
+def equation(context: Context, goal: Node, effort: int) -> Theorem | None:
+    return by_two_signs(context, goal, lambda sign: inequality(context, sign, effort))
 
 
 def absurdity(context: Context, effort: int) -> Theorem | None:
@@ -257,3 +243,9 @@ def absurdity(context: Context, effort: int) -> Theorem | None:
         absurd = system.solver().absurdity(system.rounds)
         return system.evidence.false(absurd) if absurd else None
     return None
+
+
+def decide(context: Context, goal: Node, effort: int) -> Theorem | None:
+    if goal is build.FALSE:
+        return absurdity(context, effort)
+    return (equation if goal.op == "equal" else inequality)(context, goal, effort)

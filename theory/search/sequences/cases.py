@@ -12,16 +12,18 @@ from enum import IntEnum
 from functools import partial
 from itertools import islice, product
 
+from theory.anatomy import body_at, implication, operands, quantified
 from theory.kernel import build
 from theory.kernel.substitution import fresh, substitute
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, is_natural, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, library, logic
 from theory.search.context import EFFORTS, Context, Stuck
-from theory.search.reasoner import Reasoner, opaque_terms
+from theory.search.logic import all_of, at, first_of, flipped, gap_of, has_value
+from theory.search.reasoner import Reasoner, applications, opaque_terms
 from theory.search.sequences import indices, unfolding
 from theory.search.sequences.indices import ZERO, indexed_terms, minus, naturals, standard
-from theory.search.sequences.unfolding import at, flipped, has_value, of_summands
+from theory.search.sequences.unfolding import naturals_nonneg, of_summands, tightened
 
 MAX_INSTANCES = 16  # of one universal fact
 MAX_REWRITES = 60
@@ -93,7 +95,7 @@ class StepCase:
 
     def _search(self) -> Iterator[Theorem | None]:
         self._ground()
-        formulas = [self.goal, *(fact.conclusion for fact in self.facts)]
+        formulas = self._formulas()
         terms = [*indexed_terms(*formulas), *naturals(*formulas)]
         images = abstraction.fresh_letters(terms, [*formulas, *self.outer.hints])
         general = {abstraction.replaced(fact.conclusion, images): fact for fact in self.facts}
@@ -123,9 +125,8 @@ class StepCase:
         for equation, goal in reversed(self._undo):
             old = equation.conclusion.args[0]
             hole = fresh(build.matrix("hole", old.rows, old.cols), goal)
-            theorem = Theorem(
-                "rewrite", (flipped(equation), theorem), (hole, _replace(goal, old, hole))
-            )
+            template = _replace(goal, old, hole)
+            theorem = Theorem("rewrite", (flipped(equation), theorem), (hole, template))
         for existence, name in reversed(self._choices):
             theorem = Theorem("choose", (existence, theorem), (name,))
         return theorem
@@ -149,7 +150,7 @@ class StepCase:
         self._eliminate()
         self._add_library_facts()
         self._add_quadratic_forms()
-        self.facts += [at(logic.law("natural_nonneg"), k=k) for k in naturals(*self._formulas())]
+        self.facts += naturals_nonneg(*self._formulas())
 
     def _add(self, fact: Theorem) -> None:
         for part in logic.conjuncts(fact):
@@ -183,21 +184,17 @@ class StepCase:
         if not _has(goal, *indices.INDEXED):
             plain = [f for f in facts if not indices.is_universal(f.conclusion)]
             return self.outer.restarted(plain, ()).require(goal, 1)
-        if not self._first_time("subgoal", goal) or (
-            goal is self.goal and goal.args[0].op != "total"
-        ):
-            raise Stuck(goal)
-        if theorem := StepCase(self.outer, [*facts, *more], goal, self.failures).advance(
-            TERMWISE_TURNS
-        ):
-            return theorem
+        is_circular = goal is self.goal and goal.args[0].op != "total"
+        if self._first_time("subgoal", goal) and not is_circular:
+            case = StepCase(self.outer, [*facts, *more], goal, self.failures)
+            if theorem := case.advance(TERMWISE_TURNS):
+                return theorem
         raise Stuck(goal)
 
     def _each(self, claim: Node) -> Theorem:
         """For all k, k < N implies a formula."""
-        bound, body = claim.args
-        k = fresh(bound, claim, self.goal, *mentioned([*self.given, *self._named]))
-        guard, goal = substitute(body, {bound: k}).args
+        k = fresh(claim.args[0], claim, self.goal, *mentioned([*self.given, *self._named]))
+        guard, goal = body_at(claim, k).args
         theorem = self._subgoal([logic.assume(guard), *self._named], goal)
         return logic.restated(logic.generalise(logic.discharge(theorem, guard), k), claim)
 
@@ -205,40 +202,35 @@ class StepCase:
         """A comparison of indices, from those among the facts."""
         known = [f for f in (*self.facts, *self._named) if indices.is_arithmetic(f.conclusion)]
         for fact in [f for f in known if f.conclusion.op == "pd"]:
-            more, less = indices.sides(fact.conclusion.args[0]) or (ZERO, ZERO)
-            lemma = at(library.schema("succ_le_of_lt"), k=less, N=more)
-            strict = Context().convert(fact, lemma.conclusion.args[0])
-            known.append(tight := logic.modus_ponens(lemma, strict))
+            known.append(tight := tightened(fact))
             if self._first_time("tight", fact.conclusion):
                 self.facts.append(tight)
-        letters = naturals(goal, *(fact.conclusion for fact in known))
-        known += [at(logic.law("natural_nonneg"), k=k) for k in letters]
+        known += naturals_nonneg(goal, *(fact.conclusion for fact in known))
         prover: Reasoner = self.outer.kind(known, self.outer.clock)
-        parts = goal.args if goal.op == "and" else [goal]
-        proofs = [
+        proofs = all_of(
             prover.quickly(p) if p.op in ("equal", "and") else prover.by_scalars(p, 0)
-            for p in parts
-        ]
-        if not all(proofs):
+            for p in operands(goal, "and")
+        )
+        if proofs is None:
             return None
-        return Theorem("conjoin", filter(None, proofs)) if goal.op == "and" else proofs[0]
+        return Theorem("conjoin", proofs) if goal.op == "and" else proofs[0]
 
     def _as_natural(self, index: Node) -> Node | None:
         """The index in standard form, with a new letter for a difference that is not negative."""
         if (both := indices.sides(index)) is None or both[1] is ZERO:
             return both and both[0]
         for named in self._named:
-            if found := standard(build.sub(index, build.sub(*named.conclusion.args))):
+            if found := standard(build.sub(index, gap_of(named))):
                 return found
         lemma = at(library.schema("exists_eq_add_of_le"), N=both[0], k=both[1])
         if not (order := self._by_arithmetic(lemma.conclusion.args[0])):
             return None
         existence = logic.modus_ponens(lemma, order)
-        bound, body = existence.conclusion.args
+        bound = existence.conclusion.args[0]
         goals = [self.goal, *(goal for _, goal in self._undo)]
         name = fresh(bound, *goals, *mentioned([*self.given, *self._named]))
         self._choices.append((existence, name))
-        self._named.append(logic.assume(substitute(body, {bound: name})))
+        self._named.append(logic.example(existence, name))
         self.facts.append(self._named[-1])
         return name
 
@@ -279,7 +271,7 @@ class StepCase:
         """Write each index in standard form, and powers and sums at the simplest indices."""
         for _ in range(MAX_REWRITES):
             terms = sorted(indexed_terms(*self._formulas()), key=_urgency)
-            if not (equation := next(filter(None, map(self._unfolding, terms)), None)):
+            if not (equation := first_of(map(self._unfolding, terms))):
                 return
             self._rewrite(equation)
 
@@ -309,9 +301,7 @@ class StepCase:
 
     def _places(self, claim: Node, in_play: list[Node]) -> list[Node]:
         """The values at which a universal claim speaks of the indices in play."""
-        k, body = claim.args
-        while body.op == "forall":
-            body = body.args[1]
+        (k, *_), body = quantified(claim, "forall")
         own = [x for x in indices.indices(body) if k in naturals(x)] or [k]
         shifts = dict.fromkeys([0, *map(indices.offset, own)])
         places = (minus(index, build.number(shift)) for index in in_play for shift in shifts)
@@ -334,13 +324,9 @@ class StepCase:
 
     def _relate_sums(self) -> None:
         """Write one sum by another, where their terms differ by a common factor or not at all."""
-        sums = [term for term in indexed_terms(*self._formulas()) if term.op == "total"]
+        sums = applications("total", *self._formulas())
         for term, other in product(sums, repeat=2):
-            is_alike = (term.shape, term.args[2], term.free) == (
-                other.shape,
-                other.args[2],
-                other.free,
-            )
+            is_alike = len({(x.shape, x.args[2], x.free) for x in (term, other)}) == 1
             if term is other or not is_alike or not is_natural(term.args[2]):
                 continue
             if {term, other} <= set(indexed_terms(*self._formulas())):
@@ -349,13 +335,8 @@ class StepCase:
 
     def _shift_sums(self) -> None:
         """Add the recursion that a sum of powers has from its first term on."""
-        for term in indexed_terms(*self._formulas()):
-            if (
-                term.op != "total"
-                or term.partial
-                or _has(term, "element")
-                or not _has(term, "power")
-            ):
+        for term in applications("total", *self._formulas()):
+            if term.partial or _has(term, "element") or not _has(term, "power"):
                 continue
             k, summand, count = term.args
             shift = of_summands(library.schema("total_shift"), k, {"f": summand}, N=count)
@@ -372,16 +353,9 @@ class StepCase:
             if (question := (g, f, left, right)) in self.failures:
                 continue
             vouchers = self._vouch(other, left, right)
-            lemma = of_summands(
-                library.schema("total_eq_mul_mul"),
-                k,
-                {"f": f, "g": g},
-                vouchers,
-                N=term.args[2],
-                L=left,
-                R=right,
-            )
-            value, each = logic.antecedents(lemma.conclusion)
+            schema, named = library.schema("total_eq_mul_mul"), {"L": left, "R": right}
+            lemma = of_summands(schema, k, {"f": f, "g": g}, vouchers, N=term.args[2], **named)
+            value, each = implication(lemma.conclusion)[0]
             with suppress(Stuck):
                 known = logic.restated(has_value(other, vouchers), value)
                 equation = logic.modus_ponens(lemma, known, self._each(each))
@@ -419,20 +393,15 @@ class StepCase:
 
     def _add_library_facts(self) -> None:
         """What the lemmas say of the powers, which the letters will hide."""
-        powers = [term for term in indexed_terms(*self._formulas()) if term.op == "power"]
+        powers = applications("power", *self._formulas())
         if not powers:
             return
-        signs = [
-            f for f in self.facts if f.conclusion.op in RELATIONS and not naturals(f.conclusion)
-        ]
-        scout = self.outer.restarted(signs, ())
+        signs = [f for f in self.facts if f.conclusion.op in RELATIONS]
+        scout = self.outer.restarted([f for f in signs if not naturals(f.conclusion)], ())
         sizes = [build.norm(x) for x in powers if x.shape != SCALAR and _has(self.goal, "norm")]
         for term in opaque_terms(*self._formulas(), *sizes):
-            if (
-                term in powers
-                or term.op in ("logdet", "expm")
-                or (not _has(term, "element", "total") and any(x in powers for x in term.args))
-            ):
+            is_of_power = any(x in powers for x in term.args) and not _has(term, "element", "total")
+            if term in powers or term.op in ("logdet", "expm") or is_of_power:
                 with suppress(Stuck):
                     scout.vouch(term)
         scout.consult(0)
@@ -450,12 +419,8 @@ class StepCase:
             choices = ([x for x in vectors if x in wanted and x.rows == (dim,)] for dim in M.rows)
             stacks = (parts for parts in product(*choices) if len(set(parts)) == len(parts) > 1)
             for parts in islice(stacks, MAX_STACKS):
-                form = at(
-                    logic.law("psd_congruence"),
-                    self._vouch(M),
-                    P=M,
-                    X=build.block([[x] for x in parts]),
-                )
+                X = build.block([[x] for x in parts])
+                form = at(logic.law("psd_congruence"), self._vouch(M), P=M, X=X)
                 self._add(logic.modus_ponens(form, logic.weakened(fact)))
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
 from functools import lru_cache, reduce
 
+from theory.anatomy import rational
 from theory.kernel import build
-from theory.kernel.syntax import SCALAR, Node, free_variables, is_natural, subterms
+from theory.kernel.syntax import Node, free_variables, is_natural, subterms
+from theory.search.algebra.alphabet import Alphabet
+from theory.search.clock import Clock
 from theory.search.reasoner import opaque_terms
 
 INDEXED = ("element", "power", "total")  # the index is the last operand
@@ -16,19 +17,10 @@ ZERO, ONE = build.number(0), build.number(1)
 Polynomial = dict[tuple[Node, ...], int]
 
 
-def _sum(parts: Iterable[Polynomial]) -> Polynomial:
-    total = Counter[tuple[Node, ...]]()
-    for part in parts:
-        total.update(part)
-    return {monomial: count for monomial, count in total.items() if count}
-
-
-def _product(left: Polynomial, right: Polynomial) -> Polynomial:
-    return _sum(
-        {tuple(sorted(s + t, key=_spelling)): a * b}
-        for s, a in left.items()
-        for t, b in right.items()
-    )
+def _is_integer(term: Node) -> bool:
+    if term.op in ("add", "neg", "mul", "scale", "pow"):
+        return all(map(_is_integer, term.args))
+    return is_natural(term) or ((value := rational(term)) is not None and value.denominator == 1)
 
 
 def _spelling(atom: Node) -> str:
@@ -38,20 +30,11 @@ def _spelling(atom: Node) -> str:
 @lru_cache(maxsize=4096)
 def polynomial(term: Node) -> Polynomial | None:
     """The term multiplied out, if it is built of naturals, dimensions and integers."""
-    if term.shape != SCALAR:
+    if not _is_integer(term):
         return None
-    if term.op == "number":
-        return None if term.data[0] % term.data[1] else _sum([{(): term.data[0] // term.data[1]}])
-    if term.op not in ("add", "neg", "mul", "scale", "pow"):
-        return {(term,): 1} if is_natural(term) else None
-    parts = [part for arg in term.args if (part := polynomial(arg)) is not None]
-    if len(parts) < len(term.args):
-        return None
-    if term.op == "add":
-        return _sum(parts)
-    repeats = term.data[0] if term.op == "pow" else 1
-    sign: Polynomial = {(): -1 if term.op == "neg" else 1}
-    return reduce(_product, parts * repeats, sign)
+    alphabet = Alphabet(Clock())
+    terms = ((alphabet.factors(atoms), c) for (atoms, _), c in alphabet.poly(term).items())
+    return {tuple(sorted(factors, key=_spelling)): int(c) for factors, c in terms}
 
 
 def _written(poly: Polynomial) -> Node:

@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from theory.anatomy import body_at, occurrences, operands
 from theory.kernel import build
 from theory.kernel.substitution import fresh, substitute, unnamed
 from theory.kernel.syntax import RELATIONS, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import library, logic
 from theory.search.context import Context
+from theory.search.logic import all_of, at, first_of, flipped
 from theory.search.reasoner import Reasoner
 from theory.search.sequences import indices, invariants
 from theory.search.sequences.cases import Reach, StepCase, mentioned
 from theory.search.sequences.indices import ZERO, following, naturals
-from theory.search.sequences.unfolding import at, flipped, of_summands
+from theory.search.sequences.unfolding import of_summands, tightened
 
 TURNS = (0, 1, 3, 5, 7, 10)  # of the search for each case, in successive rounds
 NEEDED = ("induction_up_to", "induction_down_from", "pow_commute", "total_shift")
@@ -102,10 +104,8 @@ class Induction:
         if not alive:
             return
         self._established.update(alive)
-        whole, base = (
-            build.conjunction(*alive),
-            Theorem("conjoin", filter(None, map(bases.get, alive))),
-        )
+        whole = build.conjunction(*alive)
+        base = Theorem("conjoin", filter(None, map(bases.get, alive)))
         earlier = logic.assume(sweep.before(whole))
         parts = [Theorem("conjunct", (earlier,), data=(i,)) for i in range(len(alive))]
         step = logic.discharge(Theorem("conjoin", steps), *map(sweep.before, alive))
@@ -113,12 +113,10 @@ class Induction:
 
     def _contracting(self, sweep: Sweep, claim: Node, turns: int) -> Theorem | None:
         """The step of a claim about a rate, by way of the contraction in one step."""
-        cuts, proofs = invariants.contraction(claim, sweep.k), []
-        for cut in cuts:
-            if not (proof := self._case(cut, sweep.guards, turns).proof):
-                return None
-            proofs.append(proof)
-        step = self._step(sweep, claim, [claim, *cuts], turns).proof if cuts else None
+        cuts = invariants.contraction(claim, sweep.k)
+        if not (proofs := all_of(self._case(cut, sweep.guards, turns).proof for cut in cuts)):
+            return None
+        step = self._step(sweep, claim, [claim, *cuts], turns).proof
         return step and logic.modus_ponens(logic.discharge(step, *cuts), *proofs)
 
     def _by_claim(self, sweep: Sweep, N: Node, claim: Node, turns: int) -> Theorem | None:
@@ -136,9 +134,8 @@ class Induction:
             return None
         known = Theorem("specialise", (sweep.joined(claim, base, step),), (N,))
         if sweep.horizon:
-            known = logic.modus_ponens(
-                known, self.prover.restarted([], ()).require(known.conclusion.args[0])
-            )
+            in_range = self.prover.restarted([], ()).require(known.conclusion.args[0])
+            known = logic.modus_ponens(known, in_range)
         return logic.modus_ponens(logic.discharge(last, there), known)
 
     def _upwards(self, N: Node) -> Sweep:
@@ -150,9 +147,8 @@ class Induction:
         ends = [x.args[1] for x in indices.indexed_terms(*plain) if x.op == "element"]
         for end in dict.fromkeys(x for x in ends if naturals(x) and indices.standard(x) is x):
             claims = invariants.side_invariants(self.given, self.goal, end, self.k)
-            claims += [
-                substitute(self.goal, {j: self.k}) for j in naturals(self.goal) if j is not end
-            ]
+            others = (j for j in naturals(self.goal) if j is not end)
+            claims += [substitute(self.goal, {j: self.k}) for j in others]
             if not naturals(self.goal):
                 claims.append(invariants.moved(self.goal, ZERO, self.k))
             yield Sweep(self.k, end, is_backward=True), claims
@@ -165,11 +161,11 @@ class Induction:
             (self._upwards(N), N, substitute(self.goal, {N: self.k})) for N in naturals(self.goal)
         ]
         # Eigenvalues mostly enter a bound at its end, when a Lyapunov function has done the work.
-        is_derived = any(x.op == "lambda_min" for x in subterms(self.goal))
+        is_derived = bool(occurrences(["lambda_min"], self.goal))
         if not turns and is_derived:
             return None
         if not turns:
-            return next(filter(None, (self._by_claim(*way, turns=1) for way in plain)), None)
+            return first_of(self._by_claim(*way, turns=1) for way in plain)
         for sweep, claims in self._downwards():
             self._establish(sweep, claims, turns)
         for sweep, _, claim in plain:
@@ -177,21 +173,16 @@ class Induction:
             self._establish(sweep, sides, turns)
             sides = [side for side in sides if side not in self._established]
             if claim.op == "and" or any(self._base(sweep, side, turns).proof for side in sides):
-                self._establish(
-                    sweep, [*sides, *(claim.args if claim.op == "and" else [claim])], turns
-                )
+                self._establish(sweep, [*sides, *operands(claim, "and")], turns)
         if theorem := self._case(self.goal, [], turns).proof:
             return theorem
         for sweep, N, claim in plain:
-            parts = claim.args if claim.op == "and" else [claim]
-            stronger = (
-                s for part in parts for s in invariants.strengthenings(self.given, part, self.k)
-            )
+            parts = operands(claim, "and")
+            stronger = [s for x in parts for s in invariants.strengthenings(self.given, x, self.k)]
             given = [substitute(formula, {N: self.k}) for formula in self.given]
-            claims = [*stronger, claim] if is_derived else [claim, *stronger]
-            for candidate in dict.fromkeys(
-                [*invariants.through_sums(given, claim, self.k), *claims]
-            ):
+            claims = invariants.through_sums(given, claim, self.k)
+            claims += [*stronger, claim] if is_derived else [claim, *stronger]
+            for candidate in dict.fromkeys(claims):
                 if theorem := self._by_claim(sweep, N, candidate, turns):
                     return theorem
         return None
@@ -209,9 +200,7 @@ def _from_later_start(prover: Reasoner, facts: Sequence[Theorem], goal: Node) ->
             continue
         N, least = both
         if formula.op == "pd":
-            strict = at(library.schema("succ_le_of_lt"), k=least, N=N)
-            fact = logic.modus_ponens(strict, Context().convert(fact, strict.conclusion.args[0]))
-            least = following(least)
+            fact, least = tightened(fact), following(least)
         lemma = at(library.schema("exists_eq_add_of_le"), k=least, N=N)
         existence = logic.modus_ponens(lemma, Context().convert(fact, lemma.conclusion.args[0]))
         if least is not ZERO:
@@ -219,9 +208,8 @@ def _from_later_start(prover: Reasoner, facts: Sequence[Theorem], goal: Node) ->
 
 
 def _shifted(prover: Reasoner, facts: Sequence[Theorem], goal: Node, existence: Theorem) -> Attempt:
-    bound, body = existence.conclusion.args
-    d = fresh(bound, goal, *mentioned(facts))
-    equation = logic.assume(substitute(body, {bound: d}))
+    d = fresh(existence.conclusion.args[0], goal, *mentioned(facts))
+    equation = logic.example(existence, d)
     N, value = equation.conclusion.args
     moved = [
         Theorem("rewrite", (equation, f), (N, f.conclusion)) if N in f.conclusion.free else f
@@ -242,7 +230,7 @@ def _attempt(prover: Reasoner, facts: Sequence[Theorem], goal: Node) -> Attempt:
     """Take the quantifiers and premises off the goal."""
     if goal.op == "forall":
         variable = fresh(goal.args[0], goal, *mentioned(facts))
-        inner = _attempt(prover, facts, substitute(goal.args[1], {goal.args[0]: variable}))
+        inner = _attempt(prover, facts, body_at(goal, variable))
         return lambda turns: (
             (found := inner(turns)) and logic.restated(logic.generalise(found, variable), goal)
         )
@@ -251,7 +239,7 @@ def _attempt(prover: Reasoner, facts: Sequence[Theorem], goal: Node) -> Attempt:
         inner = _attempt(prover, [*facts, *logic.conjuncts(logic.assume(premise))], goal.args[1])
         return lambda turns: (found := inner(turns)) and logic.discharge(found, premise)
     ways = [Induction(prover, facts, goal).advance, *_from_later_start(prover, facts, goal)]
-    return lambda turns: next(filter(None, (way(turns) for way in ways)), None)
+    return lambda turns: first_of(way(turns) for way in ways)
 
 
 def applies(prover: Reasoner, goal: Node) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import product
 
+from theory.anatomy import body_at
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
 from theory.kernel.substitution import substitute
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, free_variables, subterms
-from theory.search import abstraction
+from theory.search import abstraction, basics
 from theory.search.matching import factors, negated, summands
 from theory.search.sequences import indices
 from theory.search.sequences.indices import ONE, ZERO, indexed_terms, naturals
@@ -58,7 +59,7 @@ def side_invariants(given: Sequence[Node], goal: Node, start: Node, k: Node) -> 
 def _bodies(given: Iterable[Node], k: Node) -> Iterator[Node]:
     """The relations that the universal facts assert at k."""
     for formula in filter(indices.is_universal, given):
-        waiting = [substitute(formula.args[1], {formula.args[0]: k})]
+        waiting = [body_at(formula, k)]
         while waiting:
             body = waiting.pop(0)
             waiting += {"and": body.args, "implies": body.args[1:]}.get(body.op, ())
@@ -90,9 +91,7 @@ def _weights(given: Sequence[Node], goal: Node) -> list[Node]:
     found += [x for parts in sorted(bounded, key=len) for x in parts if is_opaque(x)]
     for formula in given:
         if formula.op == "schur_stable" and not found:
-            found.append(
-                build.dlyap(*map(build.transpose, formula.args), build.eye(formula.args[0].rows))
-            )
+            found.append(basics.unit_solutions(formula)[1])
     steady = [P for P in found if P.shape != SCALAR and not _sequences(P) and not naturals(P)]
     return list(dict.fromkeys(steady))[:MAX_WEIGHTS]
 
@@ -151,16 +150,13 @@ def _moment_blocks(given: Sequence[Node], goal: Node, N: Node) -> Iterator[Node]
     """Where the goal squares a sum: blocks of sums that may be semidefinite term by term."""
     sums = _sums([goal, *given], N)
     weights = [N, *(x for x in sums if x.shape == SCALAR)]
-    for X in (
-        way for x in sums for way in dict.fromkeys([x, *[build.transpose(x)] * (x.shape != SCALAR)])
-    ):
+    ways = ([x] if x.shape == SCALAR else [x, build.transpose(x)] for x in sums)
+    for X in (X for both in ways for X in both):
         forms = [P for P in _weights(given, goal) if P.rows == X.rows] or [build.eye(X.rows)]
         for c, D, P in product(weights, sums, forms):
             if D.shape == (X.cols, X.cols) and len({c, D, X}) == 3:
-                side = build.mul(P, X)
-                yield build.psd(
-                    build.block([[build.scale(c, P), side], [build.transpose(side), D]])
-                )
+                side, corner = build.mul(P, X), build.scale(c, P)
+                yield build.psd(build.block([[corner, side], [build.transpose(side), D]]))
 
 
 def _squares_a_sum(goal: Node) -> bool:
@@ -180,7 +176,7 @@ def strengthenings(given: Sequence[Node], goal: Node, N: Node) -> list[Node]:
     if any(indices.offset(x) > 1 for x in indices.indices(*bodies)):
         found.append(build.conjunction(goal, substitute(goal, {N: indices.following(N)})))
     parts = summands(goal.args[0]) if goal.op in ("psd", "pd") else []
-    terminal = [x for x in parts if any(s.shape != SCALAR or s.op == "element" for s in _at(x, N))]
+    terminal = [x for x in parts if _has_state(x, N)]
     others = [x for x in parts if x not in terminal]
     rates = [_split(x, N)[0] for x in parts if _elements(x, ZERO)]
     rates += [x for x in indexed_terms(goal) if x.op == "power" and x.shape == SCALAR]
@@ -226,9 +222,7 @@ def through_sums(given: Sequence[Node], goal: Node, N: Node) -> list[Node]:
 def contraction(claim: Node, k: Node) -> list[Node]:
     """For a claim that V(k) ⪯ ρᵏ C: that ρ ≥ 0, and that V(k + 1) ⪯ ρ V(k)."""
     parts = summands(claim.args[0]) if claim.op == "psd" else []
-    current = [
-        negated(x) for x in parts if any(s.op == "element" or s.shape != SCALAR for s in _at(x, k))
-    ]
+    current = [negated(x) for x in parts if _has_state(x, k)]
     rates = [rate for x in parts if negated(x) not in current and (rate := _split(x, k)[0])]
     if not current or len(rates) != 1 or len(current) + 1 < len(parts):
         return []
@@ -237,8 +231,10 @@ def contraction(claim: Node, k: Node) -> list[Node]:
     return [build.psd(ratio), build.at_most(later, build.scale(ratio, V))]
 
 
-def _at(part: Node, N: Node) -> list[Node]:
-    return [x for x in indexed_terms(part) if x.op != "total" and _depends(x.args[-1], N)]
+def _has_state(part: Node, N: Node) -> bool:
+    """Whether an element, or a power of a matrix, moves with N."""
+    moving = (x for x in indexed_terms(part) if x.op != "total" and _depends(x.args[-1], N))
+    return any(x.op == "element" or x.shape != SCALAR for x in moving)
 
 
 def _contractions(bodies: Sequence[Node], N: Node) -> list[Node]:

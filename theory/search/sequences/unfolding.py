@@ -6,18 +6,34 @@ from collections.abc import Sequence
 
 from theory.kernel import build
 from theory.kernel.substitution import SYMBOLS, fresh
-from theory.kernel.syntax import RELATIONS, Node, partial_terms, subterms
+from theory.kernel.syntax import Node, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import library, logic
-from theory.search.context import Context, with_operand
-from theory.search.sequences.indices import ONE, ZERO, minus, offset, polynomial, standard
+from theory.search.context import Context
+from theory.search.logic import at, has_value, matrix_of
+from theory.search.sequences.indices import (
+    ONE,
+    ZERO,
+    minus,
+    naturals,
+    offset,
+    polynomial,
+    sides,
+    standard,
+)
 
 LONGEST = 12  # factors or terms that are written out
 
 
-def at(schema: Theorem, vouchers: Sequence[Theorem] = (), **named: Node) -> Theorem:
-    """A schema with terms for its variables, by name."""
-    return logic.instantiate(schema, logic.bind(schema, (), named), vouchers)
+def naturals_nonneg(*formulas: Node) -> list[Theorem]:
+    return [at(logic.law("natural_nonneg"), k=k) for k in naturals(*formulas)]
+
+
+def tightened(strict: Theorem) -> Theorem:
+    """k + 1 ≤ N, from k < N."""
+    N, k = sides(matrix_of(strict)) or (ZERO, ZERO)
+    lemma = at(library.schema("succ_le_of_lt"), k=k, N=N)
+    return logic.modus_ponens(lemma, Context().convert(strict, lemma.conclusion.args[0]))
 
 
 def of_summands(
@@ -35,19 +51,9 @@ def of_summands(
     return logic.instantiate(schema, images, vouchers)
 
 
-def has_value(term: Node, vouchers: Sequence[Theorem] = ()) -> Theorem:
-    nodes = build.defined(term), build.zeros(term.rows, term.cols)
-    return Theorem("algebra", [v for v in vouchers if v.conclusion.op in RELATIONS], nodes)
-
-
-def flipped(equation: Theorem) -> Theorem:
-    left = equation.conclusion.args[0]
-    return logic.rewrite(equation, has_value(left, [equation]), lambda x: build.equal(x, left))
-
-
 def reindexed(term: Node, index: Node, context: Context, vouchers: Sequence[Theorem]) -> Theorem:
     """That the term equals itself at an equal index, where the vouchers give it a value."""
-    moved = with_operand(term, len(term.args) - 1)
+    moved = logic.with_operand(term, len(term.args) - 1)
     forwards = any(term in partial_terms(voucher.conclusion) for voucher in vouchers)
     old, new = (term.args[-1], index)[:: 1 if forwards else -1]
     same_index = context.require(build.equal(old, new), 0)
@@ -56,14 +62,14 @@ def reindexed(term: Node, index: Node, context: Context, vouchers: Sequence[Theo
     return Theorem("rewrite", (same_index, has_value(start, vouchers)), (hole, template))
 
 
-def _restated(equation: Theorem, term: Node) -> Theorem:
+def indexed_as(equation: Theorem, term: Node) -> Theorem:
     """The equation, with its left side's index written as this term's is."""
-    left, right = equation.conclusion.args
-    if left.args[-1] is term.args[-1]:
+    left, last = matrix_of(equation), len(term.args) - 1
+    if left.args[last] is term.args[last]:
         return equation
-    same_index = Context().require(build.equal(left.args[-1], term.args[-1]), 0)
-    moved = with_operand(term, len(term.args) - 1)
-    return logic.rewrite(same_index, equation, lambda x: build.equal(moved(x), right))
+    same_index = Context().require(build.equal(left.args[last], term.args[last]), 0)
+    moved, whole = logic.with_operand(term, last), logic.with_operand(equation.conclusion, 0)
+    return logic.rewrite(same_index, equation, lambda x: whole(moved(x)))
 
 
 def of_power(term: Node, vouchers: Sequence[Theorem]) -> Theorem | None:
@@ -82,17 +88,17 @@ def of_power(term: Node, vouchers: Sequence[Theorem]) -> Theorem | None:
         equation = at(library.schema("pow_add"), vouchers, A=base, j=first, k=rest)
     else:
         return None
-    return _restated(equation, term)
+    return indexed_as(equation, term)
 
 
 def of_total(term: Node, vouchers: Sequence[Theorem]) -> Theorem | None:
     """An empty sum, or a sum with its last term set apart. The vouchers give it a value."""
     k, summand, count = term.args
     if standard(count) is ZERO:
-        return _restated(of_summands(logic.law("total_zero"), k, {"f": summand}), term)
+        return indexed_as(of_summands(logic.law("total_zero"), k, {"f": summand}), term)
     before = minus(count, ONE)
     if before is None or offset(count) > LONGEST:
         return None
     step = of_summands(library.schema("total_succ"), k, {"f": summand}, N=before)
     longer = step.conclusion.args[0].args[0]
-    return _restated(logic.modus_ponens(step, has_value(longer, vouchers)), term)
+    return indexed_as(logic.modus_ponens(step, has_value(longer, vouchers)), term)

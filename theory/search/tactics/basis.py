@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from theory.kernel.normal import Poly
+from theory.kernel.normal import Monomial, Poly
 from theory.kernel.syntax import ONE, Dim, Node, Size
-from theory.search.algebra.ideal import cyclic_rests
+from theory.search.algebra.alphabet import atoms_of, monomials, without
+from theory.search.algebra.ideal import Relation, cyclic_rests
 from theory.search.context import Context
 from theory.search.tactics.generators import Element, Generator, Generators, KnownSign, Target
 
@@ -46,11 +47,9 @@ class Basis(Generators):
         super().__init__(context, size, seeds, self.level.weights)
         self.inverse = self.ideal.left_inverses()
         self.priority: dict[tuple[Generator, Element], int] = {}
-        has_traces = any(
-            self._is_trace(a) for f in self.scalars for *_, (s, _) in f.monomials for a in s
-        )
         targets = [target for seed in seeds for target in self._monomials(self._forms(seed))]
-        has_traces |= any(self._is_trace(atom) for *_, (atoms, _) in targets for atom in atoms)
+        known = [monomial for fact in self.scalars for *_, monomial in fact.monomials]
+        has_traces = any(map(self.alphabet.is_trace, atoms_of(known, (m for *_, m in targets))))
         self.traced = size == ONE or (len(size) == 1 and has_traces)
         self._targets, self._offered = [*targets, *self._through_inverses(targets)], 0
         self._pool = [word for *_, (_, word) in targets]
@@ -62,9 +61,8 @@ class Basis(Generators):
         targets, allowance = self._targets, 3 * self.level.cost
         for turn in range(self.level.rounds):
             limit = self.alphabet.clock.work + allowance // self.level.rounds
-            targets = [
-                t for t in dict.fromkeys([*targets, *self._unreduced(targets)]) if t not in seen
-            ]
+            wider = dict.fromkeys([*targets, *self._unreduced(targets)])
+            targets = [target for target in wider if target not in seen]
             seen.update(targets)
             pairs: dict[tuple[Generator, Element, Element], None] = {}
             for target in targets:
@@ -91,108 +89,87 @@ class Basis(Generators):
 
     def _through_inverses(self, targets: list[Target]) -> Iterator[Target]:
         """The targets with M⁻¹ written as M⁻¹ M M⁻¹, which is how a Schur complement uses it."""
-        alphabet = self.alphabet
         for fact in self.facts:
-            if fact.base and len(fact.size) == 1 and len(fact.form[0][0]) > 1:
-                (((_, letter), _), *_) = fact.base.form[0][0].items()
-                for i, j, (atoms, word) in targets:
-                    for more, part in fact.form[0][0] if len(letter) == 1 else ():
-                        longer = letter + part + letter
-                        if word.count(letter) == 1:
-                            yield (
-                                i,
-                                j,
-                                alphabet.monomial(atoms + more, word.replace(letter, longer)),
-                            )
-                        for atom in atoms:
-                            cycle, dim = alphabet.atoms[atom]
-                            if cycle.count(letter) == 1:
-                                traced = alphabet.atom(cycle.replace(letter, longer), dim)
-                                yield (
-                                    i,
-                                    j,
-                                    alphabet.monomial(atoms.replace(atom, traced, 1) + more, word),
-                                )
+            if fact.base and len(fact.size) == 1 and len(poly := fact.form[0][0]) > 1:
+                _, letter = next(iter(fact.base.form[0][0]))
+                for (i, j, monomial), (more, part) in product(
+                    targets, poly if len(letter) == 1 else ()
+                ):
+                    for atoms, word in self._lengthened(monomial, letter, letter + part + letter):
+                        yield i, j, self.alphabet.monomial(atoms + more, word)
+
+    def _lengthened(self, monomial: Monomial, letter: str, longer: str) -> Iterator[Monomial]:
+        """With a longer word for the letter, in each factor that has it once."""
+        atoms, word = monomial
+        if word.count(letter) == 1:
+            yield atoms, word.replace(letter, longer)
+        for atom in atoms:
+            cycle, dim = self.alphabet.atoms[atom]
+            if cycle.count(letter) == 1:
+                traced = self.alphabet.atom(cycle.replace(letter, longer), dim)
+                yield atoms.replace(atom, traced, 1), word
 
     def _unreduced(self, targets: list[Target]) -> Iterator[Target]:
         """Monomials that an equation would rewrite into these."""
-        alphabet = self.alphabet
-        rules = [
-            rule for rule in self.ideal.rules if rule.lead[1] or not self._about_traces(rule.poly)
-        ]
+        rules = [r for r in self.ideal.rules if r.lead[1] or not self._about_traces(r.poly)]
         for rule in rules[:40]:
-            for more, part in list(rule.poly)[1:]:
-                alphabet.spend(1 + len(targets) // 4)
-                for i, j, (atoms, word) in targets:
-                    if (rest := self._quotient(atoms, more, pad=False)) is None:
-                        continue
-                    rest += rule.lead[0]
-                    if rule.is_scalar and more:
-                        yield i, j, alphabet.monomial(rest, word)
-                    elif (
-                        part == word and rule.rows == self.size[i] and (part or len(rule.poly) > 2)
-                    ) or (self.effort and part and part in word):
-                        yield i, j, alphabet.monomial(rest, word.replace(part, rule.lead[1], 1))
-                    for atom in atoms if part and not more else "":
-                        for tail in cyclic_rests(alphabet.atoms[atom][0], part):
-                            if self.effort or not tail:
-                                longer = alphabet.trace(
-                                    {("", rule.lead[1] + tail): fmpq(1)}, rule.rows
-                                )
-                                for found, _ in longer:
-                                    yield (
-                                        i,
-                                        j,
-                                        alphabet.monomial(rest.replace(atom, found, 1), word),
-                                    )
+            for lower in list(rule.poly)[1:]:
+                self.alphabet.spend(1 + len(targets) // 4)
+                for target in targets:
+                    for atoms, word in self._with_lead(target, rule, lower):
+                        yield target[0], target[1], self.alphabet.monomial(atoms, word)
+
+    def _with_lead(self, target: Target, rule: Relation, lower: Monomial) -> Iterator[Monomial]:
+        """The target with the rule's lead in place of one of its lower terms."""
+        (i, _, (atoms, word)), (more, part), (scalars, lead) = target, lower, rule.lead
+        if (rest := without(atoms, more)) is None:
+            return
+        rest += scalars
+        is_whole = part == word and rule.rows == self.size[i] and (part or len(rule.poly) > 2)
+        if rule.is_scalar and more:
+            yield rest, word
+        elif is_whole or (self.effort and part and part in word):
+            yield rest, word.replace(part, lead, 1)
+        for atom in atoms if part and not more else "":
+            for tail in cyclic_rests(self.alphabet.atoms[atom][0], part):
+                if self.effort or not tail:
+                    for found, _ in self.alphabet.trace({("", lead + tail): fmpq(1)}, rule.rows):
+                        yield rest.replace(atom, found, 1), word
 
     def _about_traces(self, poly: Poly) -> bool:
         return all(len(atoms) <= 1 for atoms, _ in poly) and len(self.ideal.rules) > 40
 
+    def _entries(self, facts: list[KnownSign]) -> Iterator[tuple[KnownSign, int, int, Monomial]]:
+        for fact in facts:
+            self.alphabet.spend(len(fact.monomials))
+            for entry in fact.monomials:
+                yield fact, *entry
+
     def _matches(self, target: Target) -> Iterator[Match]:
         i, j, (atoms, word) = target
         alphabet = self.alphabet
-        if self.size != ONE:
-            for fact in self.facts:
-                alphabet.spend(len(fact.monomials))
-                for a, b, (more, part) in fact.monomials:
-                    for u, v in self._splits(word, part, self.size[i], fact.size[a]):
-                        yield (
-                            fact,
-                            None,
-                            Element(a, "", alphabet.flipped(u), i),
-                            Element(b, "", v, j),
-                            atoms,
-                            more,
-                        )
-        if not self.traced or word:
-            return
-        cycles = [
-            (atoms.replace(a, "", 1), *alphabet.atoms[a]) for a in set(atoms) if self._is_trace(a)
-        ]
-        for others, cycle, dim in [*sorted(cycles, key=lambda c: c[:2]), (atoms, "", 1)]:
-            for k, left in enumerate(self.facts):
-                alphabet.spend(len(left.monomials))
-                for a, b, (more, part) in left.monomials:
-                    for rest in cyclic_rests(cycle, part):
-                        if part or alphabet.rows(rest, dim) == left.size[a]:
-                            for right in self.facts[: k + 1]:
-                                alphabet.spend(len(right.monomials))
-                                for d, c, (extra, piece) in right.monomials:
-                                    for v, u in self._splits(
-                                        rest, piece, left.size[b], right.size[d]
-                                    ):
-                                        pair = (
-                                            Element(a, "", alphabet.flipped(u), c),
-                                            Element(b, "", v, d),
-                                        )
-                                        lopsided = (
-                                            right.is_identity
-                                            and a == b
-                                            and abs(len(u) - len(v)) > 1 + self.effort
-                                        )
-                                        if not lopsided:
-                                            yield left, right, *pair, others, more + extra
+        for fact, a, b, (more, part) in self._entries(self.facts if self.size != ONE else []):
+            for u, v in self._splits(word, part, self.size[i], fact.size[a]):
+                one, other = Element(a, "", alphabet.flipped(u), i), Element(b, "", v, j)
+                yield fact, None, one, other, atoms, more
+        if self.traced and not word:
+            for atom in sorted(set(filter(alphabet.is_trace, atoms)), reverse=True):
+                yield from self._trace_matches(atoms.replace(atom, "", 1), *alphabet.atoms[atom])
+            yield from self._trace_matches(atoms, "", 1)
+
+    def _trace_matches(self, atoms: str, cycle: str, dim: Dim) -> Iterator[Match]:
+        """Of the trace of a cycle, times these atoms."""
+        for left, a, b, (more, part) in self._entries(self.facts):
+            for rest in cyclic_rests(cycle, part):
+                if not part and self.alphabet.rows(rest, dim) != left.size[a]:
+                    continue
+                earlier = self.facts[: self.facts.index(left) + 1]
+                for right, d, c, (extra, piece) in self._entries(earlier):
+                    for v, u in self._splits(rest, piece, left.size[b], right.size[d]):
+                        is_lopsided = a == b and abs(len(u) - len(v)) > 1 + self.effort
+                        if not (right.is_identity and is_lopsided):
+                            one = Element(a, "", self.alphabet.flipped(u), c)
+                            yield left, right, one, Element(b, "", v, d), atoms, more + extra
 
     def _splits(self, word: str, part: str, rows: Dim, dim: Dim) -> Iterator[tuple[str, str]]:
         """Each u, v with word = u · part · v, where the part has `dim` rows."""
@@ -209,9 +186,10 @@ class Basis(Generators):
             return
         self.alphabet.spend(2 + len(self.weights))
         for weight in self.weights:
+            generator = Generator(weight, left, right)
             for atoms in weight.monomials:
                 if not (wanted or found or atoms or weight.theorems):
-                    yield Generator(weight, left, right), one, other
+                    yield generator, one, other
                     continue
                 if (rest := self._quotient(wanted, found + atoms)) is None:
                     continue
@@ -225,17 +203,13 @@ class Basis(Generators):
                 else:
                     shares = [(rest[:k], rest[k:]) for k in range(len(rest) + 1)]
                 for s, t in shares:
-                    yield (
-                        Generator(weight, left, right),
-                        one._replace(atoms=s),
-                        other._replace(atoms=t),
-                    )
+                    yield (generator, one._replace(atoms=s), other._replace(atoms=t))
 
-    def _quotient(self, atoms: str, divisor: str, pad: bool = True) -> str | None:
+    def _quotient(self, atoms: str, divisor: str) -> str | None:
         for atom in divisor:
             if atom in atoms:
                 atoms = atoms.replace(atom, "", 1)
-            elif pad and atom in self.inverse:
+            elif atom in self.inverse:
                 atoms += self.inverse[atom]
             else:
                 return None
@@ -243,27 +217,21 @@ class Basis(Generators):
 
     def suggest(self, factors: Iterable[Node]) -> None:
         """Offer the monomials of terms that the user expects inside the squares."""
-        monomials = [m for factor in factors for *_, m in self._monomials(self._forms(factor))]
-        if monomials:
-            words = {w: -3 for _, word in monomials for w in (word, self.alphabet.flipped(word))}
-            self._offer(words, [atoms for atoms, _ in monomials])
+        found = [m for factor in factors for *_, m in self._monomials(self._forms(factor))]
+        if found:
+            words = {w: -3 for _, word in found for w in (word, self.alphabet.flipped(word))}
+            self._offer(words, [atoms for atoms, _ in found])
 
     def drop_zeros(self) -> None:
         """Forget the elements whose squares are zero already."""
         for generator, element in list(self.priority):
             weight, left, right = generator
             factor = self.alphabet.times(weight.poly, {element[1:3]: fmpq(1)})
-            images = [
-                (dim, self.alphabet.times(row[element.row], factor))
-                for dim, row in zip(left.size, left.form, strict=True)
-            ]
+            times = self.alphabet.times
+            images = [(i, times(row[element.row], factor)) for i, row in enumerate(left.form)]
             if right:
-                images = [
-                    (dim, self.alphabet.times(p, g))
-                    for dim, p in images
-                    for g in right.form[element.col]
-                ]
-            if not any(self.ideal.normal(poly, dim) for dim, poly in images):
+                images = [(i, times(p, g)) for i, p in images for g in right.form[element.col]]
+            if not any(self.ideal.normal(poly, left.size[i]) for i, poly in images):
                 del self.priority[generator, element]
 
     def widen(self, extension: int, endings: tuple[str, ...] = ("",)) -> None:
@@ -276,12 +244,8 @@ class Basis(Generators):
         halves = [w[k : k + (len(w) + 1) // 2] for w in self._pool for k in range(len(w))]
         words = dict.fromkeys(["", *endings, *found], 0)
         inverses = [y for y in letters if alphabet.letters[y].node.op == "inv"] if extension else []
-        halves += [
-            y + w
-            for y in inverses
-            for w in self._pool
-            if w and alphabet.letters[y].cols == alphabet.letters[w[0]].rows
-        ]
+        pairs = product(inverses, filter(None, self._pool))
+        halves += [y + w for y, w in pairs if alphabet.cols(y, 1) == alphabet.rows(w, 1)]
         for word in (*found, *halves, *map(alphabet.flipped, halves)):
             words |= {word[k:]: 1 for k in range(len(word)) if word[k:] not in words}
         for depth in range(1, extension + 1):
@@ -302,13 +266,9 @@ class Basis(Generators):
     def _offer_scalars(self) -> None:
         """Halves of the goal's products of scalars, whose squares may cancel and so go unseen."""
         products = [atoms for *_, (atoms, word) in self._targets if len(atoms) > 1 and not word]
-        degree = max(map(len, products), default=0) // 2
-        halves = (
-            "".join(half)
-            for atoms in products[:20]
-            if degree > 1
-            for half in combinations(atoms[:8], degree)
-        )
+        if (degree := max(map(len, products), default=0) // 2) < 2:
+            return
+        halves = ("".join(x) for atoms in products[:20] for x in combinations(atoms[:8], degree))
         for atoms, (generator, element) in product(dict.fromkeys(halves), list(self.priority)):
             if not element.word and generator.left.is_identity and element.atoms:
                 self.priority.setdefault((generator, element._replace(atoms=atoms)), 2)
@@ -334,15 +294,11 @@ class Basis(Generators):
         for generator, atom_choices in generators.items():
             rows, cols = self.dims(generator)
             atom_choices |= dict.fromkeys(scalars)
-            penalty = 3 * len(generator.weight.theorems) + 2 * (generator not in matched)
-            penalty += 3 * bool(
-                generator.right and not generator.right.is_identity and generator not in matched
-            )
+            penalty = 3 * len(generator.weight.theorems)
+            if generator not in matched:
+                penalty += 5 if generator.right and not generator.right.is_identity else 2
             for (a, r), (c, d), atoms in product(enumerate(rows), enumerate(cols), atom_choices):
-                choices = [
-                    *(by_shape.get(None, []) if r == d else []),
-                    *by_shape.get((r, d), [])[:80],
-                ]
+                choices = by_shape.get(None, []) * (r == d) + by_shape.get((r, d), [])[:80]
                 alphabet.spend(len(choices))
                 for word in choices:
                     priority = 3 + 2 * words[word] + len(word) + len(atoms) + penalty
@@ -357,19 +313,16 @@ class Basis(Generators):
         def simplest_first(pair: tuple[Generator, Element]) -> tuple[int, bool]:
             return len(pair[1].word) + len(pair[1].atoms), pair[0].left.is_identity
 
-        for pair in sorted(
-            self.priority, key=lambda pair: (self.priority[pair], len(pair[1].word))
-        ):
-            if self.priority[pair] != last and len(chosen) > max(
-                1.5 * offered, 12 * self.effort, 0
-            ):
+        for pair in sorted(self.priority, key=lambda x: (self.priority[x], len(x[1].word))):
+            is_enough = len(chosen) > max(1.5 * offered, 12 * self.effort)
+            if self.priority[pair] != last and is_enough:
                 yield sorted(chosen, key=simplest_first)
                 offered = len(chosen)
             generator, last = pair[0], self.priority[pair]
             counts[generator] += 1
             terms = float(len(generator.weight.poly))
             for fact in filter(None, generator[1:]):
-                terms *= sum(len(poly) for row in fact.form for poly in row) / len(fact.size) ** 2
+                terms *= len(monomials(fact.form)) / len(fact.size) ** 2
             cost += counts[generator] * max(terms, 1)
             if cost > self.level.cost:
                 break

@@ -34,15 +34,11 @@ def _cascades(prover: Reasoner, F: Node) -> Iterator[tuple[Node, Node, dict[str,
     for (shear, undone), halves in product(_shears(F.rows), factoring.halves(F.rows)):
         changed = F if shear.op == "eye" else mul(undone, F, shear)
         for first, second in (halves, halves[::-1]):
-            if factoring.is_zero(prover, factoring.part(prover, changed, second, first)):
+            if prover.is_zero(factoring.part(prover, changed, second, first)):
                 places = (first, first), (first, second), (second, second)
-                parts = (factoring.part(prover, changed, *place) for place in places)
+                A, B, D = (factoring.part(prover, changed, *place) for place in places)
                 order = factoring.picker(F.rows, [*first, *second])
-                yield (
-                    mul(shear, order),
-                    mul(transpose(order), undone),
-                    dict(zip("ABD", parts, strict=True)),
-                )
+                yield mul(shear, order), mul(transpose(order), undone), {"A": A, "B": B, "D": D}
 
 
 @hooks.before(*SOLUTION)
@@ -66,10 +62,8 @@ def stable_parts(prover: Reasoner, fact: Node, effort: int) -> None:
         return
     name, stable = f"{fact.op}_of_invariant", prover.facts[fact]
     for S, undone, parts in _cascades(prover, F):
-        top, bottom = (
-            factoring.picker(S.cols, places)
-            for places in factoring.halves(S.cols)[len(parts["A"].rows) - 1]
-        )
+        halves = factoring.halves(S.cols)[len(parts["A"].rows) - 1]
+        top, bottom = (factoring.picker(S.cols, places) for places in halves)
         X, K = mul(S, top), mul(transpose(top), undone)
         prover.add_all(tried(prover, name, stable, D=parts["A"], X=X, K=K))
         X, K = mul(transpose(undone), bottom), transpose(mul(S, bottom))

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from theory.kernel.syntax import SCALAR, Node, free_variables
+from theory.anatomy import is_matrix_inequality
+from theory.kernel.syntax import SCALAR, Node
 from theory.search import hooks
 from theory.search.citing import learn
 from theory.search.reasoner import Reasoner
 
 
 def _only_matrix(formula: Node) -> Node | None:
-    is_bound = formula.op in ("psd", "pd") and formula.args[0].shape != SCALAR
-    letters = [x for x in free_variables(formula) if x.shape != SCALAR] if is_bound else []
+    letters = [x for x in formula.free if x.shape != SCALAR and is_matrix_inequality(formula)]
     return letters[0] if len(letters) == 1 and letters[0].shape == formula.args[0].shape else None
 
 

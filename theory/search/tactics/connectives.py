@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
+from theory.anatomy import body_at, denied, flattened, quantified
 from theory.kernel import build
 from theory.kernel.build import FALSE, negation
-from theory.kernel.substitution import fresh, substitute
+from theory.kernel.substitution import fresh
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, sort
 from theory.kernel.theorem import Theorem
 from theory.search import hooks, library, logic
@@ -36,11 +36,8 @@ def arbitrary(prover: Reasoner, variable: Node, *avoid: Node) -> Node:
 
 def requirements(goal: Node) -> tuple[list[Node], list[Node]]:
     """The letters that are said to exist, and the parts of the formula about them."""
-    letters = []
-    while goal.op == "exists":
-        letters.append(goal.args[0])
-        goal = goal.args[1]
-    return letters, logic.conjuncts_of(goal)
+    letters, body = quantified(goal, "exists")
+    return letters, flattened(body, "and")
 
 
 def _at_letters(fact: Theorem, letters: list[Node]) -> list[Theorem]:
@@ -57,26 +54,22 @@ def _at_letters(fact: Theorem, letters: list[Node]) -> list[Theorem]:
 
 def introduction(prover: Reasoner, goal: Node) -> Subgoal:
     """Fix the letters and assume the premises at the front of a goal."""
-    steps: list[Callable[[Theorem], Theorem]] = []
-    assumed: list[Node] = []
-    letters: list[Node] = []
+    steps: list[Node] = []  # the letters and the premises, in order
     body = goal
     while body.op in ("forall", "implies"):
         if body.op == "implies":
-            premise, body = body.args
-            assumed.append(premise)
-            steps.append(partial(lambda h, theorem: discharge(theorem, h), premise))
+            step, body = body.args
         else:
-            letters.append(x := arbitrary(prover, body.args[0], goal, *letters))
-            body = substitute(body.args[1], {body.args[0]: x})
-            steps.append(partial(lambda y, theorem: logic.generalise(theorem, y), x))
+            step = arbitrary(prover, body.args[0], goal, *(x for x in steps if x.shape))
+            body = body_at(body, step)
+        steps.append(step)
 
     def finish(theorem: Theorem) -> Theorem:
         for step in reversed(steps):
-            theorem = step(theorem)
+            theorem = (logic.generalise if step.shape else discharge)(theorem, step)
         return logic.restated(theorem, goal)
 
-    facts = [assume(formula) for formula in assumed]
+    letters, facts = [x for x in steps if x.shape], [assume(f) for f in steps if not f.shape]
     universal = [f for f in (*prover.known("forall"), *facts) if f.conclusion.op == "forall"]
     instances = [x for fact in universal for x in _at_letters(fact, letters) if x is not fact]
     return Subgoal([*facts, *instances], body, finish)
@@ -90,9 +83,9 @@ def obtaining(prover: Reasoner, goal: Node, existences: Sequence[Theorem]) -> Su
         if (fact := waiting.pop(0)).conclusion.op != "exists":
             found.append(fact)
             continue
-        variable, body = fact.conclusion.args
+        variable = fact.conclusion.args[0]
         x = arbitrary(prover, variable, goal, fact.conclusion, *(x for _, x, _ in choices))
-        choices.append((fact, x, substitute(body, {variable: x})))
+        choices.append((fact, x, body_at(fact.conclusion, x)))
         waiting += logic.conjuncts(assume(choices[-1][2]))
 
     def finish(theorem: Theorem) -> Theorem:
@@ -114,10 +107,6 @@ def anything(false: Theorem, goal: Node) -> Theorem:
     return false if goal is FALSE else by_contradiction(false, goal)
 
 
-def is_negation(formula: Node) -> bool:
-    return formula.op == "implies" and formula.args[1] is FALSE
-
-
 def _denied_relation(prover: Reasoner, denial: Theorem) -> Theorem | None:
     """What a false relation says of terms that have values."""
     relation = denial.conclusion.args[0]
@@ -127,10 +116,8 @@ def _denied_relation(prover: Reasoner, denial: Theorem) -> Theorem | None:
         return prover.use(law("total_order"), denial, t=M)
     if relation.op == "psd" and M.shape == SCALAR:
         opposite = build.pd(build.neg(M))
-        above = prover.use(law("total_order"), assume(negation(opposite)), t=build.neg(M))
-        plain = prover.plain()
-        plain.vouchers = dict(prover.vouchers)
-        return by_contradiction(modus_ponens(denial, plain.convert(above, relation)), opposite)
+        above = prover.plain().convert(prover.opposite(opposite), relation)
+        return by_contradiction(modus_ponens(denial, above), opposite)
     if relation.op == "equal":
         return cite(prover, "trace_gram_pos_of_ne", denial, X=M, Y=relation.args[1])
     if relation.op in ("psd", "pd", "invertible") and M.shape != SCALAR:
@@ -151,9 +138,9 @@ def by_vectors(prover: Reasoner, relation: Node) -> Theorem:
 
 @hooks.on_fact("implies")
 def push_negation(prover: Reasoner, fact: Node, effort: int) -> Theorem | None:
-    if not is_negation(fact):
+    if not (inner := denied(fact)):
         return None
-    denial, inner = prover.facts[fact], fact.args[0]
+    denial = prover.facts[fact]
     if inner.op in RELATIONS:
         return _denied_relation(prover, denial)
     if inner.op == "implies":
@@ -168,7 +155,7 @@ def push_negation(prover: Reasoner, fact: Node, effort: int) -> Theorem | None:
     if inner.op not in ("forall", "exists"):
         return None
     x = arbitrary(prover, inner.args[0], fact)
-    body = substitute(inner.args[1], {inner.args[0]: x})
+    body = body_at(inner, x)
     if inner.op == "exists":
         some = Theorem("exhibit", (assume(body),), (inner, x))
         return logic.generalise(discharge(modus_ponens(denial, some), body), x)
@@ -186,14 +173,9 @@ def _by_cases(prover: Reasoner, case: Node, goal: Node, effort: int) -> Theorem 
 
 def open_cases(prover: Reasoner) -> list[Node]:
     """The alternatives of "either" facts, and the premises of other undecided implications."""
-    undecided = [
-        formula.args[0]
-        for formula in prover.facts
-        if formula.op == "implies"
-        and not is_negation(formula)
-        and formula.args[1] not in prover.facts
-    ]
-    cases = [x.args[0] if is_negation(x) else x for x in sorted(undecided, key=is_negation)[::-1]]
+    rules = [f.args for f in prover.facts if f.op == "implies" and not denied(f)]
+    undecided = [premise for premise, conclusion in rules if conclusion not in prover.facts]
+    cases = [denied(x) or x for x in sorted(undecided, key=lambda x: bool(denied(x)))[::-1]]
     return [x for x in cases if x not in prover.facts and negation(x) not in prover.facts]
 
 

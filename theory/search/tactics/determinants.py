@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import permutations, product
 
+from theory.anatomy import subject
 from theory.kernel import build
 from theory.kernel.build import det, eye, mul, sub, transpose
 from theory.kernel.syntax import SCALAR, Node, is_natural, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import hooks, logic, matching
 from theory.search.algebra import factoring
-from theory.search.algebra.factoring import are_equal, is_zero, part
 from theory.search.citing import cite, learn, tried
-from theory.search.reasoner import Reasoner, opaque_terms
-from theory.search.tactics import meanings
+from theory.search.reasoner import Reasoner, applications
 from theory.search.tactics.pseudoinverses import is_known_invertible
 
 Laws = Iterator[Theorem]
 MAX_MATRICES = (12, 24, 40)  # by effort
 MAX_MULTIPLE = 4  # of a logarithm, that is turned into a power
+_TRIANGULAR = {"C": "det_upper", "B": "det_lower"}  # by the corner that is zero
 
 
 def _matrices(op: str, *formulas: Node) -> list[Node]:
-    return [term.args[0] for term in opaque_terms(*formulas) if term.op == op]
+    return [term.args[0] for term in applications(op, *formulas)]
 
 
 def _is_square(*matrices: Node) -> bool:
@@ -32,18 +31,17 @@ def _is_square(*matrices: Node) -> bool:
 
 
 def _same(prover: Reasoner, one: Node, other: Node) -> list[Theorem]:
-    is_plain = prover.alphabet.form(one) == prover.alphabet.form(other)
-    return [] if is_plain else tried(prover, "det_congr", A=one, E=other)
+    return (
+        [] if prover.alphabet.are_equal(one, other) else tried(prover, "det_congr", A=one, E=other)
+    )
 
 
 def _triangular(prover: Reasoner, M: Node) -> Laws:
-    for top, bottom in factoring.halves(M.rows):
-        A, B, C, D = (part(prover, M, r, c) for r in (top, bottom) for c in (top, bottom))
-        for zero, name, named in ((C, "det_upper", {"B": B}), (B, "det_lower", {"C": C})):
-            if is_zero(prover, zero):
-                law = cite(prover, name, A=A, D=D, **named)
-                yield from (law, *_same(prover, M, law.conclusion.args[0].args[0]))
-                return
+    for parts, (zero, name) in product(factoring.quarters(prover, M), _TRIANGULAR.items()):
+        if prover.is_zero(parts[zero]):
+            law = cite(prover, name, **{key: X for key, X in parts.items() if key != zero})
+            yield from (law, *_same(prover, M, law.conclusion.args[0].args[0]))
+            return
 
 
 def _swap(prover: Reasoner, M: Node) -> list[Node]:
@@ -60,22 +58,21 @@ def _of_block(prover: Reasoner, M: Node) -> Laws:
     if laws := list(_triangular(prover, M)):
         yield from laws
         return
-    for top, bottom in factoring.halves(M.rows):
-        A, B, C, D = (part(prover, M, r, c) for r in (top, bottom) for c in (top, bottom))
-        for pivot, corner in (("11", A), ("22", D)):
+    for parts in factoring.quarters(prover, M):
+        for pivot, corner in (("11", parts["A"]), ("22", parts["D"])):
             is_definite = is_known_invertible(prover, M) and prover.by_squares(build.pd(corner), 0)
             if corner.op == "eye" or is_definite or is_known_invertible(prover, corner):
-                for law in tried(prover, f"det_block_{pivot}", A=A, B=B, C=C, D=D):
+                for law in tried(prover, f"det_block_{pivot}", **parts):
                     yield from (law, *_same(prover, M, law.conclusion.args[0].args[0]))
     left, right = factoring.elimination(prover, M) or ([], [])
     right += _swap(prover, mul(*left, M, *right))
     if left or right:
         whole = M
         for shear in reversed(left):
-            yield cite(prover, "det_mul", A=factoring.tidy(prover, shear), E=whole)
+            yield cite(prover, "det_mul", A=prover.tidy(shear), E=whole)
             whole = mul(shear, whole)
         for shear in right:
-            yield cite(prover, "det_mul", A=whole, E=factoring.tidy(prover, shear))
+            yield cite(prover, "det_mul", A=whole, E=prover.tidy(shear))
             whole = mul(whole, shear)
         yield from _triangular(prover, whole)
 
@@ -85,9 +82,8 @@ def _of_sum(prover: Reasoner, M: Node) -> Laws:
     for pair in factoring.splits(M):
         for A, rest in (pair, pair[::-1]):
             if A.op == "eye":
-                yield from (
-                    cite(prover, "det_one_add_mul_comm", B=B, C=C) for B, C in factoring.cuts(rest)
-                )
+                for B, C in factoring.cuts(rest):
+                    yield cite(prover, "det_one_add_mul_comm", B=B, C=C)
             elif (scaled := factoring.scaling(A)) and scaled[1].op == "eye":
                 for B, C in factoring.cuts(rest):
                     if _is_square(B):
@@ -102,9 +98,9 @@ def _of_sum(prover: Reasoner, M: Node) -> Laws:
 def _value(prover: Reasoner, M: Node) -> Laws:
     if M.shape == SCALAR:
         yield cite(prover, "det_scalar", t=M)
-    elif are_equal(prover, M, eye(M.rows)):
+    elif prover.are_equal(M, eye(M.rows)):
         yield from (cite(prover, "det_one", n=M.rows), *_same(prover, M, eye(M.rows)))
-    elif is_zero(prover, M):
+    elif prover.is_zero(M):
         yield from tried(prover, "det_of_eq_zero", A=M)
     elif denial := prover.facts.get(build.negation(build.invertible(M))):
         yield cite(prover, "det_of_singular", denial, A=M)
@@ -147,7 +143,7 @@ def _products(prover: Reasoner, stated: list[Node]) -> Laws:
     for X, Y in product(stated[:5], repeat=2):
         for Z in (Y, transpose(Y)) if X.shape == Y.shape else ():
             known = (*stated, eye(X.rows), build.neg(eye(X.rows)), build.zeros(X.rows, X.cols))
-            for other in (M for M in known if are_equal(prover, M, mul(X, Z))):
+            for other in (M for M in known if prover.are_equal(M, mul(X, Z))):
                 yield from (cite(prover, "det_mul", A=X, E=Z), *_same(prover, mul(X, Z), other))
     for sides in (fact.args for fact in prover.premises if fact.op == "equal"):
         if _is_square(*sides) and all(M.op != "add" and M.shape != SCALAR for M in sides):
@@ -168,7 +164,7 @@ def _equations(
             for other in [] if value else done:
                 if other in stated and (is_sum or not layer):
                     laws += [*_of_pair(prover, M, other), *_of_pair(prover, other, M)]
-                elif are_equal(prover, M, other):
+                elif prover.are_equal(M, other):
                     laws += _same(prover, M, other)
             is_wanted = not is_sum or (layer <= effort and len(done) < MAX_MATRICES[effort])
             laws += value or (_by_form(prover, M) if is_wanted else [])
@@ -191,7 +187,7 @@ def _sign(prover: Reasoner, M: Node) -> Laws:
         yield from tried(prover, "det_sq_pos", A=M)
     if any(f.args[0].shape == M.shape for f in prover.facts if f.op in ("hurwitz", "schur_stable")):
         yield from tried(prover, "det_neg_pos_of_hurwitz", F=matching.negated(M))
-        yield from tried(prover, "det_one_sub_pos", F=factoring.tidy(prover, sub(eye(M.rows), M)))
+        yield from tried(prover, "det_one_sub_pos", F=prover.tidy(sub(eye(M.rows), M)))
         yield from tried(prover, "det_sq_lt_one", F=M)
 
 
@@ -207,7 +203,7 @@ def _order(prover: Reasoner, signed: list[Node]) -> Laws:
             if P.op == "eye":
                 yield cite(prover, "one_add_trace_le_det", gap, Q=rest)
             for other in signed:
-                yield from _same(prover, rest, other) if are_equal(prover, rest, other) else ()
+                yield from _same(prover, rest, other) if prover.are_equal(rest, other) else ()
 
 
 def _submodular(prover: Reasoner, op: str, stated: list[Node]) -> Laws:
@@ -215,7 +211,7 @@ def _submodular(prover: Reasoner, op: str, stated: list[Node]) -> Laws:
     ones = [eye(M.rows) for M in stated[:1] if eye(M.rows) not in stated]
     for P, Q, more, most in permutations([*stated, *ones], 4) if 2 < len(stated) < 6 else ():
         is_alike = len({M.shape for M in (P, Q, more, most)}) == 1
-        if is_alike and are_equal(prover, sub(more, P), sub(most, Q)):
+        if is_alike and prover.are_equal(sub(more, P), sub(most, Q)):
             yield from tried(prover, f"{op}_submodular", P=P, Q=Q, W=sub(more, P))
 
 
@@ -230,15 +226,12 @@ def _bounds(prover: Reasoner, M: Node, goal: Node) -> Laws:
     for base in (x.args[0] for x in terms if x.op == "power" and x.shape == SCALAR):
         for name in ("det_le_pow", "pow_le_det"):
             yield from tried(prover, name, P=M, t=base)
-    even = build.scale(build.number(Fraction(1, 2)), build.add(M, transpose(M)))
-    if not are_equal(prover, M, even):
-        even = factoring.tidy(prover, even)
+    even = factoring.symmetric_part(M)
+    if not prover.are_equal(M, even):
+        even = prover.tidy(even)
         for law in tried(prover, "det_le_det_add_skew", P=even, E=sub(M, even)):
-            yield from (
-                law,
-                *_value(prover, even),
-                *_same(prover, M, build.add(even, sub(M, even))),
-            )
+            yield from (law, *_value(prover, even))
+            yield from _same(prover, M, build.add(even, sub(M, even)))
 
 
 @hooks.before("psd", "pd")
@@ -265,44 +258,41 @@ def _as_one_logarithm(prover: Reasoner, matrices: list[Node]) -> tuple[Node, lis
             laws.append(cite(prover, "logdet_eq_log_det", positive, P=M))
             factor, positive = det(M), cite(prover, "det_pos", positive, P=M)
         laws.append(cite(prover, "log_mul", sign, positive, a=whole, b=factor))
-        whole, sign = (
-            build.scale(whole, factor),
-            prover.add(logic.apply(logic.law("pd_scale"), sign, positive)),
-        )
+        whole = build.scale(whole, factor)
+        sign = prover.add(logic.apply(logic.law("pd_scale"), sign, positive))
     return whole, laws
 
 
 @hooks.before("equal", "psd")
 def without_logarithms(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """A claim about a sum of logarithms is one about a product of determinants."""
-    gap = build.sub(*goal.args) if goal.op == "equal" else goal.args[0]
+    gap = subject(goal)
     if gap.shape != SCALAR or not prover.is_main(goal) or not _matrices("logdet", gap):
         return None
     sides: tuple[list[Node], list[Node]] = [], []
-    for (atoms, _), c in prover.alphabet.form(gap)[0][0].items():
+    for (atoms, _), c in prover.alphabet.poly(gap).items():
         terms = prover.alphabet.factors(atoms)
         if [term.op for term in terms] != ["logdet"] or c.q != 1 or abs(c) > MAX_MULTIPLE:
             return None
         sides[c < 0].extend(terms[0].args * abs(int(c)))
     if all(M.shape == SCALAR for side in sides for M in side) and not _matrices("det", gap):
         return None
-    prover = prover.restarted(prover.premises.values(), ())
+    prover = prover.afresh()
     (above, first), (below, second) = (_as_one_logarithm(prover, side) for side in sides)
     claim = build.equal(above, below) if goal.op == "equal" else build.at_most(below, above)
     if not (products := prover.prove(claim, min(effort, 1))):
         return None
     laws = prover.plain(*first, *second)
-    laws.vouchers |= prover.vouchers
     if goal.op == "psd":
         prover.add(products)
         return laws.convert(cite(prover, "logdet_mono", P=below, Q=above), goal)
     same = laws.require(build.defined(build.logdet(above)))
-    return laws.convert(meanings.rewrite_right(products, same, 0), goal)
+    return laws.convert(logic.rewrite_in_side(products, same, 1, 0), goal)
 
 
 @hooks.before("equal", "psd", "pd", "invertible", "false")
 def by_determinants(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
-    if not any(term.op == "det" for term in prover.terms) or prover.nesting:
+    if not prover.in_play("det") or prover.nesting:
         return None
     level, assumed = min(effort, 2), _matrices("det", *prover.premises)
     stated = [*_matrices("det", goal), *assumed, *goal.args * (goal.op == "invertible")]
@@ -321,9 +311,8 @@ def by_determinants(prover: Reasoner, goal: Node, effort: int) -> Theorem | None
         laws, matrices = _equations(prover, stated, level)
         laws += [cite(prover, "logdet_eq_log_det", P=M) for M in logarithms]
         if goal.op != "equal" or effort:
-            signs = {
-                M: list(_sign(prover, M)) for M in matrices[: 6 * (level + 1)] if M.op != "eye"
-            }
+            few = matrices[: 6 * (level + 1)]
+            signs = {M: list(_sign(prover, M)) for M in few if M.op != "eye"}
             laws += [law for found in signs.values() for law in found]
             signed = [M for M in signs if signs[M] and prover.by_squares(build.psd(M), 0)]
             laws += _order(prover, signed[: 4 + 2 * level]) if goal.op in ("psd", "pd") else ()

@@ -10,24 +10,17 @@ from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import hooks, library, logic
 from theory.search.citing import cite
-from theory.search.reasoner import Reasoner, opaque_terms
+from theory.search.logic import matrix_of
+from theory.search.reasoner import Reasoner, applications
 from theory.search.scalars import routh
 
 ORDERS = (2, 3)
 
 
-def _entries(prover: Reasoner, M: Node) -> list[list[Node]] | None:
-    if set(M.rows) != {1}:
-        return None
-    return [
-        [prover.alphabet.poly_term(poly, 1, 1) for poly in row] for row in prover.alphabet.form(M)
-    ]
-
-
 def _routh(prover: Reasoner, stable: Theorem) -> Theorem:
     (M,) = stable.conclusion.args
-    entries, size = _entries(prover, M) or [], range(len(M.rows))
-    named = {f"m{i + 1}{j + 1}": entries[i][j] for i, j in product(size, size)}
+    size, part = range(len(M.rows)), prover.alphabet.part
+    named = {f"m{i + 1}{j + 1}": part(M, i, j) for i, j in product(size, size)}
     return cite(prover, f"routh_necessary_{len(size)}", stable, effort=0, **named)
 
 
@@ -47,10 +40,8 @@ def necessary_conditions(prover: Reasoner, fact: Node, effort: int) -> Theorem |
     shifted = cite(prover, "hurwitz_neg_one_add", stable, effort=0, F=M)
     volume = logic.conjuncts(_routh(prover, shifted))[1]
     adjugate = routh.adjugate(prover, add(M, eye(M.rows)))
-    t = volume.conclusion.args[0]
-    plain = prover.plain()
-    plain.vouchers = dict(prover.vouchers)
-    cayley = plain.use(library.schema("hurwitz_cayley"), stable, volume, None, F=M, E=adjugate, t=t)
+    schema, t = library.schema("hurwitz_cayley"), matrix_of(volume)
+    cayley = prover.plain().use(schema, stable, volume, None, F=M, E=adjugate, t=t)
     conditions = prover.restarted([volume, _routh(prover, cayley)], ())
     signs = (conditions.by_scalars(x, 2) for x in routh.conditions(prover, fact.op, M) or ())
     return Theorem("conjoin", [sign for sign in signs if sign])
@@ -59,7 +50,7 @@ def necessary_conditions(prover: Reasoner, fact: Node, effort: int) -> Theorem |
 @hooks.after("psd", "pd")
 def radius_by_jury(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """If the goal failed, ρ(M) would be so large that M/ρ(M) is Schur stable, which is absurd."""
-    radii = [x for x in opaque_terms(goal) if x.op == "spectral_radius"]
+    radii = applications("spectral_radius", goal)
     if goal.args[0].shape != SCALAR or prover.nesting or not radii:
         return None
     for radius in (x for x in radii if routh.conditions(prover, "schur_stable", *x.args)):
@@ -68,18 +59,10 @@ def radius_by_jury(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         if positive := branch.by_scalars(build.pd(radius), effort):
             branch.add(positive)
             branch.vouch(inv(radius))
-            claim = build.schur_stable(scale(inv(radius), radius.args[0]))
-            if stable := routh.by_criterion(branch, claim, effort):
-                branch.add(
-                    cite(
-                        branch,
-                        "spectral_radius_lt",
-                        positive,
-                        stable,
-                        effort=0,
-                        A=radius.args[0],
-                        t=radius,
-                    )
-                )
+            (A,) = radius.args
+            if stable := routh.by_criterion(
+                branch, build.schur_stable(scale(inv(radius), A)), effort
+            ):
+                branch.add(cite(branch, "spectral_radius_lt", positive, stable, A=A, t=radius))
                 return logic.by_contradiction(branch.require(build.FALSE, 0), goal)
     return None

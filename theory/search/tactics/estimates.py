@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
 
+from theory.anatomy import SIGNS
 from theory.kernel import build
 from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
-from theory.search import hooks, logic
+from theory.search import hooks
 from theory.search.algebra import factoring
 from theory.search.basics import decrease
 from theory.search.citing import cite
@@ -17,9 +18,10 @@ from theory.search.context import Stuck
 from theory.search.estimates import reductions, relations
 from theory.search.estimates.estimator import Estimator
 from theory.search.estimates.measures import measures, stated_measures
+from theory.search.logic import is_strict, matrix_of
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.scalars import system
-from theory.search.tactics.squares import is_strict, total
+from theory.search.tactics.squares import total
 
 MAX_EFFORT = 2
 
@@ -30,6 +32,12 @@ def _signs(prover: Reasoner, measure: Node, effort: int) -> None:
         prover.add_all(relations.sign(prover, measure))
 
 
+def _sign_of_level(prover: Reasoner, sign: Theorem, t: Node) -> Theorem:
+    """t has the sign of t I."""
+    name = "pos_of_pd_smul_one" if is_strict(sign) else "nonneg_of_psd_smul_one"
+    return cite(prover, name, sign, t=t, n=matrix_of(sign).rows)
+
+
 @hooks.on_fact("psd", "pd")
 def _between(prover: Reasoner, formula: Node, effort: int) -> None:
     """a I ⪯ S ⪯ b I says that a ≤ b."""
@@ -38,14 +46,10 @@ def _between(prover: Reasoner, formula: Node, effort: int) -> None:
         return
     if not any(atoms and not word for atoms, word in form(M)[0][0]):
         return
-    for other in list(prover.premises):
-        if other.op in ("psd", "pd") and other.args[0].shape == M.shape:
-            level = form(build.add(M, *other.args))[0][0]
-            if not any(word for _, word in level):
-                both = sorted((prover.premises[formula], prover.premises[other]), key=is_strict)
-                name = "pos_of_pd_smul_one" if is_strict(both[1]) else "nonneg_of_psd_smul_one"
-                t = prover.alphabet.poly_term(level, 1, 1)
-                prover.add(cite(prover, name, total(both[::-1]), t=t, n=M.rows))
+    for other in [f for f in prover.premises if f.op in SIGNS and f.args[0].shape == M.shape]:
+        if t := prover.alphabet.level(form(build.add(M, *other.args))[0][0]):
+            both = sorted((prover.premises[formula], prover.premises[other]), key=is_strict)
+            prover.add(_sign_of_level(prover, total(both[::-1]), t))
 
 
 @hooks.on_fact("psd", "pd")
@@ -60,21 +64,18 @@ def _levels(prover: Reasoner, formula: Node, effort: int) -> None:
     places = [k for k, row in enumerate(form) if row[k] and not any(word for _, word in row[k])]
 
     def principal(*chosen: int) -> Theorem:
-        X, name = factoring.picker(M.rows, list(chosen)), f"{formula.op}_congruence"
-        undone = {"Y": build.transpose(X)} if formula.op == "pd" else {}
-        inner = prover.use(logic.law(name), fact, *[None] * len(undone), X=X, **undone)
+        X = factoring.picker(M.rows, list(chosen))
+        inner = prover.congruent(fact, X, build.transpose(X))
         part = factoring.part(prover, M, list(chosen), list(chosen))
         return prover.convert(inner, Node(formula.op, (part,)))
 
     for k in (k for k in places if any(atoms for atoms, _ in form[k][k])):
-        name = "pos_of_pd_smul_one" if formula.op == "pd" else "nonneg_of_psd_smul_one"
-        t = prover.alphabet.poly_term(form[k][k], 1, 1)
-        prover.add(cite(prover, name, principal(k), t=t, n=(M.rows[k],)))
+        prover.add(_sign_of_level(prover, principal(k), prover.alphabet.scalar(form[k][k])))
     for i, j in combinations(places, 2):
         if form[i][j] and form[i][i] == form[j][j]:
             name = f"norm_{'lt' if formula.op == 'pd' else 'le'}_of_{formula.op}_block"
             X = factoring.part(prover, M, [i], [j])
-            t = prover.alphabet.poly_term(form[i][i], 1, 1)
+            t = prover.alphabet.scalar(form[i][i])
             prover.add(cite(prover, name, principal(i, j), X=X, t=t))
 
 
@@ -95,14 +96,7 @@ def by_estimate(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
             return theorem
     if is_scalar and not prover.nesting and effort <= MAX_EFFORT and not prover.doubts(goal):
         with prover.nested():
-            for reduction in (
-                reductions.by_clearing,
-                reductions.by_gain,
-                reductions.by_vectors,
-                reductions.by_order,
-                reductions.by_squaring,
-                reductions.by_eigenvector,
-            ):
+            for reduction in reductions.REDUCTIONS:
                 with suppress(Stuck):
                     if theorem := reduction(prover, goal, stated, effort):
                         return theorem
@@ -123,7 +117,7 @@ def _is_small(prover: Reasoner, size: Node, effort: int) -> Theorem | None:
     stated = [x.args[0] for x in stated_measures(prover, build.FALSE)]
     letters = prover.alphabet.letter_terms
     prover.vouch(*size.args)
-    form = prover.alphabet.term(prover.remainder(*size.args), size.args[0].rows, size.args[0].cols)
+    form = prover.tidy(*size.args)
     if size.op == "norm" and not set(letters(form)) <= set(letters(*stated)):
         return None
     with prover.nested():
@@ -136,15 +130,9 @@ def by_two_bounds(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         prover.add_all(_vanishing(prover, goal))
     if goal.args[0].shape != SCALAR or not measures(goal) or prover.generation:
         return None
-    if theorem := prover.equation(goal):
-        return theorem
-    gap = build.sub(*goal.args)
-    above = prover.prove(build.psd(gap), effort)
-    below = above and prover.prove(build.psd(build.neg(gap)), effort)
-    if not (above and below):
-        return None
-    zero = logic.apply(logic.law("psd_antisymmetric"), above, below)
-    return prover.alphabet.conclude(goal, build.sub(*zero.conclusion.args), [zero])
+    return prover.equation(goal) or system.by_two_signs(
+        prover, goal, lambda x: prover.prove(x, effort)
+    )
 
 
 @hooks.before("invertible")
@@ -171,26 +159,19 @@ def by_neumann(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
 @hooks.before("hurwitz", "schur_stable")
 def by_margin(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """Stability from a small norm, or from a Lyapunov decrease that outweighs a perturbation."""
-    if (
-        len(goal.args) > 1
-        or not (stated := stated_measures(prover, build.FALSE))
-        or prover.nesting
-        or prover.generation
-    ):
+    F, *others = goal.args
+    if others or prover.nesting or prover.generation or effort > MAX_EFFORT:
         return None
-    (F,) = goal.args
-    if effort > MAX_EFFORT or any(
-        prover.alike(f.conclusion, Node(goal.op, (M,)), None)
-        for f in prover.known(goal.op)
-        for M in (F, build.transpose(F))
-    ):
+    if not (stated := stated_measures(prover, build.FALSE)):
+        return None
+    claims = goal, Node(goal.op, (build.transpose(F),))
+    if any(prover.alike(f.conclusion, x, None) for f in prover.known(goal.op) for x in claims):
         return None
     if goal.op == "schur_stable":
         has_radius = any(x.op in ("spectral_radius", "inv") for x in opaque_terms(*stated))
         name = "schur_stable_of_spectral_radius" if has_radius else "schur_stable_of_norm_lt_one"
-        if small := _is_small(
-            prover, (build.spectral_radius if has_radius else build.norm)(F), effort
-        ):
+        size = build.spectral_radius(F) if has_radius else build.norm(F)
+        if small := _is_small(prover, size, effort):
             return cite(prover, name, small)
     for P in reductions.lyapunov_matrices(prover, F):
         for suffix, loop in (("_dual", build.transpose(F)), ("", F)):

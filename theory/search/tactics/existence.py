@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 from itertools import combinations, islice, product
 
+from theory.anatomy import body_at, flattened, is_scalar_inequality, occurrences, subject
 from theory.kernel import build
 from theory.kernel.build import add, eye, inv, mul, neg, number, scale, sub
-from theory.kernel.normal import Form
 from theory.kernel.substitution import substitute
 from theory.kernel.syntax import (
     ONE,
@@ -25,8 +24,8 @@ from theory.kernel.syntax import (
 from theory.kernel.theorem import Theorem
 from theory.search import basics, hooks, library, logic
 from theory.search.context import Stuck
-from theory.search.logic import conjuncts_of
-from theory.search.matching import factors, negated, summands, transposed
+from theory.search.logic import matrix_of
+from theory.search.matching import factors, negated, sum_of, summands, transposed
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.tactics import connectives, squares
 
@@ -37,10 +36,6 @@ WORK = 30_000  # for one value of the first of several letters, in the first rou
 def _requirements(body: Node) -> list[Node]:
     """The parts of the formula under any further "there is"."""
     return connectives.requirements(body)[1]
-
-
-def _total(parts: list[Node], like: Node) -> Node:
-    return add(*parts) if parts else build.zeros(like.rows, like.cols)
 
 
 def _solved(x: Node, side: Node, other: Node) -> Iterator[Node]:
@@ -54,7 +49,7 @@ def _solved(x: Node, side: Node, other: Node) -> Iterator[Node]:
         moving = [part for part in summands(side) if x is part or x in part.free]
         rest = [negated(part) for part in summands(side) if part not in moving]
         if len(moving) == 1:
-            yield from _solved(x, moving[0], _total([*summands(other), *rest], side))
+            yield from _solved(x, moving[0], sum_of([*summands(other), *rest], side))
     elif side.op in ("mul", "scale", "pow"):
         scalars, matrices = factors(side)
         parts = [*scalars, *matrices]
@@ -66,9 +61,8 @@ def _solved(x: Node, side: Node, other: Node) -> Iterator[Node]:
             yield mul(inv(root), build.sqrtm(other))
             yield mul(inv(root), build.sqrtm(mul(root, other, root)), inv(root))
         elif len(moving) == 1 and len(parts) > 1 and (moving[0] in matrices or not matrices):
-            value = reduce(
-                lambda v, s: scale(inv(s), v), (s for s in scalars if s not in moving), other
-            )
+            steady = (s for s in scalars if s not in moving)
+            value = reduce(lambda v, s: scale(inv(s), v), steady, other)
             k = matrices.index(moving[0]) if matrices else 0
             outer = [mul(*part) if part else None for part in (matrices[:k], matrices[k + 1 :])]
             for undo in (lambda M: inv(M) if M.rows == M.cols else build.pinv(M), build.pinv):
@@ -81,7 +75,7 @@ def _solutions(x: Node, requirements: list[Node]) -> Iterator[Node]:
     bounds = []
     for formula in requirements:
         if formula.op in ("equal", "psd", "pd") and x in formula.free:
-            side = sub(*formula.args) if formula.op == "equal" else formula.args[0]
+            side = subject(formula)
             zero = build.zeros(side.rows, side.cols)
             for value in _solved(x, side, zero):
                 yield value
@@ -92,25 +86,21 @@ def _solutions(x: Node, requirements: list[Node]) -> Iterator[Node]:
 
 
 def _lyapunov_solutions(prover: Reasoner, requirements: list[Node]) -> Iterator[Node]:
-    stated = [f.args[0] for f in prover.premises if f.op in ("pd", "psd", "symmetric")]
+    stated = prover.stated("pd", "psd", "symmetric")
     equations = [part for f in requirements if f.op == "equal" for part in summands(sub(*f.args))]
     for stable in prover.known(*basics.SOLUTION):
         op, loops = basics.SOLUTION[stable.conclusion.op], stable.conclusion.args
         sources = [eye(loops[0].rows), *stated, *equations, *map(negated, equations)]
-        for source, flipped in product(dict.fromkeys(sources), (False, True)):
+        for source, way in product(dict.fromkeys(sources), (loops, [*map(transposed, loops)])):
             if source.shape == loops[0].shape:
-                solution = Node(
-                    op, (*map(transposed, loops), source) if flipped else (*loops, source)
-                )
-                yield from (solution, inv(solution))
+                yield from (solution := Node(op, (*way, source)), inv(solution))
 
 
 def _diagonal_blocks(prover: Reasoner, formula: Node) -> Iterator[Node]:
     """What a block inequality requires of each of its diagonal blocks."""
     M = formula.args[0]
     if formula.op in ("psd", "pd") and len(M.rows) > 1 and set(M.rows) != {1}:
-        for k, (row, size) in enumerate(zip(prover.alphabet.form(M), M.rows, strict=True)):
-            yield Node(formula.op, (prover.alphabet.poly_term(row[k], size, size),))
+        yield from (Node(formula.op, (prover.alphabet.part(M, k, k),)) for k in range(len(M.rows)))
 
 
 def _absorbing(prover: Reasoner, x: Node, requirements: list[Node]) -> Iterator[Node]:
@@ -121,8 +111,7 @@ def _absorbing(prover: Reasoner, x: Node, requirements: list[Node]) -> Iterator[
         op, loops = stable.conclusion.op, stable.conclusion.args
         loops = tuple(map(transposed, loops)) if flip else loops
         if loops[0].shape == x.shape:
-            form = prover.alphabet.form(sub(basics.decrease(op, loops, x), M))
-            source = prover.alphabet.term(form, M.rows, M.cols)
+            source = prover.alphabet.expanded(sub(basics.decrease(op, loops, x), M))
             if x not in source.free:
                 yield Node(basics.SOLUTION[op], (*loops, add(eye(x.rows), source)))
 
@@ -130,9 +119,7 @@ def _absorbing(prover: Reasoner, x: Node, requirements: list[Node]) -> Iterator[
 def _changes_of_variable(prover: Reasoner, goal: Node) -> Iterator[Node]:
     """K P, for the gain of a stable loop and a Lyapunov solution that is already chosen."""
     x = goal.args[0]
-    for P in (
-        P for P in subterms(goal) if P.op in basics.SOLUTION.values() and P.free <= goal.free
-    ):
+    for P in (P for P in occurrences(basics.STABILITY, goal) if P.free <= goal.free):
         for K in sorted(P.free, key=str):
             for pair in ((K, P), (P, K), (transposed(K), P), (P, transposed(K))):
                 if pair[0].cols == pair[1].rows and mul(*pair).shape == x.shape != P.shape:
@@ -142,10 +129,9 @@ def _changes_of_variable(prover: Reasoner, goal: Node) -> Iterator[Node]:
 @hooks.before("exists", first=True)
 def by_change_of_variable(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """Checking one of these is quicker than eliminating the unknown by the projection lemma."""
-    values = (
-        _changes_of_variable(prover, goal) if not effort and goal.args[0].op == "matrix" else ()
-    )
-    for value in islice(values, 8):
+    if effort or goal.args[0].op != "matrix":
+        return None
+    for value in islice(_changes_of_variable(prover, goal), 8):
         with suppress(Stuck):
             if _is_plausible(prover.branch(), goal, [value]):
                 return exhibited(prover.branch(), goal, [value], 0)
@@ -153,15 +139,11 @@ def by_change_of_variable(prover: Reasoner, goal: Node, effort: int) -> Theorem 
 
 
 def _schur_complements(prover: Reasoner) -> Iterator[Node]:
-    for formula in prover.premises:
-        if formula.op == "pd" and len((M := formula.args[0]).rows) == 2:
-            form, size = prover.alphabet.form(M), M.rows
-            for k, other in ((0, 1), (1, 0)):
-                own, side, pivot = (
-                    prover.alphabet.poly_term(form[i][j], size[i], size[j])
-                    for i, j in ((k, k), (k, other), (other, other))
-                )
-                yield sub(own, mul(side, inv(pivot), transposed(side)))
+    part = prover.alphabet.part
+    for M, (k, other) in product(prover.stated("pd"), ((0, 1), (1, 0))):
+        if len(M.rows) == 2:
+            side = part(M, k, other)
+            yield sub(part(M, k, k), mul(side, inv(part(M, other, other)), transposed(side)))
 
 
 def _candidates(prover: Reasoner, goal: Node, effort: int) -> Iterator[Node]:
@@ -190,13 +172,12 @@ def _candidates(prover: Reasoner, goal: Node, effort: int) -> Iterator[Node]:
     yield from solutions[:4]
     yield from _schur_complements(prover)
     written = [t for t in subterms(goal, *prover.premises) if t.shape and t.args]
-    definite = [f.args[0] for f in prover.facts if f.op == "pd" and f.args[0].op != "inv"]
-    inverses = [inv(M) for M in definite]
-    inverses += [inv(*f.args) for f in prover.premises if f.op == "invertible"]
-    roots = [build.sqrtm(f.args[0]) for f in prover.premises if f.op in ("psd", "pd")]
+    definite = [M for M in prover.matrices("pd") if M.op != "inv"]
+    inverses = [inv(M) for M in (*definite, *prover.stated("invertible"))]
+    roots = [build.sqrtm(M) for M in prover.stated("psd", "pd")]
     first = [*known, *map(transposed, known), *inverses, *written, *solutions[4:], *roots]
     yield from first
-    for M in (f.args[0] for f in prover.premises if f.op == "invertible"):  # the polar factors
+    for M in prover.stated("invertible"):  # the polar factors
         yield from (modulus := build.sqrtm(build.gram(M)), mul(M, inv(modulus)))
     first = [t for t in dict.fromkeys([*constants, *first]) if t.shape == x.shape]
     yield from map(negated, first)
@@ -218,18 +199,15 @@ def _candidates(prover: Reasoner, goal: Node, effort: int) -> Iterator[Node]:
 def exhibited(prover: Reasoner, goal: Node, values: Sequence[Node], effort: int) -> Theorem:
     if not values:
         return prover.require(goal, effort)
-    vouchers, instance = (
-        prover.vouch(values[0]),
-        substitute(goal.args[1], {goal.args[0]: values[0]}),
-    )
-    inner = exhibited(prover, instance, values[1:], effort)
+    vouchers = prover.vouch(values[0])
+    inner = exhibited(prover, body_at(goal, values[0]), values[1:], effort)
     return Theorem("exhibit", (inner, *vouchers), (goal, values[0]))
 
 
 def _is_plausible(prover: Reasoner, goal: Node, values: Sequence[Node]) -> bool:
     """Whether no short search refutes a requirement that speaks of no other unknown."""
     for value in values:
-        goal = substitute(goal.args[1], {goal.args[0]: value})
+        goal = body_at(goal, value)
     wanted = _requirements(goal)
     if goal.op == "exists":
         with suppress(Stuck):
@@ -268,16 +246,8 @@ def _by_candidates(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
 
 def coefficients(prover: Reasoner, M: Node, t: Node) -> dict[int, Node] | None:
     """M as a polynomial in a scalar letter, if it is one."""
-    alphabet = prover.alphabet
-    if any(t in term.free for term in alphabet.letter_terms(M)):
-        return None
-    (((atom, _), _),) = alphabet.form(t)[0][0].items()
-    forms: defaultdict[int, Form] = defaultdict(lambda: [[{} for _ in M.cols] for _ in M.rows])
-    for i, row in enumerate(alphabet.form(M)):
-        for j, poly in enumerate(row):
-            for (atoms, word), c in poly.items():
-                forms[atoms.count(atom)][i][j][atoms.replace(atom, ""), word] = c
-    return {k: alphabet.term(forms[k], M.rows, M.cols) for k in sorted(forms)}
+    is_hidden = any(t in term.free for term in prover.alphabet.letter_terms(M))
+    return None if is_hidden else prover.alphabet.coefficients(M, t)
 
 
 def _by_dominance(
@@ -298,7 +268,7 @@ def _by_dominance(
     existences = [prover.use(schema, P, None, S=S) for _, P, parts in leads for S in parts.values()]
     chosen = connectives.obtaining(prover, build.conjunction(goal, build.pd(t)), existences)
     positive, absorbing = chosen.assumptions[::2], iter(chosen.assumptions[1::2])
-    size = add(number(1), *(squares.matrix_of(fact) for fact in positive))
+    size = add(number(1), *(matrix_of(fact) for fact in positive))
     signs, plain = prover.kind(positive, prover.clock), prover.branch()
     extreme, multiples = inv(size) if small else size, iter(positive)
     vouchers = signs.vouch(extreme)
@@ -306,13 +276,13 @@ def _by_dominance(
     plain.add(signs.require(build.pd(extreme)))
     for power, definite, parts in leads:
         weights = [Node("pow", (extreme,), (k,)) for k in parts]
-        lost = [scale(weight, squares.matrix_of(next(multiples))) for weight in weights]
+        lost = [scale(weight, matrix_of(next(multiples))) for weight in weights]
         left = add(Node("pow", (extreme,), (power,)), *map(neg, lost))
         terms = [squares.scaled(definite, signs.require(build.pd(left), 2))]
         terms += [squares.scaled(next(absorbing), signs.require(build.psd(w))) for w in weights]
         plain.add(squares.total(terms))
     value = substitute(value, {t: extreme})
-    instance = plain.require(substitute(goal.args[1], {goal.args[0]: value}), effort)
+    instance = plain.require(body_at(goal, value), effort)
     vouchers += plain.vouch(value)
     return chosen.finish(Theorem("exhibit", (instance, *vouchers), (goal, value)))
 
@@ -331,9 +301,9 @@ def _as_inequalities(prover: Reasoner, formula: Node) -> Iterator[tuple[Node, li
 def _by_extremes(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """A number just above zero, very large, or just inside one of its bounds."""
     x, body = goal.args
-    t, requirements = connectives.arbitrary(prover, x, goal), conjuncts_of(body)
+    t, requirements = connectives.arbitrary(prover, x, goal), flattened(body, "and")
     moving = [formula for formula in requirements if x in formula.free]
-    scalar = [f.args[0] for f in moving if f.op in ("pd", "psd") and f.args[0].shape == SCALAR]
+    scalar = [f.args[0] for f in moving if is_scalar_inequality(f)]
     ends = [end for s in scalar for end in islice(_solved(x, s, build.zeros(ONE, ONE)), 1)]
     ends = [end for end in ends if any(map(any, prover.alphabet.form(end)))]
     ways = [(t, True), (t, False), (neg(t), False)]
@@ -355,7 +325,7 @@ def _by_perturbation(prover: Reasoner, goal: Node, effort: int) -> Theorem | Non
     """A Lyapunov solution in play, moved a little so that its inequality becomes strict."""
     x, body = goal.args
     t = connectives.arbitrary(prover, build.scalar("epsilon"), goal)
-    solutions = [P for P in prover.terms if P.op in basics.SOLUTION.values() and P.shape == x.shape]
+    solutions = [P for P in prover.in_play(*basics.STABILITY) if P.shape == x.shape]
     for P in solutions[:3] if body.op != "exists" else ():
         value = add(P, scale(t, Node(P.op, (*P.args[:-1], eye(P.rows)))))
         instance, branch = substitute(body, {x: value}), prover.branch()
@@ -367,11 +337,7 @@ def _by_perturbation(prover: Reasoner, goal: Node, effort: int) -> Theorem | Non
 
 
 def with_value(
-    prover: Reasoner,
-    goal: Node,
-    found: Theorem,
-    values: Callable[[Node], list[Node]],
-    effort: int,
+    prover: Reasoner, goal: Node, found: Theorem, values: Callable[[Node], list[Node]], effort: int
 ) -> Theorem:
     """The goal, with witnesses made from the thing that exists."""
     chosen = connectives.obtaining(prover, goal, [found])
@@ -405,9 +371,9 @@ def exhibit(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
 def _swapped(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """Choose the matrix before the number, which can then be fitted to it."""
     x = connectives.arbitrary(prover, goal.args[0], goal)
-    inner = substitute(goal.args[1], {goal.args[0]: x})
+    inner = body_at(goal, x)
     y = connectives.arbitrary(prover, inner.args[0], inner, x)
-    body = substitute(inner.args[1], {inner.args[0]: y})
+    body = body_at(inner, y)
     other = prover.require(build.exists(y, build.exists(x, body)), effort)
     theorem = Theorem("exhibit", (logic.assume(body),), (inner, y))
     theorem = Theorem("exhibit", (theorem,), (goal, x))

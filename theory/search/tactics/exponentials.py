@@ -40,7 +40,7 @@ def _relate(prover: Reasoner, whole: Node, part: Node, others: list[Node]) -> No
 
 def _operands(prover: Reasoner, op: str, shape: Shape | None) -> list[Node]:
     """Of the first few terms in play with this operator, since each pair of them is compared."""
-    return [x.args[0] for x in prover.terms if x.op == op and x.args[0].shape == shape][:FEW]
+    return [x.args[0] for x in prover.in_play(op) if x.args[0].shape == shape][:FEW]
 
 
 def _of_number(prover: Reasoner, s: Node, effort: int) -> None:
@@ -113,12 +113,7 @@ def logarithm_of_product(prover: Reasoner, term: Node, effort: int) -> None:
 def rational_bounds(prover: Reasoner, term: Node, effort: int) -> None:
     """Closer bounds than the tangents give, on the logarithms that the claim itself has."""
     (a,) = term.args
-    if (
-        effort == 1
-        and a.shape == SCALAR
-        and a in _operands(prover, "logdet", SCALAR)[:2]
-        and free_variables(a)
-    ):
+    if effort == 1 and free_variables(a) and a in _operands(prover, "logdet", SCALAR)[:2]:
         for rule, side in product(("midpoint", "trapezoid"), ("one_le", "le_one")):
             learn(prover, f"log_{rule}_of_{side}", a=a)
         learn(prover, "quadratic_le_log", a=a)

@@ -8,6 +8,7 @@ from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, hooks, logic
 from theory.search.citing import cite
+from theory.search.logic import flipped
 from theory.search.reasoner import Reasoner, opaque_terms
 
 MAX_TERMS = 5
@@ -42,16 +43,10 @@ def by_cases(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         value = equation.conclusion.args[1]
         branch = prover.branch(equation)
         for bound in bounds:
-            branch.take(
-                Theorem(
-                    "rewrite",
-                    (equation, bound),
-                    (hole, abstraction.replaced(bound.conclusion, {term: hole})),
-                )
-            )
+            bounded = abstraction.replaced(bound.conclusion, {term: hole})
+            branch.take(Theorem("rewrite", (equation, bound), (hole, bounded)))
         simpler = branch.require(abstraction.replaced(goal, {term: value}), effort)
-        back = branch.plain(equation).require(build.equal(value, term))
-        return Theorem("rewrite", (back, simpler), (hole, template))
+        return Theorem("rewrite", (flipped(equation), simpler), (hole, template))
 
     a, b = _values(term)
     name = "abs" if term.op == "norm" else term.op

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
-
 from theory.kernel import build
 from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
-from theory.search import hooks, logic
+from theory.search import hooks
+from theory.search.algebra import factoring
 from theory.search.reasoner import Reasoner
 
 
 def _matrix_of(prover: Reasoner, form: Node, x: Node) -> Node | None:
     """Some M with xᵀ M x equal to the form."""
     parts = []
-    for (atoms, _), coefficient in prover.alphabet.form(form)[0][0].items():
+    for (atoms, _), coefficient in prover.alphabet.poly(form).items():
         words = [prover.alphabet.factors(prover.alphabet.atoms[atom][0]) for atom in atoms]
         own = [w for w in words if any(x is f or x in f.free for f in w)]
         if len(own) != 1 or build.transpose(x) not in own[0]:
@@ -36,10 +35,8 @@ def by_its_matrix(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     if effort != 1 or goal.args[0].shape != SCALAR or len(vectors) != 1:
         return None
     (x,) = vectors
-    if any(x in fact.free for fact in prover.premises) or not (
-        M := _matrix_of(prover, goal.args[0], x)
-    ):
+    is_arbitrary = not any(x in fact.free for fact in prover.premises)
+    if not is_arbitrary or not (M := _matrix_of(prover, goal.args[0], x)):
         return None
-    symmetric = build.scale(build.number(Fraction(1, 2)), build.add(M, build.transpose(M)))
-    sign = prover.require(build.psd(symmetric), effort)
-    return prover.convert(prover.use(logic.law("psd_congruence"), sign, X=x), goal)
+    sign = prover.require(build.psd(factoring.symmetric_part(M)), effort)
+    return prover.convert(prover.congruent(sign, x), goal)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
+from theory.anatomy import is_scalar_inequality
 from theory.kernel import build
 from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
@@ -13,7 +14,7 @@ from theory.search import hooks, logic
 from theory.search.citing import cite
 from theory.search.context import Stuck
 from theory.search.reasoner import Reasoner, opaque_terms
-from theory.search.tactics import connectives, meanings
+from theory.search.tactics import connectives
 
 DOMAINS = {"l2_gain": "bounded-real", "passivity": "positive-real"}
 
@@ -26,32 +27,16 @@ def _responses(*formulas: Node) -> list[Node]:
 def stable_loop(prover: Reasoner, term: Node, effort: int) -> Theorem | None:
     if term.data[0] not in DOMAINS or build.hurwitz(term.args[0]) in prover.facts:
         return None
-    has_value = meanings.definedness(prover, term, prover.vouch(term))
-    return logic.apply(logic.axiom(DOMAINS[term.data[0]], "domain"), has_value)
-
-
-def _level(prover: Reasoner, slack: Node, term: Node) -> Node | None:
-    """The bound that an inequality puts on the term, if it is linear in it."""
-    alphabet = prover.alphabet
-    (((atom, _), _),) = alphabet.form(term)[0][0].items()
-    poly = alphabet.form(slack)[0][0]
-    if [atoms for atoms, _ in poly if atom in atoms] != [atom]:
-        return None
-    return alphabet.poly_term(
-        {m: -c / poly[atom, ""] for m, c in poly.items() if m[0] != atom}, 1, 1
-    )
+    return logic.apply(logic.axiom(DOMAINS[term.data[0]], "domain"), prover.definedness(term))
 
 
 def _certificates(prover: Reasoner, F: Node, effort: int) -> Iterator[Node]:
-    stated = [f.args[0] for f in prover.premises if f.op in ("pd", "psd")]
-    letters = [
-        P for P in (*prover.hints, *prover.alphabet.letter_terms(*stated)) if P.shape == F.shape
-    ]
+    letters = prover.alphabet.letter_terms(*prover.stated("pd", "psd"))
     definite = [
-        P for P in letters if not prover.doubts(build.pd(P)) and prover.quickly(build.pd(P))
+        P for P in (*prover.hints, *letters) if P.shape == F.shape and prover.is_definite(P)
     ]
     yield from definite
-    scalars = [s for s in prover.alphabet.letter_terms(*stated) if s.op == "scalar"]
+    scalars = [s for s in letters if s.op == "scalar"]
     for P, s in product(definite, scalars if effort else ()):
         yield from (build.scale(s, P), build.scale(build.inv(s), P))
     yield build.eye(F.rows)
@@ -65,17 +50,14 @@ def by_certificate(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         return theorem
     for term in _responses(goal):
         F, B, C, D = term.args
-        levels = [_level(prover, goal.args[0], term)]
+        named = {"F": F, "B": B, "C": C, "D": D, "K": C, "R": D}
+        levels = [prover.alphabet.root(goal.args[0], term)]
         levels += [s for s in sorted(goal.free, key=str) if s.op == "scalar" and effort]
         is_gain = term.data[0] == "l2_gain"
         names = ("l2_gain_le", "l2_gain_le_of_storage") if is_gain else ("le_passivity_of_storage",)
         for t, P, name in product(filter(None, levels), _certificates(prover, F, effort), names):
             with suppress(Stuck):
-                prover.add(
-                    cite(
-                        prover, name, effort=min(effort, 1), F=F, B=B, C=C, D=D, K=C, R=D, P=P, t=t
-                    )
-                )
+                prover.add(cite(prover, name, effort=min(effort, 1), P=P, t=t, **named))
                 if theorem := prover.by_scalars(goal, effort):
                     return theorem
     return None
@@ -84,9 +66,9 @@ def by_certificate(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
 @hooks.before("exists")
 def by_bounded_gain(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """With a name for the matrix that a stated bound on a gain provides."""
-    bounds = [f for f in prover.premises if f.op in ("psd", "pd") and f.args[0].shape == SCALAR]
+    bounds = [f for f in prover.premises if is_scalar_inequality(f)]
     for fact, term in ((f, x) for f in bounds for x in _responses(f) if not prover.nesting):
-        if term.data[0] == "l2_gain" and (t := _level(prover, fact.args[0], term)):
+        if term.data[0] == "l2_gain" and (t := prover.alphabet.root(fact.args[0], term)):
             named = dict(zip("FBCD", term.args, strict=True))
             found = cite(prover, "exists_lmi_of_l2_gain_le", effort=effort, t=t, **named)
             inner = prover.branch()

@@ -12,8 +12,9 @@ from flint import fmpq
 from theory.kernel.normal import UNIT, Form, Monomial, Poly, add_into
 from theory.kernel.syntax import ONE, Node, Size, subterms
 from theory.kernel.theorem import Theorem
+from theory.search.algebra.alphabet import cells, monomials
 from theory.search.context import Context
-from theory.search.logic import identity_is_definite
+from theory.search.logic import identity_is_definite, matrix_of
 
 Target = tuple[int, int, Monomial]
 
@@ -25,9 +26,8 @@ class KnownSign:
     form: Form
     monomials: list[tuple[int, int, Monomial]]
     is_identity: bool
-    base: KnownSign | None = (
-        None  # its inverse, where that is a simpler fact that gives the same squares
-    )
+    # Its inverse, where that is a simpler fact that gives the same squares.
+    base: KnownSign | None = None
 
 
 @dataclass(eq=False)
@@ -62,23 +62,17 @@ class Generators:
         theorems = [fact for fact in theorems if fact.conclusion not in context.superseded]
         nodes = [*seeds, *(fact.conclusion for fact in (*theorems, *context.known("equal")))]
         dims = dict.fromkeys(d for node in subterms(*nodes) if node.shape for d in node.rows)
-        self.facts = self._distinct(
-            [*(identity_is_definite((d,)) for d in (*dims, *size)), *theorems]
-        )
-        self.scalars = scalars = [
-            fact for fact in self.facts if fact.size == ONE and not fact.is_identity
-        ]
-        self.facts = [fact for fact in self.facts if fact not in scalars]
-        self.weights = self._weights(
-            most, [fact for fact in scalars if not self._is_reciprocal(fact)]
-        )
+        facts = self._distinct([*(identity_is_definite((d,)) for d in (*dims, *size)), *theorems])
+        self.scalars = [fact for fact in facts if fact.size == ONE and not fact.is_identity]
+        self.facts = [fact for fact in facts if fact not in self.scalars]
+        self.weights = self._weights(most, [f for f in self.scalars if not self._is_reciprocal(f)])
         self._pair_inverses()
         self._products: dict[tuple[Generator, Element, Element], tuple[int, int, Poly]] = {}
 
     def _is_reciprocal(self, fact: KnownSign) -> bool:
         """Whether the fact is 1/t for a monomial t. The weight t gives the same squares."""
         (node,) = fact.theorem.conclusion.args
-        return node.op == "inv" and len(self.alphabet.form(node.args[0])[0][0]) == 1
+        return node.op == "inv" and len(self.alphabet.poly(node.args[0])) == 1
 
     def _pair_inverses(self) -> None:
         definite = [fact for fact in self.facts if fact.theorem.conclusion.op == "pd"]
@@ -87,8 +81,7 @@ class Generators:
             for fact in definite if node.op == "inv" else ():
                 if fact.size != inverse.size or fact.base or inverse.base or fact is inverse:
                     continue
-                remainder = self.context.remainder
-                if remainder(node.args[0]) != remainder(*fact.theorem.conclusion.args):
+                if not self.context.are_equal(node.args[0], matrix_of(fact.theorem)):
                     continue
                 if len(fact.size) > 1 or len(fact.form[0][0]) == 1:
                     inverse.base = fact
@@ -105,11 +98,8 @@ class Generators:
         if left.base:
             parts = [(i, alphabet.times(r[row], parts[0][1]), col) for i, r in enumerate(left.form)]
         if right and right.base:
-            parts = [
-                (i, alphabet.times(p, g), j)
-                for i, p, _ in parts
-                for j, g in enumerate(right.form[col])
-            ]
+            row_of_g = list(enumerate(right.form[col]))
+            parts = [(i, alphabet.times(p, g), j) for i, p, _ in parts for j, g in row_of_g]
         generator = Generator(weight, left.base or left, right and (right.base or right))
         for i, poly, j in parts:
             for monomial in self.ideal.normal(poly, left.size[i]):
@@ -125,19 +115,13 @@ class Generators:
             self._products[generator, one, other] = i, j, poly
         return self._products[generator, one, other]
 
-    def _is_trace(self, atom: str) -> bool:
-        word, dim = self.alphabet.atoms[atom]
-        return len(word) > 1 or dim != 1
-
     def _forms(self, node: Node) -> tuple[Form, Form]:
         return self.alphabet.form(node), self.context.remainder(node)
 
     @staticmethod
     def _monomials(forms: Iterable[Form]) -> list[Target]:
-        cells = (
-            (i, j, p) for form in forms for i, row in enumerate(form) for j, p in enumerate(row)
-        )
-        return list(dict.fromkeys((i, j, monomial) for i, j, poly in cells for monomial in poly))
+        found = ((i, j, m) for form in forms for i, j, poly in cells(form) for m in poly)
+        return list(dict.fromkeys(found))
 
     def _distinct(self, theorems: list[Theorem]) -> list[KnownSign]:
         facts: dict[object, KnownSign] = {}
@@ -146,17 +130,11 @@ class Generators:
             forms = self._forms(node)
             key = node.rows, tuple(frozenset(poly.items()) for row in forms[1] for poly in row)
             if any(key[1]):
-                form = min(forms, key=lambda form: sum(len(poly) for row in form for poly in row))
+                form = min(forms, key=lambda form: len(monomials(form)))
                 is_identity = node.op == "eye" and len(node.rows) == 1
                 fact = KnownSign(theorem, node.rows, form, self._monomials(forms), is_identity)
-                if key in facts:
-                    known = facts[key].monomials
-                    known += (
-                        []
-                        if facts[key].is_identity
-                        else [m for m in fact.monomials if m not in known]
-                    )
-                facts.setdefault(key, fact)
+                if not (first := facts.setdefault(key, fact)).is_identity:
+                    first.monomials += [m for m in fact.monomials if m not in first.monomials]
         return list(facts.values())
 
     def _weights(self, most: int, scalars: list[KnownSign]) -> list[Weight]:
@@ -167,8 +145,8 @@ class Generators:
                 for fact in chosen:
                     poly = self.alphabet.times(poly, fact.form[0][0])
                 normal = self.ideal.normal(poly, 1)
-                monomials = [atoms for atoms, _ in dict.fromkeys([*poly, *normal])]
-                weight = Weight(tuple(fact.theorem for fact in chosen), poly, monomials)
+                products = [atoms for atoms, _ in dict.fromkeys([*poly, *normal])]
+                weight = Weight(tuple(fact.theorem for fact in chosen), poly, products)
                 if normal and len(weights) < 200:
                     weights.setdefault(frozenset(normal.items()), weight)
         return list(weights.values())
@@ -180,10 +158,8 @@ class Generators:
     def raw_product(self, generator: Generator, one: Element, other: Element) -> Poly:
         """oneᵀ H other, times G if there is one, before the weight and any trace."""
         alphabet, (_, left, right) = self.alphabet, generator
-        middle = left.form[one.row][other.row]
-        poly = alphabet.sandwich(
-            one.atoms + other.atoms, alphabet.flipped(one.word), middle, other.word
-        )
+        middle, turned = left.form[one.row][other.row], alphabet.flipped(one.word)
+        poly = alphabet.sandwich(one.atoms + other.atoms, turned, middle, other.word)
         return alphabet.times(poly, right.form[other.col][one.col]) if right else poly
 
     def product(

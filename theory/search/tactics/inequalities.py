@@ -8,8 +8,8 @@ from theory.kernel import build
 from theory.kernel.syntax import SCALAR, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic
-from theory.search.algebra import factoring
-from theory.search.logic import apply, axiom, law
+from theory.search.algebra.alphabet import monomials
+from theory.search.logic import apply, axiom, first_of, law
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.tactics import lyapunov, signs, zeros
 from theory.search.tactics.invertibility import by_kernel
@@ -29,11 +29,8 @@ def inequality(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     prover.learn(effort, logarithms=is_scalar)
     if effort or is_scalar or any(node.op == "tr" for node in subterms(term)):
         signs.of_traces(prover, term)
-    if (
-        effort
-        and not is_scalar
-        and (symmetric := prover.prove(build.symmetric(term), int(effort > 1)))
-    ):
+    is_wanted = effort and not is_scalar
+    if is_wanted and (symmetric := prover.prove(build.symmetric(term), int(effort > 1))):
         prover.ideal.add(apply(law("symmetric_elim"), symmetric))
     theorem = (
         prover.by_signs(goal, 0)
@@ -48,8 +45,9 @@ def inequality(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         return _by_denial(prover, goal, effort - 1)
     if effort == 1:
         return _by_clearing(prover, goal) or lyapunov.by_damping(prover, goal)
-    retries = (prover.by_signs(goal, effort - 1) for _ in zeros.found(prover, [term], effort - 2))
-    return next(filter(None, retries), None)
+    return first_of(
+        prover.by_signs(goal, effort - 1) for _ in zeros.found(prover, [term], effort - 2)
+    )
 
 
 def _as_written(prover: Reasoner, goal: Node) -> Theorem | None:
@@ -65,15 +63,13 @@ def _as_written(prover: Reasoner, goal: Node) -> Theorem | None:
         if term.op == "mul" and (half := len(term.args) // 2):
             left, right = build.mul(*term.args[:half]), build.mul(*term.args[-half:])
             middle = term.args[half] if len(term.args) % 2 else build.eye(right.rows)
-            if left.cols == right.rows and prover.alphabet.form(
-                build.transpose(left)
-            ) == prover.alphabet.form(right):
+            if prover.alphabet.are_equal(build.transpose(left), right):
                 inner = semidefinite(middle)
-                return inner and prover.use(law("psd_congruence"), inner, X=right)
+                return inner and prover.congruent(inner, right)
         return None if is_long(term) else prover.by_squares(build.psd(term), 0)
 
     def is_long(term: Node) -> bool:
-        return sum(len(poly) for row in prover.alphabet.form(term) for poly in row) > LONG
+        return len(monomials(prover.alphabet.form(term))) > LONG
 
     theorem = semidefinite(goal.args[0]) if goal.op == "psd" and is_long(goal.args[0]) else None
     return theorem and prover.convert(theorem, goal)
@@ -92,20 +88,15 @@ def strictly(prover: Reasoner, weak: Theorem, effort: int) -> Theorem | None:
     return regular and prover.use(axiom("definite", "pd"), weak, regular)
 
 
-def _not_positive(prover: Reasoner, scalar: Node) -> Theorem:
-    """−s ≥ 0, on the assumption that s > 0 is false."""
-    return prover.use(law("total_order"), logic.assume(build.negation(build.pd(scalar))), t=scalar)
-
-
 def _by_sign_cases(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """By whether a variable that is known to be nonnegative is positive or zero."""
     for fact in prover.known("psd"):
         (s,) = fact.conclusion.args
         if s.op != "scalar" or s not in goal.free or prover.by_squares(build.pd(s), 0):
             continue
-        if any(map(any, prover.remainder(s))):
+        if not prover.is_zero(s):
             if_so = prover.branch(logic.assume(build.pd(s))).by_signs(goal, effort)
-            zero = apply(law("psd_antisymmetric"), fact, _not_positive(prover, s))
+            zero = apply(law("psd_antisymmetric"), fact, prover.opposite(build.pd(s)))
             if_not = if_so and prover.branch(zero).by_signs(goal, effort)
             return if_so and if_not and logic.by_cases(build.pd(s), if_so, if_not)
     return None
@@ -124,11 +115,8 @@ def _by_schur_complement(prover: Reasoner, goal: Node, effort: int) -> Theorem |
             whole = build.block([[build.sub(term, part), X], [Y, middle.args[0]]])
             if theorem := prover.by_squares(Node(goal.op, (whole,)), effort):
                 outer = build.block([[one], [build.neg(build.mul(middle, Y))]])
-                if goal.op == "psd":
-                    return prover.convert(prover.use(law("psd_congruence"), theorem, X=outer), goal)
                 undo = build.block([[one, build.zeros(X.rows, X.cols)]])
-                strict = prover.use(law("pd_congruence"), theorem, None, X=outer, Y=undo)
-                return prover.convert(strict, goal)
+                return prover.convert(prover.congruent(theorem, outer, undo), goal)
     return None
 
 
@@ -138,26 +126,18 @@ def _by_clearing(prover: Reasoner, goal: Node) -> Theorem | None:
     inverses = [x for x in opaque_terms(goal) if x.op == "inv" and x.shape == term.shape]
     for inverse, turned in product(inverses[-2:], (build.add, build.transpose)):
         T, undone = turned(*inverse.args), turned(inverse)
-        cleared = factoring.tidy(prover, build.mul(build.transpose(T), term, T))
+        cleared = prover.tidy(build.mul(build.transpose(T), term, T))
         if inverse in opaque_terms(cleared):
             continue
         if sign := prover.by_signs(Node(goal.op, (cleared,)), 0):
-            if goal.op == "psd":
-                return prover.convert(prover.use(law("psd_congruence"), sign, X=undone), goal)
-            return prover.convert(prover.use(law("pd_congruence"), sign, None, X=undone, Y=T), goal)
+            return prover.convert(prover.congruent(sign, undone, T), goal)
     return None
 
 
 def _by_denial(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """A scalar inequality, because the opposite one is absurd."""
     (term,) = goal.args
-    opposite = build.pd(build.neg(term))
-    denial = _not_positive(prover, term) if goal.op == "pd" else logic.assume(opposite)
-    signed = [fact.conclusion.args[0] for fact in prover.known("psd", "pd")]
+    denial, signed = prover.opposite(goal), prover.matrices("psd", "pd")
     seeds = [term, *[build.scale(s, term) for s in signed if s.shape == SCALAR][:8]]
-    if not (false := zeros.absurdity(prover.branch(denial), seeds, effort)):
-        return None
-    if goal.op == "pd":
-        return logic.by_contradiction(false, goal)
-    refuted = logic.discharge(false, opposite)
-    return prover.convert(prover.use(law("total_order"), refuted, t=build.neg(term)), goal)
+    false = zeros.absurdity(prover.branch(denial), seeds, effort)
+    return false and prover.by_opposite(false, goal)

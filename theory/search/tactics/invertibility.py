@@ -7,7 +7,7 @@ from collections.abc import Callable
 from theory.kernel import build
 from theory.kernel.build import equal, inv, mul, neg, transpose, zeros
 from theory.kernel.substitution import fresh
-from theory.kernel.syntax import ONE, SCALAR, Node, dimensions
+from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import hooks, logic
 from theory.search.logic import apply, axiom, law
@@ -26,7 +26,7 @@ def invertibility(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         return _by_inverse(prover, M, guess)
     if effort and (theorem := _by_sign(prover, M, lambda claim: _afresh(prover, claim))):
         return theorem
-    if prover.prepare(build.sub(M, transpose(M)), 0):
+    if prover.is_symmetric(M):
         if definite := prover.by_signs(build.pd(M), min(effort, 1), kernel=False):
             return _regular(prover.add(definite))
         if definite := prover.by_signs(build.pd(neg(M)), min(effort, 1), kernel=False):
@@ -69,9 +69,7 @@ def _guess(prover: Reasoner, M: Node) -> Node | None:
         return M.args[0]
     if M.op not in ("transpose", "neg", "mul", "scale", "pow"):
         return None
-    if not all(
-        part.rows == part.cols and prover.quickly(build.invertible(part)) for part in M.args
-    ):
+    if not all(X.rows == X.cols and prover.quickly(build.invertible(X)) for X in M.args):
         return None
     parts = [inv(part) for part in M.args]
     return Node(M.op, parts[::-1] if M.op == "mul" else parts, M.data)
@@ -80,9 +78,7 @@ def _guess(prover: Reasoner, M: Node) -> Node | None:
 def by_kernel(prover: Reasoner, M: Node, effort: int) -> Theorem | None:
     """Assume M x = 0, and derive x = 0 from the equations and from squares that must vanish."""
     # With a symbolic number of columns, xᵀH x stays a word instead of becoming a trace.
-    width = "columns"
-    while width in dimensions(M, *prover.facts):
-        width += "'"
+    width = prover.new_dimension("columns", M)
     x = fresh(build.matrix("x", M.rows, (width,)), M, *prover.facts)
     zero = zeros(x.rows, x.cols)
     prover.learn_signs(0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import product
 
 from theory.kernel import build
 from theory.kernel.build import eye, kron, mul, transpose
@@ -13,8 +13,8 @@ from theory.kernel.theorem import Theorem
 from theory.search import basics, hooks, logic, matching
 from theory.search.algebra import factoring
 from theory.search.citing import cite, tried
-from theory.search.context import with_operand
-from theory.search.reasoner import Reasoner, opaque_terms
+from theory.search.logic import flipped, gap_of, is_strict, matrix_of
+from theory.search.reasoner import Reasoner, applications, opaque_terms
 from theory.search.tactics.kronecker_form import Rewriter, occurs_in
 
 OF_ONE_MATRIX = "psd", "pd", "invertible", "hurwitz", "schur_stable"
@@ -22,23 +22,22 @@ MAX_SIGNS = 8  # for each factor
 
 
 def _products(*nodes: Node) -> list[Node]:
-    terms = (x for x in opaque_terms(*nodes) if x.op == "kron")
-    return [x for x in terms if all(M.rows == M.cols for M in x.args)]
+    return [x for x in applications("kron", *nodes) if all(M.rows == M.cols for M in x.args)]
 
 
 def _normalised(prover: Reasoner, fact: Theorem) -> Theorem:
     rewriter = Rewriter(prover)
     for k, term in enumerate(fact.conclusion.args):
         if equation := rewriter.normal(term):
-            fact = logic.rewrite(equation, fact, with_operand(fact.conclusion, k))
+            fact = logic.rewrite_operand(equation, fact, k)
     return fact
 
 
 def _unstacked(prover: Reasoner, equation: Theorem) -> Theorem | None:
     """M = 0, from an equation between sums of vecs."""
-    alphabet, gap = prover.alphabet, build.sub(*equation.conclusion.args)
+    alphabet, gap = prover.alphabet, gap_of(equation)
     parts = []
-    for (atoms, word), c in alphabet.form(gap)[0][0].items():
+    for (atoms, word), c in alphabet.poly(gap).items():
         if len(word) != 1 or (node := alphabet.letters[word].node).op != "vec":
             return None
         parts.append(alphabet.scaled(c, atoms, node.args[0]))
@@ -46,9 +45,8 @@ def _unstacked(prover: Reasoner, equation: Theorem) -> Theorem | None:
         return None
     stacked = build.vec(M := build.add(*parts))
     expanded = filter(None, [Rewriter(prover).normal(stacked)])
-    zero = prover.plain(equation, *expanded).equation(
-        build.equal(stacked, build.zeros(gap.rows, ONE))
-    )
+    claim = build.equal(stacked, build.zeros(gap.rows, ONE))
+    zero = prover.plain(equation, *expanded).equation(claim)
     return zero and cite(prover, "eq_zero_of_vec", zero, X=M)
 
 
@@ -70,9 +68,9 @@ def _vanishing(prover: Reasoner, term: Node, effort: int) -> Theorem | None:
             current = equation.conclusion.args[1]
         prover.vouch(current)
         if last := prover.equation(build.equal(current, zero), effort):
-            gaps = build.add(*(build.sub(*step.conclusion.args) for step in (*steps, last)))
+            gaps = build.add(*(gap_of(step) for step in (*steps, last)))
             return prover.alphabet.conclude(build.equal(term, zero), gaps, [*steps, last])
-        simpler = factoring.tidy(prover, current)
+        simpler = prover.tidy(current)
         if not (equation := prover.equation(build.equal(current, simpler), None)):
             break
         steps.append(equation)
@@ -92,7 +90,7 @@ def _solutions(prover: Reasoner, goal: Node) -> Iterator[Theorem]:
         if is_new and (image := Rewriter(prover).normal(mul(K, column))):
             laws = logic.apply(logic.law("inverse"), prover.require(build.invertible(K), 0))
             unit = logic.conjuncts(laws)[1]
-            one, other = (build.sub(*x.conclusion.args) for x in (unit, image))
+            one, other = (gap_of(x) for x in (unit, image))
             solved = build.equal(mul(inverse, image.conclusion.args[1]), column)
             combination = build.sub(mul(one, column), mul(inverse, other))
             yield prover.alphabet.conclude(solved, combination, [unit, image])
@@ -109,7 +107,7 @@ def equation(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
                 prover.prepare(factor, effort)
     prover.add_all(_solutions(prover, goal))
     if zero := _vanishing(prover, gap, effort):
-        return prover.alphabet.conclude(goal, build.sub(*zero.conclusion.args), [zero])
+        return prover.alphabet.conclude(goal, gap_of(zero), [zero])
     return _by_restating(prover, goal, effort)
 
 
@@ -118,32 +116,24 @@ def _by_restating(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     equations = [Rewriter(prover).normal(term) for term in goal.args]
     if not any(equations):
         return None
-    terms = [
-        x.conclusion.args[1] if x else term for x, term in zip(equations, goal.args, strict=True)
-    ]
-    theorem = prover.prove(Node(goal.op, terms), effort)
+    pairs = zip(equations, goal.args, strict=True)
+    theorem = prover.prove(
+        Node(goal.op, [x.conclusion.args[1] if x else M for x, M in pairs]), effort
+    )
     for k, forward in enumerate(equations):
         if theorem and forward:
-            sides = forward.conclusion.args
-            back = prover.alphabet.conclude(
-                build.equal(*sides[::-1]), build.neg(build.sub(*sides)), [forward]
-            )
-            theorem = logic.rewrite(back, theorem, with_operand(theorem.conclusion, k))
+            theorem = logic.rewrite_operand(flipped(forward), theorem, k)
     return theorem
 
 
 def _signs(prover: Reasoner, size: Size, factors: list[Node]) -> list[Theorem]:
     """Semidefinite matrices of this size: I, those known, and those among the factors."""
-    known = [
-        fact
-        for fact in prover.known("pd", "psd")
-        if fact.conclusion.args[0].rows == size and not occurs_in(fact.conclusion)
-    ]
+    known = [f for f in prover.known("pd", "psd") if matrix_of(f).rows == size]
+    known = [fact for fact in known if not occurs_in(fact.conclusion)]
     for M in dict.fromkeys(factors):
         for side in (M, build.neg(M)) if M.op != "eye" and not occurs_in(M) else ():
-            if not any(factoring.are_equal(prover, side, *fact.conclusion.args) for fact in known):
-                claims = (prover.by_squares(Node(op, (side,)), 0) for op in ("pd", "psd"))
-                known += islice(filter(None, claims), 1)
+            if not any(prover.are_equal(side, *fact.conclusion.args) for fact in known):
+                known += filter(None, [prover.sign_of(side)])
     return [logic.identity_is_definite(size), *known[-MAX_SIGNS:]]
 
 
@@ -153,12 +143,10 @@ def _learn_signs(prover: Reasoner, term: Node) -> None:
     for sizes in dict.fromkeys((x.args[0].rows, x.args[1].rows) for x in products):
         factors = ([x.args[k] for x in products if x.args[k].rows == sizes[k]] for k in (0, 1))
         for pair in product(*map(_signs, [prover] * 2, sizes, factors)):
-            P, R = (sign.conclusion.args[0] for sign in pair)
-            if (
-                prover.first_time("kron", *(sign.conclusion for sign in pair))
-                and not P.op == R.op == "eye"
-            ):
-                op = "pd" if all(sign.conclusion.op == "pd" for sign in pair) else "psd"
+            P, R = map(matrix_of, pair)
+            is_new = prover.first_time("kron", *(sign.conclusion for sign in pair))
+            if is_new and not P.op == R.op == "eye":
+                op = "pd" if all(map(is_strict, pair)) else "psd"
                 prover.add(_normalised(prover, cite(prover, f"{op}_kron", *pair, P=P, R=R)))
 
 
@@ -181,7 +169,7 @@ def inequality(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         _learn_signs(prover, *goal.args)
     for size in (x for x in opaque_terms(goal) if x.op in ("norm", "fro")):
         parts = [x for x in opaque_terms(size) if x.op == "kron" and x is not size.args[0]]
-        prover.add_all(filter(None, (Rewriter(prover).normal(Node(size.op, (x,))) for x in parts)))
+        prover.add_all(Rewriter(prover).normal(Node(size.op, (x,))) for x in parts)
     return _by_restating(prover, goal, effort)
 
 
@@ -191,7 +179,7 @@ def by_stability(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     (M,) = goal.args
     if not occurs_in(M) or M.op == "kron" or prover.nesting:
         return None
-    rest = factoring.tidy(prover, build.sub(eye(M.rows), M))
+    rest = prover.tidy(build.sub(eye(M.rows), M))
     for op, name, F in (
         ("hurwitz", "invertible_of_hurwitz", M),
         ("schur_stable", "invertible_one_sub_of_schur_stable", rest),
@@ -221,10 +209,10 @@ def _loops(prover: Reasoner, M: Node) -> dict[str, Node]:
     weight, whole = factoring.scaling(M) or (build.number(1), M)
     for part in matching.summands(whole):
         t, square = factoring.scaling(part) or (build.number(1), part)
-        if square.op != "kron" or not factoring.are_equal(prover, *square.args):
+        if square.op != "kron" or not prover.are_equal(*square.args):
             return {}
-        t = factoring.tidy(prover, build.scale(weight, t))
-        is_plain = factoring.are_equal(prover, t, build.number(1))
+        t = prover.tidy(build.scale(weight, t))
+        is_plain = prover.are_equal(t, build.number(1))
         loops.append(square.args[0] if is_plain else build.scale(build.sqrtm(t), square.args[0]))
     is_covered = len(loops) in (2, 3) and all(F.rows == F.cols == loops[0].rows for F in loops)
     return dict(zip(basics.loop_names(len(loops)), loops, strict=True)) if is_covered else {}
@@ -244,12 +232,8 @@ def by_mean_square(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
 @hooks.on_fact("schur_stable")
 def mean_square(prover: Reasoner, fact: Node, effort: int) -> Theorem | None:
     M, *others = fact.args
-    if (
-        others
-        or fact not in prover.premises
-        or not occurs_in(M)
-        or not (loops := _loops(prover, M))
-    ):
+    is_stated = not others and fact in prover.premises and occurs_in(M)
+    if not is_stated or not (loops := _loops(prover, M)):
         return None
     same = prover.require(build.equal(M, build.add(*(kron(F, F) for F in loops.values()))), effort)
     stable = logic.rewrite(same, prover.facts[fact], build.schur_stable)
@@ -286,29 +270,23 @@ def stability(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     return None
 
 
-def _congruent(prover: Reasoner, sign: Theorem, outer: Node) -> Theorem:
-    """The sign of XᵀM X, for an X with orthonormal columns."""
-    if sign.conclusion.op == "psd":
-        return prover.use(logic.law("psd_congruence"), sign, X=outer)
-    return prover.use(logic.law("pd_congruence"), sign, None, X=outer, Y=transpose(outer))
-
-
 def _at_unit_vector(prover: Reasoner, fact: Theorem, x: Node, outer: Node) -> Reasoner:
     """A prover in which one factor of the fact's Kronecker products has shrunk to numbers."""
     plain = [f for f in prover.premises.values() if not occurs_in(f.conclusion)]
-    inner = prover.restarted(
-        [logic.assume(build.equal(build.gram(x), build.number(1))), *plain], ()
+    unit = logic.assume(build.equal(build.gram(x), build.number(1)))
+    inner = prover.restarted([unit, *plain], ())
+    compressed = _normalised(
+        inner.branch(), inner.branch().congruent(fact, outer, transpose(outer))
     )
-    compressed = _normalised(inner.branch(), _congruent(inner.branch(), fact, outer))
     (M,) = compressed.conclusion.args
     inner.vouch(M)
     inner.prepare(M, 0)
-    inner.take(inner.convert(compressed, Node(fact.conclusion.op, (factoring.tidy(inner, M),))))
+    inner.take(inner.convert(compressed, Node(fact.conclusion.op, (inner.tidy(M),))))
     signs = [f for f in plain if f.conclusion.op in ("psd", "pd")]
-    weights = [_congruent(inner, f, x) for f in signs if f.conclusion.args[0].rows == x.rows]
+    weights = [inner.congruent(f, x, transpose(x)) for f in signs if matrix_of(f).rows == x.rows]
     for weight in weights:
         inner.take(weight)
-    for (value,) in (weight.conclusion.args for weight in weights):
+    for value in map(matrix_of, weights):
         if strict := inner.prove(build.pd(value), 1):
             inner.take(strict)
             inner.vouch(build.inv(value))

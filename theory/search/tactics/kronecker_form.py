@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from theory.kernel import build
 from theory.kernel.build import mul, transpose
@@ -18,9 +18,9 @@ from theory.search import logic
 from theory.search.algebra import factoring
 from theory.search.algebra.alphabet import assembled, entry
 from theory.search.citing import cite
-from theory.search.context import Stuck, with_operand
+from theory.search.context import Stuck
+from theory.search.logic import flipped, gap_of
 from theory.search.reasoner import Reasoner
-from theory.search.tactics import meanings
 
 MAX_PASSES = 60
 # What an operator makes of X ⊗ U: the lemma, and its names for the two factors.
@@ -46,10 +46,6 @@ def occurs_in(node: Node) -> bool:
     return node.op in ("kron", "vec") or (node.op not in BINDERS and any(map(occurs_in, node.args)))
 
 
-def _gap(equation: Theorem) -> Node:
-    return build.sub(*equation.conclusion.args)
-
-
 class Rewriter:
     def __init__(self, prover: Reasoner) -> None:
         self.prover, self.alphabet = prover, prover.alphabet
@@ -69,8 +65,7 @@ class Rewriter:
             if len(used) == count:
                 break
             passes.append(assembled(entries))
-            form = alphabet.form(build.sub(current, passes[-1]))
-            current = alphabet.term(form, term.rows, term.cols)
+            current = alphabet.expanded(build.sub(current, passes[-1]))
         if not passes:
             return None
         vouchers = self.prover.vouch(*(x for x in (term, current) if x.partial))
@@ -93,9 +88,8 @@ class Rewriter:
             return atoms, found
         for atom in atoms:
             if found := self._in_trace(*self.alphabet.atoms[atom], used):
-                return atoms.replace(atom, "", 1), build.scale(
-                    found, self.alphabet.word_term(word, rows)
-                )
+                rest = self.alphabet.word_term(word, rows)
+                return atoms.replace(atom, "", 1), build.scale(found, rest)
         return None
 
     def _in_trace(self, word: str, dim: Dim, used: list[Theorem]) -> Node | None:
@@ -103,17 +97,14 @@ class Rewriter:
             first, last = str(dim).rsplit("*", 1)
             sizes = {"n": times((first,), ONE), "m": (last,)}
             used.append(cite(self.prover, "trace_one_kron_one", **sizes))
-            return _gap(used[-1])
+            return gap_of(used[-1])
         for cycle in (word[k:] + word[:k] for k in range(len(word))):
             if found := self._in_word(cycle, used, transposes=False):
                 return build.tr(found)
-        if (
-            len(word) == 1
-            and (node := self._whole(word, "kron"))
-            and node.args[0].rows == node.args[0].cols
-        ):
+        node = self._whole(word, "kron") if len(word) == 1 else None
+        if node and node.args[0].rows == node.args[0].cols:
             used.append(cite(self.prover, "trace_kron", A=node.args[0], S=node.args[1]))
-            return _gap(used[-1])
+            return gap_of(used[-1])
         return None
 
     def _in_word(self, word: str, used: list[Theorem], transposes: bool = True) -> Node | None:
@@ -124,20 +115,17 @@ class Rewriter:
             for k in range(len(side) - 1):
                 if equation := self._of_pair(side[k], side[k + 1]):
                     used.append(equation)
-                    found = mul(
-                        *alphabet.factors(side[:k]),
-                        _gap(equation),
-                        *alphabet.factors(side[k + 2 :]),
-                    )
+                    before, after = alphabet.factors(side[:k]), alphabet.factors(side[k + 2 :])
+                    found = mul(*before, gap_of(equation), *after)
                     return found if side is word else transpose(found)
         for k, letter in enumerate(map(alphabet.letters.__getitem__, word)):
             if equation := self._of_letter(letter.node):
-                gap = entry(_gap(equation), letter.i, letter.j)
+                gap = entry(gap_of(equation), letter.i, letter.j)
                 gap = transpose(gap) if letter.transposed else gap
             elif transposes and letter.transposed and letter.node.op == "kron":
                 X, U = letter.node.args
                 equation = cite(self.prover, "kron_transpose", X=X, U=U)
-                gap = entry(_gap(equation), letter.j, letter.i)
+                gap = entry(gap_of(equation), letter.j, letter.i)
             else:
                 continue
             used.append(equation)
@@ -183,13 +171,7 @@ class Rewriter:
         if not letter.transposed:
             return equation
         flip = cite(self.prover, "kron_transpose", X=letter.node.args[0], U=letter.node.args[1])
-        back = self.alphabet.conclude(
-            build.equal(*flip.conclusion.args[::-1]), build.neg(_gap(flip)), [flip]
-        )
-        product, value = equation.conclusion.args
-        return logic.rewrite(
-            back, equation, lambda x: build.equal(with_operand(product, place)(x), value)
-        )
+        return logic.rewrite_in_side(flipped(flip), equation, 0, place)
 
     def _of_letter(self, node: Node) -> Theorem | None:
         if node not in self._rules:
@@ -202,10 +184,8 @@ class Rewriter:
         prover = self.prover
         for k, arg in enumerate(node.args):
             if equation := self.normal(arg) or (node.op in ("kron", "vec") and self._reduced(arg)):
-                same = meanings.definedness(
-                    prover, node, prover.vouch(node) if node.partial else []
-                )
-                theorem = meanings.rewrite_right(equation, same, k)
+                same = prover.definedness(node, None if node.partial else [])
+                theorem = logic.rewrite_in_side(equation, same, 1, k)
                 prover.admit(theorem)
                 yield theorem
         if node.op == "kron":
@@ -231,10 +211,9 @@ class Rewriter:
         """The term reduced by the known equations, unless that brings in a Kronecker product."""
         if self.prover.remainder(term) == self.alphabet.form(term):
             return None
-        simpler = factoring.tidy(self.prover, term)
-        return (
-            None if occurs_in(simpler) else self.prover.equation(build.equal(term, simpler), None)
-        )
+        simpler = self.prover.tidy(term)
+        claim = build.equal(term, simpler)
+        return None if occurs_in(simpler) else self.prover.equation(claim, None)
 
     def _linear(self, term: Node) -> dict[str, Node] | None:
         """t, X and Y, for a term t X + Y that is more than the one word X."""
@@ -249,12 +228,7 @@ class Rewriter:
         }
 
     def _of_kron(self, X: Node, U: Node) -> Iterator[Theorem]:
-        prover, form = self.prover, self.alphabet.form
-
-        def half(rows: slice, cols: slice) -> Node:
-            return self.alphabet.term(
-                [row[cols] for row in form(X)[rows]], X.rows[rows], X.cols[cols]
-            )
+        prover, form, half = self.prover, self.alphabet.form, partial(self.alphabet.part, X)
 
         head, tail, every = slice(1), slice(1, None), slice(None)
         if SCALAR in (X.shape, U.shape):
@@ -277,9 +251,8 @@ class Rewriter:
         if form(X) == form(U) == form(build.eye(ONE)):
             yield cite(prover, "one_kron_one", n=X.rows, m=U.rows)
         if inner := self._single(X, "kron"):
-            yield prover.use(
-                logic.axiom("kronecker", "associative"), X=inner.args[0], U=inner.args[1], V=U
-            )
+            associative = logic.axiom("kronecker", "associative")
+            yield prover.use(associative, X=inner.args[0], U=inner.args[1], V=U)
         yield from self._of_vectors(X, U)
 
     def _of_vectors(self, X: Node, U: Node) -> Iterator[Theorem]:
@@ -303,7 +276,7 @@ class Rewriter:
             yield cite(self.prover, "vec_beside", X=left, W=right)
         if factoring.is_block(X):
             return
-        if not self.alphabet.form(X)[0][0]:
+        if not self.alphabet.poly(X):
             yield cite(self.prover, "vec_zero", n=X.rows, m=X.cols)
         if named := self._linear(X):
             yield cite(self.prover, "vec_linear", **named)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from theory.anatomy import is_definedness
 from theory.kernel import build
 from theory.kernel.differential import domain, smoothness
 from theory.kernel.syntax import (
@@ -20,12 +21,12 @@ from theory.kernel.syntax import (
 )
 from theory.kernel.theorem import Theorem
 from theory.search import basics, library, logic
+from theory.search.basics import STABILITY
 from theory.search.context import Stuck
 from theory.search.logic import apply, law, stability_axiom
 from theory.search.reasoner import Reasoner
 from theory.search.tactics import lookup, meanings
 
-STABILITY = {solution: stable for stable, solution in basics.SOLUTION.items()}
 DOMAIN_WORK = 40_000
 
 
@@ -36,7 +37,7 @@ def introduce(prover: Reasoner, node: Node) -> None:
         _symmetry_by_operands(prover, node)
     elif twin := prover.introduced.get(prover.alphabet.key(node)):
         premises = prover.vouch(twin, *node.args[OPERATORS[node.op].strict])
-        prover.vouchers.setdefault(node, meanings.definedness(prover, node, premises))
+        prover.vouchers.setdefault(node, prover.definedness(node, premises))
     elif node.op == "inv":
         _inverse(prover, node)
     elif node.op in STABILITY:
@@ -86,16 +87,12 @@ def _by_library(prover: Reasoner, node: Node) -> None:
     prover.add_all([*meaning, *(part for part in parts if not is_definedness(part.conclusion))])
 
 
-def is_definedness(formula: Node) -> bool:
-    return formula.op == "equal" and formula.args[0] is formula.args[1]
-
-
 def _condition(prover: Reasoner, node: Node, needed: Node, converse: Theorem) -> Theorem:
     """The condition under which the term is defined: assumed along with it, or else proved."""
     if needed in prover.facts:
         return prover.facts[needed]
     if node in prover.vouchers:
-        return apply(converse, meanings.definedness(prover, node, [prover.vouchers[node]]))
+        return apply(converse, prover.definedness(node, [prover.vouchers[node]]))
     return prover.require(needed, prover.effort)
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import permutations, product
 
+from theory.anatomy import body_at
 from theory.kernel import build
 from theory.kernel.build import (
     add,
@@ -26,10 +27,10 @@ from theory.kernel.build import (
     zeros,
 )
 from theory.kernel.definitions import P, Q, Y, m, n
-from theory.kernel.substitution import substitute
 from theory.kernel.syntax import Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
+from theory.search.algebra.alphabet import diagonal
 from theory.search.context import Stuck
 from theory.search.logic import apply, assume, axiom, discharge
 from theory.search.reasoner import Reasoner
@@ -55,7 +56,7 @@ def _through_root(kind: type) -> Theorem:
     """For P, Q ≻ 0: the logarithms of P⁻¹ and P², and that the tangent at P is above log det Q."""
     root = build.matrix("S", n, n)
     existence = apply(axiom("square-root", "exists"), logic.weakened(assume(pd(P))))
-    chosen = substitute(existence.conclusion.args[1], {existence.conclusion.args[0]: root})
+    chosen = body_at(existence.conclusion, root)
     prover = _lemma_prover(kind, (pd(P), pd(Q), chosen))
     prover.vouch(inv(P), inv(root))
     for inner, outer in ((eye(n), eye(n)), (P, inv(root)), (Q, inv(root)), (P, root)):
@@ -78,29 +79,25 @@ def _upper_triangular(kind: type) -> Theorem:
     """The axiom's law for a lower triangular factor, for an upper triangular one."""
     prover = _lemma_prover(kind, (pd(P), pd(S)))
     upper = block([[eye(n), transpose(Y)], [zeros(m, n), eye(m)]])
-    diagonal, gram = block([[P, zeros(n, m)], [zeros(m, n), S]]), mul(transpose(upper), upper)
+    middle, gram = diagonal([P, S]), build.gram(upper)
     undone = block([[eye(n), neg(transpose(Y))], [zeros(m, n), eye(m)]])
     prover.add(prover.use(logic.law("invertible_intro"), None, None, A=upper, B=undone))
     for size in (n, m):
         _law(prover, "congruence", P=eye(size), A=eye(size))
     _law(prover, "triangular", P=P, S=S, Y=zeros(m, n))
     _law(prover, "triangular", P=eye(n), S=eye(m), Y=Y)
-    _law(prover, "congruence", P=diagonal, A=upper)
+    _law(prover, "congruence", P=middle, A=upper)
     _law(prover, "congruence", P=mul(upper, transpose(upper)), A=transpose(upper))
     prover.add(_root_laws(prover, gram, gram)[1])
-    goal = equal(logdet(mul(upper, diagonal, transpose(upper))), add(logdet(P), logdet(S)))
+    goal = equal(logdet(build.sandwich(upper, middle)), add(logdet(P), logdet(S)))
     return discharge(prover.require(goal), pd(P), pd(S))
 
 
 def _schur(prover: Reasoner, M: Node) -> None:
     """Split a block matrix at each cut, about either pivot."""
-    form, size = prover.alphabet.form(M), M.rows
-    for cut in range(1, len(size)):
-        top, bottom = slice(cut), slice(cut, None)
-        A, B, C = (
-            prover.alphabet.term([row[cols] for row in form[rows]], size[rows], size[cols])
-            for rows, cols in ((top, top), (bottom, top), (bottom, bottom))
-        )
+    for cut in range(1, len(M.rows)):
+        top, bottom, part = slice(cut), slice(cut, None), prover.alphabet.part
+        A, B, C = part(M, top, top), part(M, bottom, top), part(M, bottom, bottom)
         _law(prover, "triangular", P=A, S=sub(C, mul(B, inv(A), transpose(B))), Y=mul(B, inv(A)))
         named = {"P": sub(A, mul(transpose(B), inv(C), B)), "S": C, "Y": mul(inv(C), B)}
         prover.add(prover.use(_upper_triangular(prover.kind), None, None, **named))
@@ -151,9 +148,7 @@ def learn(prover: Reasoner, effort: int, order: bool) -> None:
     identities = list(dict.fromkeys(eye(M.rows) for M in arguments()))
     for identity in identities:
         _law(prover, "congruence", P=identity, A=identity)
-    compared = (
-        [*stated, *identities] if not effort else [M for M in arguments() if len(M.rows) == 1]
-    )
+    compared = [M for M in arguments() if len(M.rows) == 1] if effort else stated + identities
     for one, other in permutations(dict.fromkeys(compared[:8]), 2) if order else ():
         if one.shape == other.shape:
             prover.add(_root_laws(prover, one, other)[2])

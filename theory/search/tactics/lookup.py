@@ -20,6 +20,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from theory.anatomy import flattened
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
 from theory.kernel.substitution import same
@@ -57,7 +58,7 @@ def _triggers(role: str, given: Sequence[Node], goal: Node) -> list[Node]:
         case "forward":
             return [*given[:1]]
         case "backward":
-            return logic.conjuncts_of(goal)
+            return flattened(goal, "and")
         case "witness":
             return [goal]
     raise ValueError(f"a lemma has no role {role!r}")
@@ -82,10 +83,7 @@ def _rules(prover: Reasoner, role: str, op: str, effort: int) -> list[Rule]:
 
 
 def matcher(prover: Reasoner, loose: bool = True) -> Matcher:
-    def are_equal(one: Node, other: Node) -> bool:
-        return one.shape == other.shape and prover.remainder(one) == prover.remainder(other)
-
-    return Matcher(are_equal, loose)
+    return Matcher(prover.are_equal, loose)
 
 
 def _fitting(prover: Reasoner, pattern: Node, formula: Node, known: Fit) -> Iterator[Fit]:
@@ -107,7 +105,7 @@ def _completed(prover: Reasoner, rule: Rule, binding: Fit) -> Iterator[Fit]:
     formulas = [formula for formula in rule.given if is_open(formula)]
     if formulas:
         for fact in list(prover.facts):
-            if fact.op == formulas[0].op or (formulas[0].op, fact.op) == ("psd", "pd"):
+            if logic.is_kind(fact, formulas[0].op):
                 for wider in _fitting(prover, formulas[0], fact, binding):
                     yield from _completed(prover, rule, wider)
     for pattern in _largest(terms):
@@ -151,12 +149,9 @@ def _conclusions(
     prover: Reasoner, rule: Rule, bindings: Iterator[Fit], effort: int
 ) -> Iterator[Theorem]:
     for binding in list(_instances(prover, rule, bindings)):
-        claim, level = binding.at(rule.goal), min(effort, 1)
-        if claim in prover.facts or not prover.first_time(
-            rule.name, *binding.images.values(), level
-        ):
-            continue
-        if theorem := _applied(prover, rule, binding, level):
+        claim, images, level = binding.at(rule.goal), binding.images.values(), min(effort, 1)
+        is_new = claim not in prover.facts and prover.first_time(rule.name, *images, level)
+        if is_new and (theorem := _applied(prover, rule, binding, level)):
             yield theorem
 
 
@@ -215,10 +210,8 @@ def backward(prover: Reasoner, goal: Node, effort: int, general: bool) -> Theore
             for binding in list(_instances(prover, rule, bindings)):
                 with prover.nested(), suppress(Stuck):
                     if theorem := _applied(prover, rule, binding, effort):
-                        part = logic.conjuncts(theorem)[
-                            logic.conjuncts_of(rule.goal).index(rule.trigger)
-                        ]
-                        return _reworded(prover, part, goal, effort)
+                        place = flattened(rule.goal, "and").index(rule.trigger)
+                        return _reworded(prover, logic.conjuncts(theorem)[place], goal, effort)
     return None
 
 
@@ -239,9 +232,8 @@ def _fitting_requirement(prover: Reasoner, claim: Node, goal: Node) -> Iterator[
 @hooks.before("exists")
 def by_known_existence(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     for rule in () if prover.nesting else _rules(prover, "witness", "exists", effort):
-        for binding in list(
-            _instances(prover, rule, _fitting_requirement(prover, rule.goal, goal))
-        ):
+        bindings = _fitting_requirement(prover, rule.goal, goal)
+        for binding in list(_instances(prover, rule, bindings)):
             with prover.nested(), suppress(Stuck):
                 if theorem := _applied(prover, rule, binding, effort):
                     return _reworded(prover, theorem, goal, max(effort, 1))

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, islice, product
 
+from theory.anatomy import subject
 from theory.kernel import build
-from theory.kernel.build import add, eye, inv, mul, transpose
+from theory.kernel.build import add, eye, inv, mul, sandwich, transpose
 from theory.kernel.definitions import F, X, m, n
 from theory.kernel.normal import is_opaque
 from theory.kernel.syntax import Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import basics, hooks, logic
-from theory.search.algebra.alphabet import selector
+from theory.search.algebra import factoring
+from theory.search.algebra.alphabet import diagonal, monomials
 from theory.search.basics import SOLUTION, G, decrease
 from theory.search.context import Stuck
 from theory.search.logic import apply, stability_axiom
@@ -63,7 +65,7 @@ def _sylvester_unique(kind: type, op: str) -> Theorem:
     zero = build.zeros(n, m)
     given = Node(op, (F,)), Node(op, (G,)), build.equal(_sylvester(op, F, X, G), zero)
     prover = kind(map(logic.assume, given))
-    both = prover.require(Node(op, (build.block([[F, zero], [transpose(zero), transpose(G)]]),)))
+    both = prover.require(Node(op, (diagonal([F, transpose(G)]),)))
     corner = build.block([[build.zeros(n, n), X], [transpose(zero), build.zeros(m, m)]])
     nothing = build.zeros(n + m, n + m)
     sides = [_use(prover, both, "unique", None, P=side, W=nothing) for side in (corner, nothing)]
@@ -73,13 +75,10 @@ def _sylvester_unique(kind: type, op: str) -> Theorem:
 def _by_sylvester(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     difference = build.sub(*goal.args)
     for op in SOLUTION if effort else ():
-        loops = [
-            fact.conclusion.args[0] for fact in prover.known(op) if len(fact.conclusion.args) == 1
-        ]
+        loops = [f.args[0] for f in prover.facts if f.op == op and len(f.args) == 1]
         for left, right in product([*loops, *map(transpose, loops)], repeat=2):
-            if (left.cols, right.rows) == difference.shape and prover.prepare(
-                _sylvester(op, left, difference, right), 0
-            ):
+            fits = (left.cols, right.rows) == difference.shape
+            if fits and prover.prepare(_sylvester(op, left, difference, right), 0):
                 lemma = _sylvester_unique(prover.kind, op)
                 zero = prover.use(lemma, None, None, None, F=left, G=right, X=difference)
                 return prover.plain(zero).equation(goal)
@@ -126,158 +125,110 @@ def compare_solutions(prover: Reasoner, effort: int) -> None:
         for other in letters:
             if other is solution or other.shape != solution.shape or other in loops:
                 continue
-            for candidate in dict.fromkeys(
-                [other, transpose(other)] if other in solutions else [other]
-            ):
+            for candidate in [other, transpose(other)] if other in solutions else [other]:
                 difference = build.sub(candidate, solution)
-                if not any(map(any, prover.remainder(difference))):
+                if prover.is_zero(difference):
                     continue
                 if prover.prepare(decrease(op, loops, difference), 0):
-                    found = by_uniqueness(prover, build.equal(candidate, solution), 0)
-                    prover.add_all(filter(None, [found]))
+                    prover.add_all([by_uniqueness(prover, build.equal(candidate, solution), 0)])
                     break
-                for gap in (
-                    (difference, build.neg(difference))
-                    if candidate is other and effort >= 0
-                    else ()
-                ):
+                is_ordered = candidate is other and effort >= 0
+                for gap in (difference, build.neg(difference)) if is_ordered else ():
                     if prover.by_squares(build.psd(decrease(op, loops, gap)), effort):
-                        prover.add_all(
-                            filter(None, [by_comparison(prover, build.psd(gap), effort)])
-                        )
+                        prover.add_all([by_comparison(prover, build.psd(gap), effort)])
 
 
 def by_damping(prover: Reasoner, goal: Node) -> Theorem | None:
     """Compare through the loop −H, for a definite H made of known semidefinite matrices."""
-    shape = goal.args[0].shape
-    known = [fact.conclusion.args[0] for fact in prover.known("pd", "psd")]
-    known = [node for node in known if node.shape == shape and is_opaque(node)]
+    gap = subject(goal)
+    known = [H for H in prover.matrices("pd", "psd") if H.shape == gap.shape and is_opaque(H)]
     for H in [*known, *(add(*pair) for pair in combinations(known, 2))][:10]:
-        source = decrease(
-            "hurwitz",
-            (build.neg(H),),
-            build.sub(*goal.args) if goal.op == "equal" else goal.args[0],
-        )
-        is_equation = goal.op == "equal"
-        fits = (
-            prover.prepare(source, 0)
-            if is_equation
-            else prover.by_squares(Node(goal.op, (source,)), 0)
-        )
-        if fits and prover.quickly(build.hurwitz(build.neg(H))):
-            return (by_uniqueness if is_equation else by_comparison)(prover, goal, 0)
+        source, stable = decrease("hurwitz", (build.neg(H),), gap), build.hurwitz(build.neg(H))
+        if goal.op == "equal":
+            if prover.prepare(source, 0) and prover.quickly(stable):
+                return by_uniqueness(prover, goal, 0)
+        elif prover.by_squares(Node(goal.op, (source,)), 0) and prover.quickly(stable):
+            return by_comparison(prover, goal, 0)
     return None
-
-
-def _sandwich(outer: Node, inner: Node) -> Node:
-    return mul(outer, inner, transpose(outer))
 
 
 def _promise(prover: Reasoner, goal: Node, P: Node) -> list[tuple[float, bool]]:
     """For the loop and its transpose, best first: how much of P's decrease no fact mentions."""
 
-    def monomials(term: Node) -> set[str]:
-        return {word for row in prover.remainder(term) for poly in row for _, word in poly}
+    def words(*terms: Node) -> set[str]:
+        return {word for _, word in monomials(*map(prover.remainder, terms))}
 
-    mentioned = {word for f in prover.known("psd", "pd") for word in monomials(*f.conclusion.args)}
+    mentioned = words(*prover.matrices("psd", "pd"))
     shares = []
     for flip in (False, True):
         term = decrease(goal.op, tuple(map(transpose, goal.args)) if flip else goal.args, P)
-        written = sum(len(poly) for row in prover.alphabet.form(term) for poly in row)
-        shares.append((len(monomials(term) - mentioned) / max(written, 1), flip))
+        written = len(monomials(prover.alphabet.form(term)))
+        shares.append((len(words(term) - mentioned) / max(written, 1), flip))
     return sorted(shares)
-
-
-def _diagonal(parts: Sequence[Node]) -> Node:
-    rows = [
-        [P if i == j else build.zeros(P.rows, Q.cols) for j, Q in enumerate(parts)]
-        for i, P in enumerate(parts)
-    ]
-    return build.block(rows)
 
 
 def block_certificates(prover: Reasoner, F: Node) -> Iterator[Node]:
     """Block-diagonal matrices of definite letters, or of their inverses, likeliest first."""
     if len(F.rows) == 1:
         return
-    stated = [f.args[0] for f in prover.premises if f.op in ("pd", "psd")]
-    letters = [
-        x for x in prover.alphabet.letter_terms(*stated) if x.rows == x.cols and x.op != "inv"
-    ]
-    definite = [
-        x for x in letters if not prover.doubts(build.pd(x)) and prover.quickly(build.pd(x))
-    ]
+    letters = prover.alphabet.letter_terms(*prover.stated("pd", "psd"))
+    definite = [x for x in letters if x.rows == x.cols and x.op != "inv" and prover.is_definite(x)]
     choices = [[*(x for x in definite if x.rows == (dim,)), eye((dim,))] for dim in F.rows]
     tuples = sorted(
         islice(product(*choices), 64),
         key=lambda parts: (-len(set(parts)), sum(P.op == "eye" for P in parts)),
     )
-    yield from (_diagonal(parts) for parts in tuples[:16] if not set(parts).isdisjoint(definite))
+    yield from (diagonal(parts) for parts in tuples[:16] if not set(parts).isdisjoint(definite))
 
 
 def _certificates(prover: Reasoner, goal: Node, effort: int) -> Iterator[Node]:
     """Matrices that may certify the goal's loop or its transpose, cheapest first."""
     F, size = goal.args[0], goal.args[0].rows
     yield from (hint for hint in prover.hints if hint.shape == F.shape)
-    definite = [fact.conclusion.args[0] for fact in prover.known("pd")]
+    definite = prover.matrices("pd")
     known = [node for node in definite if node.shape == F.shape]
     blocks = [
-        prover.alphabet.poly_term(prover.alphabet.form(node)[k][k], dim, dim)
-        for node in [*definite, *(fact.conclusion.args[0] for fact in prover.known("psd"))]
-        for k, dim in enumerate(node.rows)
-        if (dim,) == size != node.rows or (is_opaque(node) and (dim,) == size)
+        prover.alphabet.part(M, k, k)
+        for M in (*definite, *prover.matrices("psd"))
+        for k, dim in enumerate(M.rows)
+        if (dim,) == size and (size != M.rows or is_opaque(M))
     ]
     known = list(dict.fromkeys([*known, *blocks]))
     yield from sorted([*known, eye(size)], key=lambda P: _promise(prover, goal, P)[0][0])
     yield from block_certificates(prover, F)
-    solutions = [
-        (Node(SOLUTION[fact.conclusion.op], (*loops, eye(loops[0].rows))), loops)
-        for fact in prover.known(*SOLUTION)
-        for loops in (fact.conclusion.args, tuple(map(transpose, fact.conclusion.args)))
-    ]
-    yield from (solution for solution, _ in solutions if solution.shape == F.shape)
+    solutions = [P for f in prover.known(*SOLUTION) for P in basics.unit_solutions(f.conclusion)]
+    yield from (P for P in solutions if P.shape == F.shape)
     outers = [hint for hint in prover.hints if hint.rows == size]
-    loops = [fact.conclusion.args[0] for fact in prover.known(*SOLUTION)]
-    letters = prover.alphabet.letter_terms(
-        F, *loops, *(t for f in prover.known("equal") for t in f.conclusion.args)
-    )
+    sides = [term for fact in prover.known("equal") for term in fact.conclusion.args]
+    letters = prover.alphabet.letter_terms(F, *prover.matrices(*SOLUTION), *sides)
     letters += [transpose(letter) for letter in letters]
-    regular = [
-        x for node in prover.introduced.values() if node.op == "inv" for x in (node, node.args[0])
-    ]
+    regular = [x for M in prover.introduced.values() if M.op == "inv" for x in (M, M.args[0])]
     outers += [S for S in (*regular, *map(transpose, regular)) if S.rows == size]
-    for solution, _ in solutions:
-        whole = solution.rows
-        for start in range(len(whole) - len(size) + 1):
-            if whole != size and whole[start : start + len(size)] == size:
-                part = build.block([[selector(whole, start + k) for k in range(len(size))]])
-                yield _sandwich(transpose(part), solution)
+    for P in (P for P in solutions if P.rows != size):
+        yield from (sandwich(transpose(part), P) for part in factoring.runs(size, P.rows))
     if not effort:
         return
     for S in outers:
-        yield from (_sandwich(S, inner) for inner, _ in solutions if S.cols == inner.rows)
+        yield from (sandwich(S, inner) for inner in solutions if S.cols == inner.rows)
     yield from (inv(node) for node in known if node.op != "inv")
     if goal.op == "schur_stable" and len(goal.args) == 1:  # from a certificate for F² or F³
-        for P in [
-            eye(size),
-            *(solution for solution, _ in solutions[::2] if solution.shape == F.shape),
-        ]:
-            yield add(P, _sandwich(F, P))
-            yield add(P, _sandwich(F, add(P, _sandwich(F, P))))
-    for solution, (AB, *others) in solutions:
+        for P in [eye(size), *(P for P in solutions[::2] if P.shape == F.shape)]:
+            yield add(P, sandwich(F, P))
+            yield add(P, sandwich(F, add(P, sandwich(F, P))))
+    for solution in solutions:
+        AB, *others = solution.args[:-1]
         # If A B is stable and F = B A, take I + B P Bᵀ, where P solves A B's equation for A Aᵀ.
         for k in range(1, len(AB.args)) if AB.op == "mul" and not others else ():
             A, B = mul(*AB.args[:k]), mul(*AB.args[k:])
             if B.rows == size and solution.op == "dlyap":
-                yield add(eye(size), _sandwich(B, build.dlyap(AB, mul(A, transpose(A)))))
-    inner = [*definite, *(solution for solution, _ in solutions)]
+                yield add(eye(size), sandwich(B, build.dlyap(AB, mul(A, transpose(A)))))
+    inner = [*definite, *solutions]
     if effort > 1:
         yield from (add(a, b) for a, b in combinations([*known, eye(size)], 2))
-        yield from (
-            _sandwich(S, P) for S in outers for P in [*definite, eye(S.cols)] if S.cols == P.rows
-        )
+        for S in outers:
+            yield from (sandwich(S, P) for P in [*definite, eye(S.cols)] if S.cols == P.rows)
         for S in (letter for letter in letters if letter.rows == size):
-            yield from (add(eye(size), _sandwich(S, P)) for P in inner if S.cols == P.rows)
+            yield from (add(eye(size), sandwich(S, P)) for P in inner if S.cols == P.rows)
 
 
 def stability(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
@@ -306,8 +257,7 @@ def stability(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
             tried = flipped if flip else loops
             decreasing = branch.by_signs(build.pd(decrease(op, tried, P)), level)
             if decreasing and (definite := branch.prove(build.pd(P), effort)):
-                theorem = branch.use(
-                    schema, definite, decreasing, **dict(zip(names, tried, strict=True))
-                )
+                named = dict(zip(names, tried, strict=True))
+                theorem = branch.use(schema, definite, decreasing, **named)
                 return theorem if tried is loops else branch.transport(transposed(theorem), goal)
     return None

@@ -10,15 +10,10 @@ from theory.kernel.substitution import same
 from theory.kernel.syntax import BINDERS, OPERATORS, RELATIONS, Node
 from theory.kernel.theorem import Theorem
 from theory.search import hooks, logic
-from theory.search.context import with_operand
+from theory.search.logic import all_of
 from theory.search.reasoner import Reasoner
 
 DEFINED_RELATIONS = sorted(op for op in RELATIONS if OPERATORS[op].meaning)
-
-
-def definedness(prover: Reasoner, node: Node, premises: list[Theorem]) -> Theorem:
-    zero = build.zeros(node.rows, node.cols)
-    return prover.alphabet.conclude(build.defined(node), zero, premises)
 
 
 def congruence(prover: Reasoner, other: Node, node: Node, effort: int = 0) -> Theorem | None:
@@ -33,17 +28,12 @@ def congruence(prover: Reasoner, other: Node, node: Node, effort: int = 0) -> Th
     if any(node.args[k].op == "sequence" for k in places):
         return None
     proofs = (prover.quickly(build.equal(other.args[k], node.args[k]), effort) for k in places)
-    if len(equations := list(takewhile(bool, proofs))) < len(places):
+    if (equations := all_of(proofs)) is None:
         return None
-    theorem = definedness(prover, other, prover.vouch(other))
-    for k, equation in zip(places, filter(None, equations), strict=True):
-        theorem = rewrite_right(equation, theorem, k)
+    theorem = prover.definedness(other)
+    for k, equation in zip(places, equations, strict=True):
+        theorem = logic.rewrite_in_side(equation, theorem, 1, k)
     return logic.restated(theorem, build.equal(other, node))
-
-
-def rewrite_right(equation: Theorem, theorem: Theorem, k: int) -> Theorem:
-    left, right = theorem.conclusion.args
-    return logic.rewrite(equation, theorem, lambda x: build.equal(left, with_operand(right, k)(x)))
 
 
 def identify(prover: Reasoner, node: Node) -> None:
@@ -51,8 +41,9 @@ def identify(prover: Reasoner, node: Node) -> None:
     if node.op in ("inv", "lyap", "dlyap") or not prover.ideal.rules:  # these have their own ways
         return
     for other in list(takewhile(lambda term: term is not node, prover.terms)):
-        is_alike = (other.op, other.shape) == (node.op, node.shape)
-        is_apart = is_alike and prover.remainder(other) != prover.remainder(node)
+        is_apart = (other.op, other.shape) == (node.op, node.shape) and not prover.are_equal(
+            other, node
+        )
         if is_apart and (theorem := congruence(prover, other, node)):
             prover.add(theorem)
             return
@@ -68,7 +59,7 @@ def of_value(prover: Reasoner, node: Node, voucher: Theorem) -> list[Theorem]:
     if (name := f"{node.op}_elim") not in LAWS:
         return []
     law = _law_at(prover, name, LAWS[name].args[0].args[0], node)
-    meaning = logic.modus_ponens(law, definedness(prover, node, [voucher]))
+    meaning = logic.modus_ponens(law, prover.definedness(node, [voucher]))
     return [part for part in logic.conjuncts(meaning) if part.conclusion.op in RELATIONS]
 
 

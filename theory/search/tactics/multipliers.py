@@ -8,14 +8,16 @@ from itertools import product
 
 from flint import fmpq
 
+from theory.anatomy import body_at, flattened, is_matrix_inequality
 from theory.kernel import build
 from theory.kernel.build import mul, neg, transpose
 from theory.kernel.normal import Form
 from theory.kernel.substitution import substitute
 from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
-from theory.search import hooks, logic
-from theory.search.algebra.alphabet import selector
+from theory.search import hooks
+from theory.search.algebra import factoring
+from theory.search.algebra.alphabet import cells, selector
 from theory.search.citing import cite
 from theory.search.context import Stuck
 from theory.search.reasoner import Reasoner
@@ -25,20 +27,15 @@ from theory.search.tactics import connectives, existence
 def linear_parts(prover: Reasoner, M: Node, unknowns: Sequence[Node]) -> tuple[Node, ...] | None:
     """Q, B and C with M = Q + B X C + (B X C)ᵀ, where X stacks the unknowns."""
     alphabet, first = prover.alphabet, unknowns[0]
-    if any(
-        len(X.rows) > 1 or X.cols != first.cols or len(X.cols) > 1 or X.shape == SCALAR
-        for X in unknowns
-    ):
+    if any(factoring.is_block(X) or X.cols != first.cols or X.shape == SCALAR for X in unknowns):
         return None
-    letters = [next(iter(alphabet.form(X)[0][0]))[1] for X in unknowns]
+    letters = [next(iter(alphabet.poly(X)))[1] for X in unknowns]
     table: dict[tuple[int, int, str, str], dict[tuple[int, str], fmpq]] = {}
-    for i, row in enumerate(alphabet.form(M)):
-        for j, poly in enumerate(row):
-            for (atoms, word), c in poly.items():
-                for k, letter in enumerate(letters):
-                    left, found, right = word.partition(letter)
-                    if found:
-                        table.setdefault((i, k, atoms, left), {})[j, right] = c
+    for i, j, poly in cells(alphabet.form(M)):
+        for ((atoms, word), c), (k, letter) in product(poly.items(), enumerate(letters)):
+            left, found, right = word.partition(letter)
+            if found:
+                table.setdefault((i, k, atoms, left), {})[j, right] = c
     if not table:
         return None
     common = next(iter(table.values()))
@@ -52,7 +49,7 @@ def linear_parts(prover: Reasoner, M: Node, unknowns: Sequence[Node]) -> tuple[N
     X = build.block([[X] for X in unknowns])
     parts = alphabet.term(B, M.rows, X.rows), alphabet.term(C, X.cols, M.cols)
     half = mul(parts[0], X, parts[1])
-    Q = alphabet.term(alphabet.form(build.add(M, neg(half), neg(transpose(half)))), M.rows, M.cols)
+    Q = alphabet.expanded(build.add(M, neg(half), neg(transpose(half))))
     return (Q, *parts) if all(term.free.isdisjoint(unknowns) for term in (Q, *parts)) else None
 
 
@@ -61,10 +58,9 @@ def _unknowns(prover: Reasoner, goal: Node) -> tuple[list[Node], list[Node]]:
     letters, body = list[Node](), goal
     while body.op == "exists":
         letters.append(connectives.arbitrary(prover, body.args[0], goal, *letters))
-        body = substitute(body.args[1], {body.args[0]: letters[-1]})
-    parts = logic.conjuncts_of(body)
-    parts = [f for f in parts if not f.free.isdisjoint(letters)]
-    return letters, [f for f in parts if f.op in ("psd", "pd") and f.args[0].shape != SCALAR]
+        body = body_at(body, letters[-1])
+    parts = filter(is_matrix_inequality, flattened(body, "and"))
+    return letters, [f for f in parts if not f.free.isdisjoint(letters)]
 
 
 @hooks.before("exists")
@@ -79,13 +75,8 @@ def by_projection(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     def blocks(X: Node) -> list[Node]:
         return [mul(transpose(selector(B.cols, k)), X) for k in range(len(unknowns))]
 
-    return existence.with_value(
-        prover,
-        goal,
-        cite(prover, "projection", effort=max(effort, 1), Q=Q, B=B, C=C),
-        blocks,
-        effort,
-    )
+    found = cite(prover, "projection", effort=max(effort, 1), Q=Q, B=B, C=C)
+    return existence.with_value(prover, goal, found, blocks, effort)
 
 
 @hooks.after("exists")
@@ -98,10 +89,8 @@ def by_s_lemma(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     parts = existence.coefficients(prover, M, t) or {}
     if parts.keys() != {0, 1} or not (effort or any(f.op == "forall" for f in prover.premises)):
         return None
-    vectors = sorted(
-        {x for f in prover.premises for x in f.free if x.shape == (M.rows, ONE)}, key=str
-    )
-    ways = [("s_lemma", {"u": u}) for u in vectors if not is_strict]
+    vectors = {x for f in prover.premises for x in f.free if x.shape == (M.rows, ONE)}
+    ways = [("s_lemma", {"u": u}) for u in sorted(vectors, key=str) if not is_strict]
     for (name, named), sign in product([*ways, ("s_lemma_strict", {})], (neg, build.add)):
         with suppress(Stuck):
             found = cite(prover, name, effort=max(effort, 1), F=sign(parts[1]), G=parts[0], **named)
@@ -118,9 +107,8 @@ def by_petersen(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         D = connectives.arbitrary(prover, fact.args[0], fact)
         robust = substitute(fact.args[1].args[1], {fact.args[0]: D})
         if robust.op == "pd" and (parts := linear_parts(prover, robust.args[0], [D])):
-            found = cite(
-                prover, "petersen_converse", effort=1, **dict(zip("QBC", parts, strict=True))
-            )
+            Q, B, C = parts
+            found = cite(prover, "petersen_converse", effort=1, Q=Q, B=B, C=C)
             for values in (lambda s: [build.inv(s)], lambda s: [s]):
                 with suppress(Stuck):
                     return existence.with_value(prover, goal, found, values, effort)

@@ -8,22 +8,23 @@ from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
+from theory.anatomy import SIGNS, compares_scalars, occurrences
 from theory.kernel import build
 from theory.kernel.build import add, inv, mul, neg, scale, sub, tr, transpose
 from theory.kernel.operators import riccati_gain
 from theory.kernel.syntax import SCALAR, Node, free_variables, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, basics, hooks, logic
+from theory.search.basics import STABILITY
 from theory.search.citing import cite, learn, tried
-from theory.search.context import Context, Stuck
+from theory.search.context import Stuck
 from theory.search.matching import factors, negated, summands
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.scalars import system
-from theory.search.tactics import lyapunov, meanings
+from theory.search.tactics import lyapunov
 from theory.search.tactics.lookup import matcher
 
 RICCATI = {"care": "lyap", "dare": "dlyap"}
-STABLE = {solution: stable for stable, solution in basics.SOLUTION.items()}
 _n, _m = ("n",), ("m",)
 _A, _Q, _W = (build.matrix(name, _n, _n) for name in "AQW")
 _B, _K, _R = build.matrix("B", _n, _m), build.matrix("K", _m, _n), build.matrix("R", _m, _m)
@@ -69,7 +70,7 @@ class Policy(NamedTuple):
 def _policies(prover: Reasoner, *roots: Node) -> list[Policy]:
     """The gains whose costs the terms are, and those of the Riccati solutions."""
     found, nodes = dict[object, Policy](), subterms(*roots)
-    ops = {node.op for node in nodes} & STABLE.keys()
+    ops = {node.op for node in nodes} & STABILITY.keys()
     for op, feedback in ((op, sign) for op in sorted(ops) for sign in (sub, add)):
         loop, weight = feedback(_A, mul(_B, _K)), add(_Q, mul(transpose(_K), _R, _K))
         patterns = Node(op, (transpose(loop), weight)), tr(mul(weight, Node(op, (loop, _W))))
@@ -86,11 +87,8 @@ def _policies(prover: Reasoner, *roots: Node) -> list[Policy]:
 
 def _focused(prover: Reasoner, goal: Node, *facts: Theorem) -> Theorem:
     """A side condition, from the facts given and the hypotheses about its letters."""
-    near = [
-        f
-        for formula, f in prover.premises.items()
-        if formula.op in ("psd", "pd") and formula.free <= goal.free
-    ]
+    signs = (fact for formula, fact in prover.premises.items() if formula.op in SIGNS)
+    near = [fact for fact in signs if fact.conclusion.free <= goal.free]
     return prover.facts.get(goal) or prover.restarted([*near, *facts], ()).require(goal, 0)
 
 
@@ -106,10 +104,8 @@ def _step(prover: Reasoner, old: Policy, L: Node, W: Node) -> Theorem | None:
         for t in sizes:
             if moved := prover.equation(build.equal(L, sub(old.K, scale(t, direction)))):
                 length = scale(t, build.norm(G)) if kind == "natural" else t
-                signs = [
-                    _focused(prover, build.psd(s), curved)
-                    for s in (t, sub(build.number(2), length))
-                ]
+                claims = build.psd(t), build.at_most(length, build.number(2))
+                signs = [_focused(prover, claim, curved) for claim in claims]
                 name = f"{old.op}_{kind}_step"
                 return cite(prover, name, *[None] * 4, *signs, moved, L=L, W=W, t=t, **old.letters)
     return None
@@ -127,14 +123,13 @@ def by_improvement(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
             fits([(sign(_A, mul(_B, _K)), loop), (_A, old.A), (_B, B)])
             for sign, B in ((sub, old.B), (add, negated(old.B)))
         )
-        for binding in (b for way in ways for b in islice(way, 1) if STABLE[old.op] == goal.op):
+        for binding in (b for way in ways for b in islice(way, 1) if STABILITY[old.op] == goal.op):
             with prover.nested():
                 if found := _step(prover, old, binding.images[_K], build.eye(loop.rows)):
                     stable, better, _ = logic.conjuncts(found)
                     prover.add_all([stable, better])
-                    return prover.convert(
-                        stable if loop is goal.args[0] else lyapunov.transposed(stable), goal
-                    )
+                    stable = stable if loop is goal.args[0] else lyapunov.transposed(stable)
+                    return prover.convert(stable, goal)
     return None
 
 
@@ -143,15 +138,13 @@ def _covariances(goal: Node, policies: list[Policy]) -> list[Node]:
     shape, nodes = policies[0].A.shape, subterms(goal)
     traced = [x.args[0] for x in nodes if x.op == "tr" and x.args[0].op == "mul"]
     found = [M for product in traced for M in product.args if len(product.args) == 2]
-    found += [x.args[-1] for x in nodes if x.op in STABLE]
+    found += [x.args[-1] for x in nodes if x.op in STABILITY]
     own = {x for policy in policies for M in policy[1:] for x in free_variables(M)}
-    return list(
-        dict.fromkeys(W for W in found if W.shape == shape and free_variables(W).isdisjoint(own))
-    )
+    return [W for W in dict.fromkeys(found) if W.shape == shape and not free_variables(W) & own]
 
 
 def _sign(prover: Reasoner, M: Node) -> Theorem:
-    if M.op in STABLE and build.pd(M) not in prover.facts:
+    if M.op in STABILITY and build.pd(M) not in prover.facts:
         source = _sign(prover, M.args[1])
         name = f"{source.conclusion.op}_{M.op}"
         return prover.add(cite(prover, name, None, source, F=M.args[0], W=M.args[1]))
@@ -166,13 +159,12 @@ def _bounds(prover: Reasoner, measure: Node) -> Iterator[Theorem]:
     for formula, fact in prover.premises.items():
         if formula.op in ("psd", "pd") and formula.args[0].shape == M.shape and len(M.rows) == 1:
             level = form((add if measure.op == "norm" else sub)(formula.args[0], M))[0][0]
-            if level and not any(word for _, word in level):
-                c = prover.alphabet.poly_term(level, 1, 1)
-                name, bound = (
-                    ("norm_le_of_psd", c) if measure.op == "norm" else ("le_lambda_min", neg(c))
-                )
-                known = (sign, fact) if measure.op == "norm" else (fact,)
-                yield cite(prover, name, *known, S=M, P=M, t=bound)
+            if not level or not (c := prover.alphabet.level(level)):
+                continue
+            if measure.op == "norm":
+                yield cite(prover, "norm_le_of_psd", sign, fact, S=M, P=M, t=c)
+            else:
+                yield cite(prover, "le_lambda_min", fact, S=M, P=M, t=neg(c))
     least, largest = logic.conjuncts(cite(prover, f"measures_of_{sign.conclusion.op}", sign, S=M))
     yield largest if measure.op == "norm" else least
 
@@ -193,51 +185,45 @@ def _through_greedy(
                 yield cite(prover, "lambda_min_le_dlyap", stable, _sign(prover, W), F=loop, W=W)
 
 
+def _by_curvature(
+    prover: Reasoner, policy: Policy, policies: list[Policy], W: Node, measures: list[Node]
+) -> Iterator[Theorem]:
+    """How the gradient at a policy bounds what the others can gain."""
+    op, E, G, letters = policy.op, policy.slope, policy.curvature, policy.letters
+    for curvature in tried(prover, f"{op}_curvature", **letters):
+        _, curved, above = logic.conjuncts(curvature)
+        prover.add(curved)
+        measures.append(build.norm(G))
+        S = Node(op, (policy.loop, W))
+        yield from tried(prover, "trace_inv_form_bounds", None, above, C=E, D=G, R=policy.R)
+        yield from tried(prover, "trace_gram_mul_ge", _sign(prover, S), C=E, S=S)
+        if prover.in_play(*RICCATI):
+            yield from tried(prover, f"{op}_optimality_gap", W=W, **letters)
+        for other in (p for p in policies if p is not policy and p[:5] == policy[:5]):
+            yield from tried(prover, f"{op}_gradient_dominance", L=other.K, W=W, **letters)
+            with suppress(Stuck):
+                yield from filter(None, [_step(prover, policy, other.K, W)])
+        if len(policies) == 2 and occurrences(RICCATI, *(p.K for p in policies)):
+            yield from _through_greedy(prover, policy, W, measures)
+
+
 def _facts(prover: Reasoner, policies: list[Policy], W: Node) -> Iterator[Theorem]:
     prover.add(logic.weakened(_sign(prover, W)))
     measures = [build.lambda_min(W), build.lambda_min(policies[0].R)]
     for policy in policies:
-        op, S, E = policy.op, Node(policy.op, (policy.loop, W)), policy.slope
+        op, S = policy.op, Node(policy.op, (policy.loop, W))
         measures += [build.norm(S), build.lambda_min(S)]
         yield from tried(prover, f"{op}_duality", F=policy.loop, W=W, Q=policy.weight)
-        yield from (
-            tried(prover, "lambda_min_le_dlyap", None, _sign(prover, W), F=policy.loop, W=W)
-            if op == "dlyap"
-            else ()
-        )
-        if optimum := next((x for x in subterms(policy.K) if x.op in RICCATI), None):
-            for same in tried(prover, f"{optimum.op}_eq_{op}", **policy.letters):
-                yield prover.plain(same).require(
-                    build.equal(*(tr(mul(X, W)) for X in same.conclusion.args))
-                )
-            continue
-        if not any(node.op in STABLE for node in subterms(policy.K)):  # not itself a step
-            for curvature in tried(prover, f"{op}_curvature", **policy.letters):
-                _, curved, above = logic.conjuncts(curvature)
-                prover.add(curved)
-                measures.append(build.norm(policy.curvature))
-                yield from tried(
-                    prover,
-                    "trace_inv_form_bounds",
-                    None,
-                    above,
-                    C=E,
-                    D=policy.curvature,
-                    R=policy.R,
-                )
-                yield from tried(prover, "trace_gram_mul_ge", _sign(prover, S), C=E, S=S)
-                if any(x.op in RICCATI for x in prover.terms):
-                    yield from tried(prover, f"{op}_optimality_gap", W=W, **policy.letters)
-                for other in (p for p in policies if p is not policy and p[:5] == policy[:5]):
-                    yield from tried(
-                        prover, f"{op}_gradient_dominance", L=other.K, W=W, **policy.letters
-                    )
-                    with suppress(Stuck):
-                        yield from filter(None, [_step(prover, policy, other.K, W)])
-                if len(policies) == 2 and any(
-                    x.op in RICCATI for x in subterms(*(p.K for p in policies))
-                ):
-                    yield from _through_greedy(prover, policy, W, measures)
+        if op == "dlyap":
+            yield from tried(
+                prover, "lambda_min_le_dlyap", None, _sign(prover, W), F=policy.loop, W=W
+            )
+        if optima := occurrences(RICCATI, policy.K):
+            for same in tried(prover, f"{optima[0].op}_eq_{op}", **policy.letters):
+                costs = (tr(mul(X, W)) for X in same.conclusion.args)
+                yield prover.plain(same).require(build.equal(*costs))
+        elif not occurrences(STABILITY, policy.K):  # not itself a step
+            yield from _by_curvature(prover, policy, policies, W, measures)
     for measure in dict.fromkeys(measures):
         with suppress(Stuck):
             yield from _bounds(prover, measure)
@@ -255,11 +241,7 @@ def by_cost_lemmas(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
             facts = [part for fact in _facts(branch, policies, W) for part in logic.conjuncts(fact)]
         facts += prover.premises.values()
         facts += [cite(branch, "fro_sq", X=x.args[0]) for x in opaque_terms(goal) if x.op == "fro"]
-        scalar = [
-            f
-            for f in facts
-            if f.conclusion.op in ("psd", "pd", "equal") and f.conclusion.args[0].shape == SCALAR
-        ]
+        scalar = [fact for fact in facts if compares_scalars(fact.conclusion)]
         return _by_arithmetic(branch, scalar, goal, effort + 1)
     return None
 
@@ -274,10 +256,9 @@ def _by_arithmetic(
     inverses = [x for x in opaque_terms(*formulas) if x.op == "inv" and x.shape == SCALAR]
     facts += [prover.use(logic.law("inverse"), None, A=x.args[0]) for x in inverses]
     traces = [x for x in subterms(*formulas[1:]) if x.op == "tr" and x.args[0].op == "mul"]
-    traces = [x for x in traces if len(prover.alphabet.form(x)[0][0]) > 1]
+    traces = [x for x in traces if len(prover.alphabet.poly(x)) > 1]
     letters = abstraction.fresh_letters(traces, [*formulas, *prover.premises])
-    context = Context(clock=prover.clock)
-    context.vouchers = dict(prover.vouchers)
+    context = prover.plain()
     for symmetry in prover.alphabet.symmetry.values():
         context.alphabet.record_symmetry(symmetry)
     for letter in letters.values():  # the earliest atoms are the last to be eliminated
@@ -289,9 +270,7 @@ def _by_arithmetic(
         return None
     back = {letter: trace for trace, letter in letters.items()}
     theorem = logic.instantiate(logic.discharge(theorem, *names), back, prover.vouch(*traces))
-    return logic.modus_ponens(
-        theorem, *(meanings.definedness(prover, x, prover.vouch(x)) for x in traces)
-    )
+    return logic.modus_ponens(theorem, *map(prover.definedness, traces))
 
 
 @hooks.on_term(*RICCATI)

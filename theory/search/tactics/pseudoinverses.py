@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 from theory.kernel import build
 from theory.kernel.build import mul, pinv, transpose
@@ -11,7 +12,10 @@ from theory.kernel.theorem import Theorem
 from theory.search import hooks
 from theory.search.algebra import factoring
 from theory.search.citing import cite, tried
+from theory.search.logic import all_of
 from theory.search.reasoner import Reasoner
+
+_PIVOTS = {"11": "A", "22": "D"}
 
 
 def _inverted(prover: Reasoner) -> list[Node]:
@@ -19,20 +23,17 @@ def _inverted(prover: Reasoner) -> list[Node]:
 
 
 def is_known_invertible(prover: Reasoner, M: Node) -> bool:
-    facts = (f for f in prover.facts if f.op in ("invertible", "pd"))
-    return M.rows == M.cols and any(factoring.are_equal(prover, f.args[0], M) for f in facts)
+    regular = prover.matrices("invertible", "pd")
+    return M.rows == M.cols and any(prover.are_equal(X, M) for X in regular)
 
 
 def _by_checking(prover: Reasoner, M: Node, candidate: Node, effort: int) -> Theorem | None:
     """M⁺ = K, because K meets the four equations."""
     left, right = mul(candidate, M), mul(M, candidate)
     equations = build.equal(mul(M, left), M), build.equal(mul(left, candidate), candidate)
-    proofs = []
-    for claim in (*equations, build.symmetric(right), build.symmetric(left)):
-        if not (proof := prover.quickly(claim, effort)):
-            return None
-        proofs.append(proof)
-    return cite(prover, "pinv_unique", *proofs, X=M, K=candidate)
+    claims = *equations, build.symmetric(right), build.symmetric(left)
+    proofs = all_of(prover.quickly(claim, effort) for claim in claims)
+    return cite(prover, "pinv_unique", *proofs, X=M, K=candidate) if proofs else None
 
 
 def _candidates(prover: Reasoner, M: Node) -> Iterator[Node]:
@@ -54,34 +55,21 @@ def penrose(prover: Reasoner, term: Node, effort: int) -> None:
     if is_known_invertible(prover, M):
         prover.add(cite(prover, "pinv_eq_inv", A=M))
     elif effort == 1 and not prover.generation > 1:
-        found = (_by_checking(prover, M, K, 0) for K in _candidates(prover, M))
-        prover.add_all(filter(None, found))
-    _one_sided(prover, M)
-    if any(x.op in ("norm", "fro") for x in prover.terms) and effort == 1:
-        prover.add_all(cite(prover, f"norm_{name}_le", X=M) for name in ("mul_pinv", "pinv_mul"))
-    if effort and M.rows == M.cols and build.psd(M) not in prover.facts:
-        prover.add_all(
-            filter(
-                None, [prover.quickly(build.symmetric(M)) and prover.by_squares(build.psd(M), 0)]
-            )
-        )
-    _ranges(prover, M)
-
-
-def _one_sided(prover: Reasoner, M: Node) -> None:
+        prover.add_all(_by_checking(prover, M, K, 0) for K in _candidates(prover, M))
     if is_known_invertible(prover, build.gram(M)):
         prover.add(cite(prover, "pinv_mul_self_of_gram", X=M))
+    if prover.in_play("norm", "fro") and effort == 1:
+        prover.add_all(cite(prover, f"norm_{name}_le", X=M) for name in ("mul_pinv", "pinv_mul"))
+    if effort and M.rows == M.cols and build.psd(M) not in prover.facts:
+        prover.add_all([prover.quickly(build.symmetric(M)) and prover.by_squares(build.psd(M), 0)])
+    _ranges(prover, M)
 
 
 def _corners(prover: Reasoner, whole: Node) -> Iterator[tuple[str, dict[str, Node]]]:
     """The pivots of a block matrix whose pseudoinverses are in play."""
-    for top, bottom in factoring.halves(whole.rows):
-        A, B, D = (
-            factoring.part(prover, whole, *x) for x in ((top, top), (top, bottom), (bottom, bottom))
-        )
-        for pivot, corner in (("11", A), ("22", D)):
-            if any(factoring.are_equal(prover, corner, M) for M in _inverted(prover)):
-                yield pivot, {"A": A, "B": B, "D": D}
+    for parts, (pivot, corner) in product(factoring.quarters(prover, whole), _PIVOTS.items()):
+        if any(prover.are_equal(parts[corner], M) for M in _inverted(prover)):
+            yield pivot, {name: parts[name] for name in "ABD"}
 
 
 def _ranges(prover: Reasoner, M: Node) -> None:
@@ -95,9 +83,8 @@ def _ranges(prover: Reasoner, M: Node) -> None:
 @hooks.on_fact("psd")
 def block_complement(prover: Reasoner, fact: Node, effort: int) -> None:
     for pivot, named in _corners(prover, fact.args[0]) if not effort and _inverted(prover) else ():
-        corner = {key: named[key] for key in "ABD"}
         for name in ("psd_{}_of_block", "range_{}_of_block", "psd_pinv_schur_{}_of_block"):
-            prover.add(cite(prover, name.format(pivot), prover.facts[fact], **corner))
+            prover.add(cite(prover, name.format(pivot), prover.facts[fact], **named))
 
 
 @hooks.before("psd")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Protocol
 
+from theory.anatomy import occurrences, quantified
 from theory.kernel import build
 from theory.kernel.substitution import SYMBOLS
 from theory.kernel.syntax import ONE, SCALAR, Node, free_variables, sort, subterms
@@ -53,7 +54,7 @@ def at_probes(prover: Reasoner, goal: Node, effort: int) -> None:
     if effort != 1 or prover.generation or len(prover.open_goals) > MAX_DEPTH:
         return
     for fact, term in product(universal, _probes(goal)):
-        if term.shape == fact.args[0].shape and not any(x.op in SYMBOLS for x in subterms(fact)):
+        if term.shape == fact.args[0].shape and not occurrences(SYMBOLS, fact):
             prover.add(specialise(prover, prover.premises[fact], term))
             fire_implications(prover, 0)
 
@@ -62,7 +63,7 @@ def at_probes(prover: Reasoner, goal: Node, effort: int) -> None:
 def at_known_terms(prover: Reasoner, fact: Node, effort: int) -> None:
     """Specialise a fact about all matrices at the hints and letters, and later at more terms."""
     x = fact.args[0]
-    if not effort or sort(x) != "matrix" or any(node.op in SYMBOLS for node in subterms(fact)):
+    if not effort or sort(x) != "matrix" or occurrences(SYMBOLS, fact):
         return
     formulas = (*prover.open_goals, *prover.premises)
     terms = [*prover.hints, *sorted({y for f in formulas for y in f.free}, key=str)]
@@ -98,7 +99,7 @@ def by_two_forms(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         return None
     if not prover.is_main(goal) or not prover.quickly(build.symmetric(gap)):
         return None
-    afresh = prover.restarted(prover.premises.values(), prover.hints)
+    afresh = prover.afresh(prover.hints)
     signs = (afresh.require(build.psd(side), effort) for side in (gap, build.neg(gap)))
     return prover.convert(logic.apply(logic.law("psd_antisymmetric"), *signs), goal)
 
@@ -106,37 +107,30 @@ def by_two_forms(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
 def instantiate_for(prover: Reasoner, goal: Node) -> None:
     """Specialise universal facts so that they speak of the functions that the goal applies."""
     universal = prover.known("forall")
-    applied = [node for node in subterms(goal) if node.op in SYMBOLS] if universal else []
+    applied = occurrences(SYMBOLS, goal) if universal else []
     for fact in universal:
-        bound, body = [], fact.conclusion
-        while body.op == "forall":
-            bound.append(body.args[0])
-            body = body.args[1]
-        for pattern in (node for node in subterms(body) if node.op in SYMBOLS):
+        bound, body = quantified(fact.conclusion, "forall")
+        for pattern in occurrences(SYMBOLS, body):
             for node in (node for node in applied if node.data == pattern.data):
                 images: dict[Node, Node] = {}
                 logic.match(pattern, node, images)
                 terms = [images[x] for x in bound if x in images and images[x].shape == x.shape]
                 visible = {x for formula in (goal, *prover.facts) for x in formula.free}
                 if len(terms) == len(bound) and all(free_variables(t) <= visible for t in terms):
-                    try:
+                    with suppress(Stuck):
                         prover.add(specialise(prover, fact, *terms))
-                    except Stuck:
-                        continue
 
 
 def fire_implications(prover: Reasoner, effort: int) -> None:
     """Add the conclusion of each known implication whose premise can be proved."""
-    while pending := [
-        f
-        for f in prover.known("implies")
-        if prover.first_time(
-            "fire", f.conclusion, effort, len(prover.known("equal", "psd", "pd", "predicate"))
-        )
-    ]:
+
+    def is_new(rule: Theorem) -> bool:
+        count = len(prover.known("equal", "psd", "pd", "predicate"))
+        return prover.first_time("fire", rule.conclusion, effort, count)
+
+    shown = prover.prove if effort else prover.quickly
+    while pending := list(filter(is_new, prover.known("implies"))):
         for fact in pending:
             premise, conclusion = fact.conclusion.args
-            if conclusion not in prover.facts and (
-                theorem := (prover.prove if effort else prover.quickly)(premise, effort)
-            ):
+            if conclusion not in prover.facts and (theorem := shown(premise, effort)):
                 prover.add(logic.modus_ponens(fact, theorem))

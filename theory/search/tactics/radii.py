@@ -56,9 +56,9 @@ def by_scaled_stability(prover: Reasoner, goal: Node, effort: int) -> Theorem | 
     if effort != 1 or goal.args[0].shape != SCALAR or not prover.is_main(goal):
         return None
     for radius in (x for x in measures(goal) if x.op == "spectral_radius"):
-        t = factoring.tidy(prover, build.add(*goal.args, radius))
+        t = prover.tidy(build.add(*goal.args, radius))
         if radius not in subterms(t):
-            branch = prover.restarted(prover.premises.values(), prover.hints)
+            branch = prover.afresh(prover.hints)
             sign = branch.add(branch.require(build.pd(t)))
             stable = branch.require(Node("schur_stable", (scale(inv(t), *radius.args),)))
             bound = cite(branch, "spectral_radius_lt", sign, stable, A=radius.args[0], t=t)
@@ -79,9 +79,8 @@ def decay_rates(prover: Reasoner, goal: Node, effort: int) -> None:
         elif size.op != "spectral_radius":
             continue
         F, W = transposed(P.args[0]), P.args[1]
-        if factoring.are_equal(prover, M, F) or factoring.are_equal(prover, M, transposed(F)):
-            for floor in tried(prover, "lambda_min_smul_one_le", S=t.args[0]) if t.args else ():
-                prover.add(floor)
+        if prover.are_equal(M, F) or prover.are_equal(M, transposed(F)):
+            prover.add_all(tried(prover, "lambda_min_smul_one_le", S=t.args[0]) if t.args else ())
             learn(prover, name, F=F, W=W, t=t, **named)
 
 

@@ -11,9 +11,10 @@ from theory.kernel.syntax import SCALAR, Node, free_variables, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import hooks
 from theory.search.algebra import factoring
-from theory.search.algebra.factoring import are_equal, part, picker
+from theory.search.algebra.factoring import part, picker
 from theory.search.citing import cite, tried
-from theory.search.reasoner import Reasoner, opaque_terms
+from theory.search.context import Context
+from theory.search.reasoner import Reasoner, applications, opaque_terms
 from theory.search.scalars import system
 from theory.search.tactics.pseudoinverses import is_known_invertible
 
@@ -22,7 +23,7 @@ MAX_MATRICES = (8, 16, 28)  # by effort
 
 
 def _ranked(*formulas: Node) -> list[Node]:
-    return [term.args[0] for term in opaque_terms(*formulas) if term.op == "rank"]
+    return [term.args[0] for term in applications("rank", *formulas)]
 
 
 def _below(prover: Reasoner, W: Node, L: Node, X: Node, Z: Node) -> list[Theorem]:
@@ -48,34 +49,33 @@ def _inverse(M: Node) -> Node:
 
 
 def _size(prover: Reasoner, M: Node) -> Laws:
-    if factoring.is_zero(prover, M):
+    if prover.is_zero(M):
         yield cite(prover, "rank_of_eq_zero", X=M)
     elif _is_regular(prover, M):
         yield from tried(prover, "rank_of_invertible", A=M)
-    elif _is_regular(prover, simpler := factoring.tidy(prover, M)):
+    elif _is_regular(prover, simpler := prover.tidy(M)):
         yield cite(prover, "rank_congr", X=M, Y=simpler)
         yield from tried(prover, "rank_of_invertible", A=simpler)
     else:
         yield from (cite(prover, f"rank_{name}", X=M) for name in ("nonneg", "le_rows", "le_cols"))
-    if M.rows == M.cols and prover.ideal.rules and are_equal(prover, mul(M, M), M):
+    if M.rows == M.cols and prover.ideal.rules and prover.are_equal(mul(M, M), M):
         yield cite(prover, "rank_of_idempotent", A=M)
-    for x in prover.alphabet.letter_terms(
-        *(a for f in prover.premises if f.op == "equal" for a in f.args)
-    ):
+    sides = [side for f in prover.premises if f.op == "equal" for side in f.args]
+    for x in prover.alphabet.letter_terms(*sides):
         for K in (x, transpose(x)):
-            if K.shape == (M.cols, M.rows) and are_equal(prover, mul(M, K, M), M):
+            if K.shape == (M.cols, M.rows) and prover.are_equal(mul(M, K, M), M):
                 yield cite(prover, "rank_of_inner_inverse", X=M, K=K)
 
 
 def _of_product(prover: Reasoner, M: Node) -> Laws:
     for X, Z in factoring.cuts(M):
-        if are_equal(prover, transpose(X), Z):
+        if prover.are_equal(transpose(X), Z):
             yield cite(prover, "rank_gram", X=Z)
         for name in ("rank_mul_le_left", "rank_mul_le_right", "rank_sylvester"):
             yield cite(prover, name, X=X, Z=Z)
         for L, inner in factoring.cuts(X):
             yield cite(prover, "rank_frobenius", L=L, X=inner, Z=Z)
-            if are_equal(prover, transpose(L), Z):
+            if prover.are_equal(transpose(L), Z):
                 yield from tried(prover, "rank_congruence", P=inner, X=Z)
 
 
@@ -92,9 +92,7 @@ def _about_pivot(prover: Reasoner, M: Node) -> Laws:
     places = [*range(len(M.rows))], [*range(len(M.cols))]
     for i, j in product(*places) if min(map(len, places)) > 1 else ():
         if _is_regular(prover, part(prover, M, [i], [j])):
-            rows, cols = (
-                [k for k in every if k != own] for every, own in zip(places, (i, j), strict=True)
-            )
+            rows, cols = [k for k in places[0] if k != i], [k for k in places[1] if k != j]
             A, B, C, D = (part(prover, M, r, c) for r in ([i], rows) for c in ([j], cols))
             yield from tried(prover, "rank_block_11", A=A, B=B, C=C, D=D)
             if i or j:
@@ -108,12 +106,10 @@ def _of_block(prover: Reasoner, M: Node) -> Laws:
     every_row, every_col = [*range(len(M.rows))], [*range(len(M.cols))]
     if move := factoring.elimination(prover, M):
         L, R = mul(eye(M.rows), *move[0]), mul(eye(M.cols), *move[1])
-        simpler = factoring.tidy(prover, mul(L, M, R))
-        back = ([*map(factoring.undone, reversed(shears))] for shears in move)
+        simpler = prover.tidy(mul(L, M, R))
+        before, after = (map(factoring.undone, reversed(shears)) for shears in move)
         yield from _below(prover, simpler, L, M, R)
-        yield from _below(
-            prover, M, mul(eye(M.rows), *next(back)), simpler, mul(eye(M.cols), *next(back))
-        )
+        yield from _below(prover, M, mul(eye(M.rows), *before), simpler, mul(eye(M.cols), *after))
     yield from _about_pivot(prover, M)
     for (top, bottom), (left, right) in product(factoring.halves(M.rows), factoring.halves(M.cols)):
         X, S, U, W = (part(prover, M, r, c) for r in (top, bottom) for c in (left, right))
@@ -121,14 +117,13 @@ def _of_block(prover: Reasoner, M: Node) -> Laws:
         zero = build.zeros(X.cols, X.rows)
         for K in (zero, *(x for x in prover.terms if x.op == "pinv" and x.shape == zero.shape)):
             yield from tried(prover, "rank_block_of_inner_inverse", K=K, **named)
-        if any(factoring.is_zero(prover, corner) for corner in named.values()):
-            yield from (
-                cite(prover, f"rank_block_ge_{k}", **named) for k in ("11", "12", "21", "22")
-            )
+        if any(prover.is_zero(block) for block in named.values()):
+            for corner in ("11", "12", "21", "22"):
+                yield cite(prover, f"rank_block_ge_{corner}", **named)
     for left, right in factoring.halves(M.cols):
         X, T = (part(prover, M, every_row, cols) for cols in (left, right))
         yield cite(prover, "rank_beside_bounds", X=X, T=T)
-        if any(x.op == "pinv" for x in prover.terms):
+        if prover.in_play("pinv"):
             yield cite(prover, "rank_beside", X=X, T=T)
     for top, bottom in factoring.halves(M.rows):
         X, U = (part(prover, M, rows, every_col) for rows in (top, bottom))
@@ -168,17 +163,13 @@ def _among(prover: Reasoner, stated: list[Node]) -> Laws:
     """Sums, products and the order, among the matrices whose ranks the claim mentions."""
 
     def is_simple(M: Node) -> bool:
-        is_one = M.rows == M.cols and any(
-            are_equal(prover, M, build.scale(build.number(c), eye(M.rows))) for c in (1, -1, 2, -2)
-        )
-        return (
-            is_one or factoring.is_zero(prover, M) or any(are_equal(prover, M, x) for x in stated)
-        )
+        multiples = (build.scale(build.number(c), eye(M.rows)) for c in (1, -1, 2, -2))
+        return prover.is_zero(M) or any(prover.are_equal(M, x) for x in (*multiples, *stated))
 
     for M in stated:
         for X in (M, transpose(M)):
             gram = build.gram(X)
-            is_stated = any(are_equal(prover, gram, other) for other in stated)
+            is_stated = any(prover.are_equal(gram, other) for other in stated)
             if any(x.op == "sigma_min" and x.args[0].shape == X.shape for x in prover.terms):
                 yield from tried(prover, "rank_of_sigma_min_pos", X=X)
             if is_stated or is_known_invertible(prover, gram):
@@ -193,21 +184,18 @@ def _among(prover: Reasoner, stated: list[Node]) -> Laws:
             if X.cols == Z.rows and is_simple(mul(X, Z)):
                 yield cite(prover, "rank_sylvester", X=X, Z=Z)
         for P, Q in factoring.splits(X) if Y.op == "block" else ():
-            if are_equal(prover, Y, build.block([[P, Q]])) and P.rows == P.cols:
+            if prover.are_equal(Y, build.block([[P, Q]])) and P.rows == P.cols:
                 yield from tried(prover, "rank_add_of_psd", P=P, Q=Q)
         if X is not Y and X.shape == Y.shape:
-            yield from (
-                cite(prover, "rank_add_le", X=X, Y=Z)
-                for Z in (Y, build.neg(Y))
-                if is_simple(build.add(X, Z))
-            )
+            for Z in (Z for Z in (Y, build.neg(Y)) if is_simple(build.add(X, Z))):
+                yield cite(prover, "rank_add_le", X=X, Y=Z)
             if (
                 X.rows == X.cols
                 and prover.known("psd")
-                and prover.by_squares(build.psd(sub(Y, X)), 0)
+                and prover.by_squares(build.at_most(X, Y), 0)
             ):
                 yield from tried(prover, "rank_mono", P=X, Q=Y)
-            if X.rows == X.cols and are_equal(prover, build.add(X, Y), eye(X.rows)):
+            if X.rows == X.cols and prover.are_equal(build.add(X, Y), eye(X.rows)):
                 yield cite(prover, "rank_mul_one_sub", A=X)
 
 
@@ -244,8 +232,7 @@ def _laws(prover: Reasoner, stated: list[Node], effort: int) -> list[Theorem]:
 
 def _consequences(prover: Reasoner, laws: list[Theorem], matrices: list[Node]) -> None:
     """What ranks say of the matrices: that one is full, zero, or equal to another."""
-    numbers = prover.plain(*laws, *_scalar_facts(prover))
-    numbers.vouchers |= prover.vouchers
+    numbers = _numbers(prover, laws)
 
     def shown(difference: Node) -> Theorem | None:
         return system.inequality(numbers, build.psd(difference), 0)
@@ -273,10 +260,9 @@ def _consequences(prover: Reasoner, laws: list[Theorem], matrices: list[Node]) -
                 prover.add_all(tried(prover, "pinv_mul_eq_of_rank", U=small, X=large))
 
 
-def _scalar_facts(prover: Reasoner) -> list[Theorem]:
-    facts = prover.known("equal", "psd", "pd")
-    scalars = [fact for fact in facts if fact.conclusion.args[0].shape == SCALAR]
-    return [*prover.alphabet.symmetry.values(), *scalars]
+def _numbers(prover: Reasoner, laws: list[Theorem]) -> Context:
+    scalars = prover.of_scalars("equal", "psd", "pd")
+    return prover.plain(*laws, *prover.alphabet.symmetry.values(), *scalars)
 
 
 def _beyond_counting(prover: Reasoner, M: Node, goal: Node, effort: int) -> Laws:
@@ -293,7 +279,7 @@ def _beyond_counting(prover: Reasoner, M: Node, goal: Node, effort: int) -> Laws
 
 @hooks.before("equal", "psd", "pd", "invertible", "false")
 def by_ranks(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
-    if not any(term.op == "rank" for term in prover.terms) or prover.nesting:
+    if not prover.in_play("rank") or prover.nesting:
         return None
     level, assumed, asked = min(effort, 2), _ranked(*prover.premises), _ranked(goal)
     gaps = [sub(*goal.args)] if goal.op == "equal" and goal.args[0].shape != SCALAR else []
@@ -304,22 +290,12 @@ def by_ranks(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     with prover.nested():
         laws = _laws(prover.branch(), stated, level)
         is_numerical = bool(asked) and goal.op != "invertible" and goal.args[0].shape == SCALAR
-        if is_numerical or goal is build.FALSE:
-            numbers = prover.plain(*laws, *_scalar_facts(prover))
-            numbers.vouchers |= prover.vouchers
-            if goal is build.FALSE:
-                theorem = system.absurdity(numbers, 0)
-            else:
-                theorem = (system.equation if goal.op == "equal" else system.inequality)(
-                    numbers, goal, 0
-                )
-            if theorem:
-                return theorem
+        is_numerical |= goal is build.FALSE
+        if is_numerical and (theorem := system.decide(_numbers(prover, laws), goal, 0)):
+            return theorem
         if assumed and (effort or not asked):
-            parts = _ranked(*(law.conclusion for law in laws))
-            _consequences(
-                prover, laws, list(dict.fromkeys([*assumed, *(M for M in parts if not M.args)]))[:6]
-            )
+            letters = [M for M in _ranked(*(law.conclusion for law in laws)) if not M.args]
+            _consequences(prover, laws, list(dict.fromkeys([*assumed, *letters]))[:6])
         if asked and {x.op for x in opaque_terms(goal)} & {"maximum", "minimum"}:
             prover.add_all(laws)
         for M in asked:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from theory.kernel.syntax import SCALAR, Node, is_natural
 from theory.kernel.theorem import Theorem
-from theory.search import hooks, logic
+from theory.search import hooks
 from theory.search.citing import cite, learn
 from theory.search.reasoner import Reasoner
 from theory.search.sequences import indices, unfolding
@@ -12,8 +12,7 @@ from theory.search.sequences import indices, unfolding
 
 @hooks.before("psd", "pd", "invertible", "false")
 def signs_of_naturals(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
-    letters = indices.naturals(goal, *prover.facts)
-    prover.add_all(unfolding.at(logic.law("natural_nonneg"), k=k) for k in letters)
+    prover.add_all(unfolding.naturals_nonneg(goal, *prover.facts))
     return prover.facts.get(goal)
 
 

@@ -7,7 +7,6 @@ from itertools import permutations
 from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import hooks
-from theory.search.algebra.factoring import are_equal
 from theory.search.citing import learn
 from theory.search.reasoner import Reasoner, opaque_terms
 
@@ -19,7 +18,7 @@ def comparisons(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         return None
     for one, other in permutations(solutions, 2):
         (A, B, Q, R), (F, U, W, D) = one.args, other.args
-        if one.op == other.op and are_equal(prover, A, F) and are_equal(prover, B, U):
+        if one.op == other.op and prover.are_equal(A, F) and prover.are_equal(B, U):
             learn(prover, f"{one.op}_mono", A=A, B=B, Q=Q, R=R, W=W, D=D)
     for X in solutions if goal.args[0].shape != SCALAR or effort else ():
         named = dict(zip("ABQR", X.args, strict=True))

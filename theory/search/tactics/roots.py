@@ -5,36 +5,34 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations
 
+from theory.anatomy import occurrences, subject
 from theory.kernel import build
-from theory.kernel.syntax import ONE, SCALAR, Node, subterms
+from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import hooks
+from theory.search.algebra.alphabet import by_sign
 from theory.search.citing import cite
 from theory.search.estimates.reductions import at_vectors
+from theory.search.logic import matrix_of
 from theory.search.reasoner import Reasoner
-from theory.search.tactics.squares import matrix_of
 
 MAX_FACTORS = 6
 
 
 def _has_root(prover: Reasoner, term: Node) -> bool:
-    letters = prover.alphabet.letter_terms(term)
-    return term.shape != SCALAR and any(
-        x.op == "sqrtm" and x.shape == term.shape for x in subterms(*letters)
-    )
+    roots = occurrences(["sqrtm"], *prover.alphabet.letter_terms(term))
+    return term.shape != SCALAR and any(root.shape == term.shape for root in roots)
 
 
 @hooks.before("psd", "equal")
 def by_squares_of_sides(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
-    gap = goal.args[0] if goal.op == "psd" else build.sub(*goal.args)
+    gap = subject(goal)
     if prover.nesting or prover.generation or len(gap.rows) > 1 or not _has_root(prover, gap):
         return None
-    poly = prover.alphabet.form(gap)[0][0]
-    sides = [{m: sign * c for m, c in poly.items() if sign * c > 0} for sign in (1, -1)]
+    sides = by_sign(prover.alphabet.poly(gap))
     Q, P = (prover.alphabet.poly_term(side, *gap.rows, *gap.cols) for side in sides)
-    if not all(sides) or not any(
-        len(side) == 1 and _has_root(prover, M) for side, M in zip(sides, (Q, P), strict=True)
-    ):
+    single = (M for side, M in zip(sides, (Q, P), strict=True) if len(side) == 1)
+    if not all(sides) or not any(_has_root(prover, M) for M in single):
         return None
     if goal.op == "equal" and (theorem := prover.equation(goal)):
         return theorem
@@ -50,19 +48,14 @@ def _commuting_products(prover: Reasoner) -> Iterator[Theorem]:
     """Such as (b I − P)(P − a I), and the same times P⁻¹."""
 
     def is_shifted(fact: Theorem) -> bool:
-        return any(not word for _, word in prover.alphabet.form(matrix_of(fact))[0][0])
+        return any(not word for _, word in prover.alphabet.poly(matrix_of(fact)))
 
     groups: dict[Node, list[Theorem]] = {}
     for fact in prover.known("psd", "pd"):
         M = matrix_of(fact)
         letters = [x for x in prover.alphabet.letter_terms(M) if x.shape != SCALAR]
-        words = [word for _, word in prover.alphabet.form(M)[0][0]]
-        if (
-            len(M.rows) == 1
-            and len(letters) == 1
-            and M.shape == letters[0].shape
-            and max(map(len, words), default=0) == 1
-        ):
+        degree = max((len(word) for _, word in prover.alphabet.poly(M)), default=0)
+        if len(M.rows) == 1 == degree and [x.shape for x in letters] == [M.shape]:
             groups.setdefault(letters[0], []).append(fact)
     for letter, facts in groups.items():
         inverses = groups.get(build.inv(letter), [])

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from itertools import islice, permutations
+from functools import partial
+from itertools import permutations
 
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
 from theory.kernel.syntax import ONE, SCALAR, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import basics, logic
-from theory.search.logic import apply, axiom, law, stability_axiom, weakened
+from theory.search.algebra.alphabet import atoms_of, monomials
+from theory.search.basics import STABILITY
+from theory.search.logic import apply, axiom, first_of, stability_axiom, weakened
 from theory.search.reasoner import Reasoner
-from theory.search.tactics.letters import STABILITY
 
 
 def of_partial_term(prover: Reasoner, node: Node, effort: int) -> None:
@@ -19,7 +21,7 @@ def of_partial_term(prover: Reasoner, node: Node, effort: int) -> None:
     if node.op not in ("inv", *STABILITY) or build.pd(node) in prover.facts:
         return
     inner = node.args[-1]
-    if not prover.prepare(build.sub(inner, build.transpose(inner)), 0):
+    if not prover.is_symmetric(inner):
         return
     if node.op == "inv":
         if definite := prover.by_signs(build.pd(inner), effort):
@@ -36,12 +38,9 @@ def of_factors(prover: Reasoner, term: Node, effort: int) -> None:
     """Signs for the compound scalars that multiply a matrix in the term."""
     scalings = [x for x in subterms(term) if x.op == "scale" and x.shape != SCALAR]
     for factor in dict.fromkeys(x.args[0] for x in scalings if x.args[0].args):
-        if build.pd(factor) not in prover.facts and any(
-            atoms for atoms, _ in prover.alphabet.form(factor)[0][0]
-        ):
-            claims = (Node(op, (factor,)) for op in ("pd", "psd"))
-            proofs = (prover.by_scalars(claim, min(effort, 1)) for claim in claims)
-            prover.add_all(islice(filter(None, proofs), 1))
+        if build.pd(factor) not in prover.facts and atoms_of(prover.alphabet.poly(factor)):
+            claims = build.pd(factor), build.psd(factor)
+            prover.add_all([first_of(prover.by_scalars(x, min(effort, 1)) for x in claims)])
 
 
 def schur_complements(prover: Reasoner) -> None:
@@ -59,8 +58,7 @@ def _eliminated(prover: Reasoner, fact: Theorem, kept: int) -> bool:
     if any(form[i][j] for i, j in permutations(pivots, 2)):
         return False
 
-    def entry(i: int, j: int) -> Node:
-        return prover.alphabet.poly_term(form[i][j], M.rows[i], M.rows[j])
+    entry = partial(prover.alphabet.part, M)
 
     column, complement, signs = {kept: build.eye((M.rows[kept],))}, entry(kept, kept), []
     for pivot in pivots:
@@ -69,12 +67,10 @@ def _eliminated(prover: Reasoner, fact: Theorem, kept: int) -> bool:
         if not is_known or not (definite := prover.by_squares(build.pd(corner), 0)):
             return False
         signs.append(definite)
-        column[pivot] = build.neg(build.mul(build.inv(corner), side))
-        complement = build.sub(
-            complement, build.mul(build.transpose(side), build.inv(corner), side)
-        )
+        column[pivot] = build.neg(build.mul(inverse := build.inv(corner), side))
+        complement = build.sub(complement, build.mul(build.transpose(side), inverse, side))
     X = build.block([[column[k]] for k in sorted(column)])
-    congruent = prover.use(law("psd_congruence"), fact, X=X)
+    congruent = prover.congruent(fact, X)
     prover.add_all([*signs, prover.convert(congruent, build.psd(complement))])
     prover.superseded.add(fact.conclusion)
     return True
@@ -83,29 +79,22 @@ def _eliminated(prover: Reasoner, fact: Theorem, kept: int) -> bool:
 def of_traces(prover: Reasoner, term: Node) -> None:
     """Signs and bounds for the traces that multiply something, in the term or in a hypothesis."""
     alphabet = prover.alphabet
-    signed = [fact.conclusion.args[0] for fact in prover.known("psd", "pd")]
+    signed = prover.matrices("psd", "pd")
     atoms = [
         atom
         for node in (term, *(n for n in signed if n.op != "inv"))
-        for form in (alphabet.form(node), prover.remainder(node))
-        for row in form
-        for poly in row
-        for factors, _ in poly
-        for atom in factors
+        for factors, _ in monomials(alphabet.form(node), prover.remainder(node))
         if len(factors) > 1 or term.shape != SCALAR or node.shape != SCALAR
+        for atom in factors
     ]
-    traces = [
-        atom
-        for atom in dict.fromkeys(atoms)
-        if alphabet.atoms[atom][1] != 1 or len(alphabet.atoms[atom][0]) > 1
-    ]
+    traces = list(filter(alphabet.is_trace, dict.fromkeys(atoms)))
     bounded = [node for node in signed if traces and term.shape != SCALAR and is_opaque(node)]
     for atom in traces[:12]:
         if not prover.first_time("trace", atom):
             continue
         word, dim = alphabet.atoms[atom]
         (value,) = alphabet.factors(atom)
-        if sign := prover.by_squares(build.pd(value), 0) or prover.by_squares(build.psd(value), 0):
+        if sign := prover.sign_of(value):
             prover.add(sign)
         if not word:
             prover.add(logic.instantiate(basics.dimension_at_least_one(), {}, sizes={"n": (dim,)}))

@@ -16,8 +16,9 @@ from theory.kernel.syntax import ONE, Node, Size
 from theory.kernel.theorem import Theorem
 from theory.search import basics, logic
 from theory.search.algebra import gram
+from theory.search.algebra.alphabet import atoms_of, cells
 from theory.search.context import Context
-from theory.search.logic import apply, axiom, law, weakened
+from theory.search.logic import apply, axiom, first_of, is_strict, law, matrix_of, weakened
 from theory.search.tactics.basis import Basis, Element, Generator
 
 
@@ -51,21 +52,16 @@ def _decompositions(
         for b in group
         if a <= b
     ]
-    atoms = dict.fromkeys(atom for *_, poly in products for s, _ in poly for atom in s)
+    atoms = dict.fromkeys(atoms_of(*(poly for *_, poly in products)))
     context.ideal.close_traces(atoms, 20 * basis.level.cost)
-    cells: defaultdict[tuple[int, int, Monomial], dict[gram.Cell, fmpq]] = defaultdict(dict)
+    table: defaultdict[tuple[int, int, Monomial], dict[gram.Cell, fmpq]] = defaultdict(dict)
     for cell, i, j, poly in products:
         for monomial, coefficient in context.ideal.normal(poly, basis.size[i]).items():
-            cells[i, j, monomial][cell] = coefficient
-    constants = {
-        (i, j, monomial): coefficient
-        for i, row in enumerate(context.remainder(target))
-        for j, poly in enumerate(row)
-        for monomial, coefficient in poly.items()
-        if i <= j
-    }
-    if constants.keys() <= cells.keys():
-        equations = [(row, constants.get(key, fmpq())) for key, row in cells.items()]
+            table[i, j, monomial][cell] = coefficient
+    upper = (cell for cell in cells(context.remainder(target)) if cell[0] <= cell[1])
+    constants = {(i, j, monomial): c for i, j, poly in upper for monomial, c in poly.items()}
+    if constants.keys() <= table.keys():
+        equations = [(row, constants.get(key, fmpq())) for key, row in table.items()]
         for factors in gram.solutions(list(groups.values()), equations, context.clock, nonzero):
             yield [_square(basis, chosen, factor) for factor in factors]
 
@@ -81,14 +77,6 @@ def _square(basis: Basis, chosen: list[tuple[Generator, Element]], factor: gram.
     number = [logic.positive_number(build.number(coefficient))] if coefficient != 1 else []
     right = generator.right.theorem if generator.right else None
     return Square([*generator.weight.theorems, *number], generator.left.theorem, X, cols, right)
-
-
-def is_strict(theorem: Theorem) -> bool:
-    return theorem.conclusion.op == "pd"
-
-
-def matrix_of(theorem: Theorem) -> Node:
-    return theorem.conclusion.args[0]
 
 
 def scaled(theorem: Theorem, weight: Theorem) -> Theorem:
@@ -121,9 +109,8 @@ def _left_inverse(context: Context, X: Form, cols: Size) -> Form | None:
             if all(character in inverse for character in atoms + word):
                 undo = ("".join(inverse[c] for c in part[::-1]) for part in (atoms, word))
                 unit = {alphabet.monomial(*undo): 1 / coefficient}
-                combination: list[Poly] = [
-                    {("", ""): fmpq(1)} if k == i else {} for k in range(len(X))
-                ]
+                combination: list[Poly] = [{} for _ in X]
+                combination[i]["", ""] = fmpq(1)
                 for j, known in solved.items():
                     for k, poly in enumerate(known):
                         add_into(combination[k], alphabet.times(row[j], poly), -1)
@@ -137,11 +124,8 @@ def _congruence(context: Context, inner: Theorem, X: Form, cols: Size, strict: b
     if rows == cols and alphabet.form(build.eye(cols)) == X:
         return inner
     factor = alphabet.term(X, rows, cols)
-    if strict and is_strict(inner) and (Y := _left_inverse(context, X, cols)):
-        return context.use(
-            law("pd_congruence"), inner, None, X=factor, Y=alphabet.term(Y, cols, rows)
-        )
-    return context.use(law("psd_congruence"), inner, X=factor)
+    Y = _left_inverse(context, X, cols) if strict and is_strict(inner) else None
+    return context.congruent(inner, factor, alphabet.term(Y, cols, rows) if Y else None)
 
 
 def _summand(context: Context, square: Square, size: Size, strict: bool) -> Theorem:
@@ -165,8 +149,8 @@ def _stacked(
         if _left_inverse(context, [row for other in fewer for row in other.X], size):
             firm = fewer
     inner = (reduce(scaled, square.weights, square.left) for square in firm)
-    diagonal = reduce(partial(apply, basics.diagonal_definite()), inner)
-    first = _congruence(context, diagonal, [row for s in firm for row in s.X], size, strict=True)
+    blocks = reduce(partial(apply, basics.diagonal_definite()), inner)
+    first = _congruence(context, blocks, [row for s in firm for row in s.X], size, strict=True)
     rest = [s for s in squares if not any(s is other for other in firm)]
     return [first, *(_summand(context, square, size, strict=False) for square in rest)]
 
@@ -185,8 +169,7 @@ def assemble(context: Context, squares: list[Square], goal: Node, effort: int) -
     if strict and not any(map(is_strict, summands)):
         summands = _stacked(context, squares, [s for s in firm if not s.right], size)
     if not summands:
-        zero = build.zeros(size, size)
-        summands = [context.use(law("psd_congruence"), logic.identity_is_definite(size), X=zero)]
+        summands = [context.congruent(logic.identity_is_definite(size), build.zeros(size, size))]
     theorem = total(summands)
     return context.transport(theorem if strict else weakened(theorem), goal, effort)
 
@@ -211,7 +194,5 @@ def sum_of_squares(
             basis.widen(basis.level.extension)
             yield from decompositions(basis, target)
 
-    for squares in () if effort and doubted() else islice(candidates(), 6 + 4 * effort):
-        if theorem := assemble(context, squares, goal, effort):
-            return theorem
-    return None
+    tries = () if effort and doubted() else islice(candidates(), 6 + 4 * effort)
+    return first_of(assemble(context, squares, goal, effort) for squares in tries)

@@ -9,13 +9,13 @@ from itertools import product
 from theory.kernel import build
 from theory.kernel.build import equal, mul, zeros
 from theory.kernel.normal import UNIT, Poly, is_opaque
-from theory.kernel.syntax import SCALAR, Node, Size, dimensions
+from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import basics, hooks, logic
-from theory.search.algebra.alphabet import selector
-from theory.search.algebra.factoring import are_equal, halves, picker
+from theory.search.algebra.factoring import halves, picker, runs
 from theory.search.citing import cite, learn, tried
 from theory.search.context import Stuck
+from theory.search.logic import matrix_of
 from theory.search.matching import transposed
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.tactics import connectives, lyapunov
@@ -29,19 +29,17 @@ def _rescaled(prover: Reasoner, fact: Theorem, F: Node) -> Theorem:
     A, B = fact.conclusion.args
     if fact.conclusion.op != "controllable" or len(A.rows) > 1:
         return fact
-    old, new = (prover.alphabet.form(M)[0][0] for M in (A, F))
+    old, new = (prover.alphabet.poly(M) for M in (A, F))
     lead = next((word for atoms, word in old if word and not atoms), None)
 
     def coefficient(poly: Poly, word: str) -> Node:
-        return prover.alphabet.poly_term(
-            {(s, ""): c for (s, w), c in poly.items() if w == word}, 1, 1
-        )
+        return prover.alphabet.scalar({(s, ""): c for (s, w), c in poly.items() if w == word})
 
     if lead is None:
         return fact
     t = build.scale(build.number(1 / old["", lead]), coefficient(new, lead))
     s = build.sub(coefficient(new, ""), build.scale(t, coefficient(old, "")))
-    if prover.alphabet.form(t) in ([[{}]], [[{UNIT: 1}]]) and not prover.alphabet.form(s)[0][0]:
+    if prover.alphabet.form(t) in ([[{}]], [[{UNIT: 1}]]) and not prover.alphabet.poly(s):
         return fact
     return cite(prover, "controllable_smul_add", fact, effort=0, A=A, B=B, s=s, t=t)
 
@@ -56,10 +54,8 @@ def by_range(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
                 pair = _rescaled(prover, fact, F)
                 if theorem := prover.transport(pair, goal):
                     return theorem
-                A, B = pair.conclusion.args
-                return cite(
-                    prover, f"{goal.op}_of_range", pair, effort=max(effort, 1), A=A, B=B, F=F, U=U
-                )
+                (A, B), name = pair.conclusion.args, f"{goal.op}_of_range"
+                return cite(prover, name, pair, effort=max(effort, 1), A=A, B=B, F=F, U=U)
     return None
 
 
@@ -70,7 +66,7 @@ def by_change_of_state(prover: Reasoner, goal: Node, effort: int) -> Theorem | N
     inverses = [x for x in opaque_terms(goal, *pairs) if x.op == "inv" and x.shape == F.shape]
     changes = [T for x in inverses for M in (x, x.args[0]) for T in (M, transposed(M))]
     for pair, T in product(pairs, changes):
-        if are_equal(prover, U, mul(T, pair.args[1])):
+        if prover.are_equal(U, mul(T, pair.args[1])):
             name, known = f"{goal.op}_similar", prover.premises[pair]
             for theorem in tried(prover, name, known, F=F, U=U, T=T):
                 return theorem
@@ -91,15 +87,12 @@ def by_independent_rows(prover: Reasoner, term: Node, effort: int) -> None:
 @hooks.after("controllable")
 def by_hidden_rows(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """By the definition, but for any number of rows, so that they are not cut into blocks."""
-    (A, B), height = goal.args, "rows"
-    while height in dimensions(goal, *prover.facts):
-        height += "'"
+    (A, B), height = goal.args, prover.new_dimension("rows", goal)
     X = connectives.arbitrary(prover, build.matrix("X", (height,), A.rows), goal)
     M = connectives.arbitrary(prover, build.matrix("M", (height,), (height,)), goal)
     hidden = equal(mul(X, A), mul(M, X)), equal(mul(X, B), zeros(X.rows, B.cols))
-    claim = build.forall(
-        X, build.forall(M, build.implies(*hidden, equal(X, zeros(X.rows, X.cols))))
-    )
+    body = build.implies(*hidden, equal(X, zeros(X.rows, X.cols)))
+    claim = build.forall(X, build.forall(M, body))
     square = logic.instantiate(prover.require(claim, effort), {}, sizes={height: A.rows})
     return prover.use(logic.law("controllable_intro"), square, A=A, B=B)
 
@@ -109,9 +102,7 @@ def by_stable_loop(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """From a loop that is known to be stable, and differs from the dynamics by feedback."""
     F, U = goal.args
     op = next(op for op, ability in ABILITY.items() if ability == goal.op)
-    loops = [
-        fact for fact in prover.known(op) if [x.shape for x in fact.conclusion.args] == [F.shape]
-    ]
+    loops = [f for f in prover.known(op) if [x.shape for x in f.conclusion.args] == [F.shape]]
     for fact, flip in product(loops, (False, True)):
         (A,) = map(transposed, fact.conclusion.args) if flip else fact.conclusion.args
         K = _quotient(prover, build.sub(F, A), U)
@@ -127,7 +118,7 @@ def _quotient(prover: Reasoner, M: Node, U: Node) -> Node | None:
     form = alphabet.form(M)
     if not any(map(any, form)):
         return zeros(U.cols, M.cols)
-    if len(M.rows) > 1 or len(U.cols) > 1 or len(divisor := alphabet.form(U)[0][0]) != 1:
+    if len(M.rows) > 1 or len(U.cols) > 1 or len(divisor := alphabet.poly(U)) != 1:
         return None
     (((scalars, start), c),), poly = divisor.items(), form[0][0]
     if scalars or not all(word.startswith(start) for _, word in poly):
@@ -140,27 +131,17 @@ def _quotient(prover: Reasoner, M: Node, U: Node) -> Node | None:
 def by_reachable_range(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """A semidefinite matrix whose range is invariant and holds the inputs is definite."""
     (P,) = goal.args
-    pairs = [
-        fact for fact in prover.known("controllable") if fact.conclusion.args[0].shape == P.shape
-    ]
-    if (
-        not pairs
-        or prover.nesting > 1
-        or not is_opaque(P)
-        or not (sign := prover.prove(build.psd(P), effort))
-    ):
+    pairs = [fact for fact in prover.known("controllable") if matrix_of(fact).shape == P.shape]
+    is_promising = pairs and prover.nesting < 2 and is_opaque(P)
+    if not is_promising or not (sign := prover.prove(build.psd(P), effort)):
         return None
     for fact in pairs:
-        A, B = fact.conclusion.args
+        (A, B), level = fact.conclusion.args, max(effort, 1)
         with suppress(Stuck):
-            if P.op in basics.SOLUTION.values() and len(P.args) == 2:
-                found = cite(
-                    prover, f"pd_{P.op}_of_controllable", effort=effort, F=P.args[0], W=P.args[1]
-                )
+            if P.op in basics.STABILITY and len(P.args) == 2:
+                found = _definite_solution(prover, P, effort)
             else:
-                found = cite(
-                    prover, "pd_of_controllable", sign, fact, effort=max(effort, 1), P=P, A=A, B=B
-                )
+                found = cite(prover, "pd_of_controllable", sign, fact, effort=level, P=P, A=A, B=B)
             prover.add(found)
             return found if goal.op == "pd" else prover.require(goal)
     return None
@@ -171,17 +152,17 @@ def definite_gramian(prover: Reasoner, solution: Node, effort: int) -> Theorem |
     loops = {x for fact in prover.known("controllable") for x in fact.conclusion.free}
     if effort != 1 or len(solution.args) > 2 or not solution.free <= loops:
         return None
+    return _definite_solution(prover, solution, effort)
+
+
+def _definite_solution(prover: Reasoner, solution: Node, effort: int) -> Theorem:
     F, W = solution.args
     return cite(prover, f"pd_{solution.op}_of_controllable", effort=effort, F=F, W=W)
 
 
 def _semidefinite(prover: Reasoner, F: Node) -> Iterator[Node]:
-    signed = (fact.conclusion.args[0] for fact in prover.known("pd", "psd"))
-    yield from (
-        P
-        for P in (*prover.hints, *signed)
-        if P.shape == F.shape and (is_opaque(P) or P in prover.hints)
-    )
+    signed = filter(is_opaque, prover.matrices("pd", "psd"))
+    yield from (P for P in (*prover.hints, *signed) if P.shape == F.shape)
     yield from lyapunov.block_certificates(prover, F)
     yield build.eye(F.rows)
 
@@ -211,7 +192,7 @@ def _hidden_rows(prover: Reasoner, fact: Theorem) -> Iterator[Theorem]:
     stated = [build.sub(*formula.args) for formula in prover.premises if formula.op == "equal"]
     letters = [x for M in prover.alphabet.letter_terms(*stated) for x in (M, transposed(M))]
     shifts = [M for M in letters if M.rows == M.cols]
-    rows = [part for M in letters for part in _columns(M, A.rows)]
+    rows = [M if M.cols == A.rows else mul(M, X) for M in letters for X in runs(A.rows, M.cols)]
     rows += [
         mul(M, transposed(picker(A.rows, places)))
         for pair in halves(A.rows)
@@ -223,7 +204,7 @@ def _hidden_rows(prover: Reasoner, fact: Theorem) -> Iterator[Theorem]:
         *(mul(Y, M) for M in shifts for Y in rows if M.shape == A.shape != Y.shape),
     ]
     for Y in rows[:80]:
-        if any(map(any, prover.remainder(Y))) and prover.prepare(mul(Y, B), 0):
+        if not prover.is_zero(Y) and prover.prepare(mul(Y, B), 0):
             one = build.eye(Y.rows)
             fitting = [M for M in shifts if M.shape == one.shape]
             fitting += [mul(M, M) for M in fitting]
@@ -248,11 +229,3 @@ def by_hautus(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
             return None
         prover.add(zero)
     return None
-
-
-def _columns(M: Node, size: Size) -> Iterator[Node]:
-    """The runs of block columns of this size."""
-    for start in range(len(M.cols) - len(size) + 1):
-        if M.cols[start : start + len(size)] == size:
-            picked = build.block([[selector(M.cols, start + k) for k in range(len(size))]])
-            yield M if M.cols == size else mul(M, picked)

@@ -10,20 +10,13 @@ from theory.kernel.normal import Poly
 from theory.kernel.syntax import ONE, SCALAR, Node, Size
 from theory.kernel.theorem import Theorem
 from theory.search import basics, hooks, logic
+from theory.search.algebra.alphabet import cells
 from theory.search.context import EFFORTS, Context
-from theory.search.logic import apply, axiom, law, weakened
+from theory.search.logic import apply, axiom, first_of, is_strict, law, matrix_of, weakened
 from theory.search.reasoner import Reasoner
 from theory.search.scalars import system
-from theory.search.tactics import meanings
 from theory.search.tactics.basis import Basis
-from theory.search.tactics.squares import (
-    Square,
-    decompositions,
-    is_strict,
-    matrix_of,
-    scaled,
-    total,
-)
+from theory.search.tactics.squares import Square, decompositions, scaled, total
 
 
 def vanishing(context: Context, squares: list[Square], size: Size, effort: int) -> list[Theorem]:
@@ -32,11 +25,8 @@ def vanishing(context: Context, squares: list[Square], size: Size, effort: int) 
     for weights, left, X, cols, right in squares:
         # A definite weight cancels, and one that may be zero stays with H.
         inner = reduce(scaled, [w for w in weights if not is_strict(w)], left)
-        factor, right = (
-            context.alphabet.term(X, matrix_of(left).rows, cols),
-            right or identity(cols),
-        )
-        congruent = context.use(law("psd_congruence"), inner, X=factor)
+        factor = context.alphabet.term(X, matrix_of(left).rows, cols)
+        right, congruent = right or identity(cols), context.congruent(inner, factor)
         value = apply(axiom("trace-product", "nonneg"), congruent, weakened(right))
         weight = reduce(scaled, filter(is_strict, weights), identity(ONE))
         parts.append((inner, factor, right, value, weight))
@@ -44,28 +34,24 @@ def vanishing(context: Context, squares: list[Square], size: Size, effort: int) 
     for square, (*_, value, weight) in zip(squares, parts, strict=True):
         summand = apply(law("psd_scale"), weakened(weight), value)
         if square.right and size != ONE:
-            summand = scaled(
-                summand, apply(basics.trace_positive(), identity(size), identity(size))
-            )
+            dimension = apply(basics.trace_positive(), identity(size), identity(size))
+            summand = scaled(summand, dimension)
         summands.append(summand)
     equation = build.equal(matrix_of(total(summands)), build.zeros(ONE, ONE))
     if not (zero := context.equation(equation, effort)):
         return []
     found = []
-    plain = Context(clock=context.clock)
-    for (inner, factor, right, value, weight), summand in zip(
-        parts, _each_zero(summands, zero), strict=True
-    ):
+    plain, cancel = Context(clock=context.clock), basics.cancel_definite
+    for k, summand in enumerate(_each_zero(summands, zero)):
+        inner, factor, right, value, weight = parts[k]
         plain.admit(summand)
-        result = plain.use(basics.cancel_definite(True), weight, summand, X=matrix_of(value))
+        result = plain.use(cancel(True), weight, summand, X=matrix_of(value))
         result = plain.use(basics.trace_kernel(), inner, right, result, X=factor)
         if is_strict(right):
-            result = plain.use(
-                basics.cancel_definite(False), right, result, X=build.mul(matrix_of(inner), factor)
-            )
+            result = plain.use(cancel(False), right, result, X=build.mul(matrix_of(inner), factor))
         if is_strict(inner):
             kept = factor if is_strict(right) else build.mul(factor, matrix_of(right))
-            result = plain.use(basics.cancel_definite(True), inner, result, X=kept)
+            result = plain.use(cancel(True), inner, result, X=kept)
         found.append(result)
     return found
 
@@ -75,11 +61,8 @@ def _each_zero(summands: list[Theorem], zero: Theorem) -> list[Theorem]:
         return [zero]
     halves = summands[: len(summands) // 2], summands[len(summands) // 2 :]
     both = apply(basics.summands_vanish(), *(weakened(total(half)) for half in halves), zero)
-    return [
-        t
-        for half, z in zip(halves, logic.conjuncts(both), strict=True)
-        for t in _each_zero(half, z)
-    ]
+    first, second = map(_each_zero, halves, logic.conjuncts(both))
+    return first + second
 
 
 def find_zeros(
@@ -104,7 +87,7 @@ def find_zeros(
 
 def found(prover: Reasoner, seeds: list[Node], effort: int) -> Iterator[None]:
     """Yield each time that traces adding up to zero give new equations."""
-    stated = [f.args[0] for f in prover.facts if f.op in ("psd", "pd")]
+    stated = prover.matrices("psd", "pd")
     stated += [build.sub(*f.args) for f in prover.facts if f.op == "equal"]
     square = [seed for seed in (*seeds, *stated) if seed.rows == seed.cols]
     traces = [seed if seed.shape == SCALAR else build.tr(seed) for seed in square]
@@ -129,7 +112,7 @@ def absurdity(prover: Reasoner, seeds: list[Node], effort: int) -> Theorem | Non
     if theorem := prover.facts.get(build.FALSE) or from_equations():
         return theorem
     prover.learn(effort)
-    return next(filter(None, (from_equations() for _ in found(prover, seeds, effort))), None)
+    return first_of(from_equations() for _ in found(prover, seeds, effort))
 
 
 def against_definite(prover: Reasoner, effort: int) -> Theorem | None:
@@ -138,23 +121,20 @@ def against_definite(prover: Reasoner, effort: int) -> Theorem | None:
     for fact in [fact for fact in stated if matrix_of(fact).args][: 2 + 2 * effort]:
         M = matrix_of(fact)
         if M.shape != SCALAR and (opposite := prover.by_squares(build.psd(build.neg(M)), 0)):
-            never = logic.instantiate(law("not_pd_zero"), {}, sizes={"n": M.rows})
-            zero = prover.convert(total([fact, opposite]), build.pd(build.zeros(M.rows, M.rows)))
-            return logic.modus_ponens(never, zero)
+            return prover.absurd(total([fact, opposite]))
     return None
 
 
 def by_coefficients(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """A matrix equation, because the scalar facts make the coefficient of each word zero."""
     gap, words = build.sub(*goal.args), dict[tuple[int, int, str], Poly]()
-    for i, row in enumerate(prover.remainder(gap)):
-        for j, poly in enumerate(row):
-            for (atoms, word), c in poly.items():
-                words.setdefault((i, j, word), {})[atoms, ""] = c
+    for i, j, poly in cells(prover.remainder(gap)):
+        for (atoms, word), c in poly.items():
+            words.setdefault((i, j, word), {})[atoms, ""] = c
     if gap.shape == SCALAR or not all(any(atoms for atoms, _ in p) for p in words.values()):
         return None
     for poly in words.values():
-        claim = build.equal(prover.alphabet.poly_term(poly, 1, 1), build.number(0))
+        claim = build.equal(prover.alphabet.scalar(poly), build.number(0))
         if not (zero := system.equation(prover, claim, effort)):
             return None
         prover.add(zero)
@@ -171,11 +151,8 @@ def by_traces_of_equations(prover: Reasoner, goal: Node, effort: int) -> Theorem
         return None
     branch = prover.branch()
     for formula in stated:
-        trace = build.tr(formula.args[0])
-        same = meanings.definedness(prover, trace, prover.vouch(trace))
-        branch.add(meanings.rewrite_right(prover.premises[formula], same, 0))
+        same = prover.definedness(build.tr(formula.args[0]))
+        branch.add(logic.rewrite_in_side(prover.premises[formula], same, 1, 0))
         sizes = {"n": formula.args[0].rows}
         branch.add(logic.instantiate(basics.dimension_at_least_one(), {}, sizes=sizes))
-    if goal is build.FALSE:
-        return system.absurdity(branch, 1)
-    return (system.equation if goal.op == "equal" else system.inequality)(branch, goal, 1)
+    return system.decide(branch, goal, 1)
