@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from math import prod
 
+from theory import rewriting
 from theory.anatomy import occurrences
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
@@ -20,14 +21,12 @@ VAST = 100_000  # monomials
 
 def replaced(root: Node, images: Mapping[Node, Node]) -> Node:
     """With each outermost occurrence of a key replaced, except under a binder."""
-    done = dict(images)
-    for node in subterms(root):
-        if node not in done:
-            is_kept = node.op in BINDERS or not node.args
-            done[node] = (
-                node if is_kept else Node(node.op, map(done.__getitem__, node.args), node.data)
-            )
-    return done[root]
+    binders = {node: node for node in occurrences(BINDERS, root)}
+    return rewriting.replaced(root, {**binders, **images})
+
+
+def template(formula: Node, part: Node) -> Callable[[Node], Node]:
+    return lambda hole: replaced(formula, {part: hole})
 
 
 @lru_cache(maxsize=4096)

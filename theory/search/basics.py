@@ -29,16 +29,7 @@ from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.algebra.alphabet import diagonal
 from theory.search.context import Context
-from theory.search.logic import (
-    apply,
-    assume,
-    axiom,
-    discharge,
-    example,
-    law,
-    stability_axiom,
-    weakened,
-)
+from theory.search.logic import apply, assume, axiom, discharge, law, stability_axiom, weakened
 
 G = matrix("G", m, m)
 SOLUTION = {"hurwitz": "lyap", "schur_stable": "dlyap"}
@@ -141,7 +132,7 @@ def trace_kernel() -> Theorem:
     given = psd(P), psd(G), equal(tr(mul(mul(transpose(X), P, X), G)), number(0))
     roots = matrix("S", n, n), matrix("T", m, m)
     existence = [apply(axiom("square-root", "exists"), assume(formula)) for formula in given[:2]]
-    context = Context([*map(assume, given), *map(example, existence, roots)])
+    context = Context([*map(assume, given), *map(logic.example, existence, roots)])
     context.add(context.use(axiom("trace-zero", "zero"), None, X=mul(roots[0], X, roots[1])))
     result = context.require(equal(mul(P, X, G), zeros(n, m)))
     for fact, root in zip(existence, roots, strict=True):

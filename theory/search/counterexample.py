@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice, product
 
+from theory.anatomy import occurrences
 from theory.kernel import build
 from theory.kernel.differential import domain, worked_out
 from theory.kernel.exact import Instance
@@ -52,12 +53,14 @@ def candidates(
         goal, *given = (_without_derivatives(unnamed(formula)) for formula in (goal, *given))
     except KernelError:
         return
-    if not all(map(is_concrete, (goal, *given))) or any(map(_is_long, subterms(goal, *given))):
+    is_long = any(power.weight > MAX_POWER for power in occurrences(["pow"], goal, *given))
+    if is_long or not all(map(is_concrete, (goal, *given))):
         return
     with suppress(LimitError):  # the claim is so near a limit that nothing can be built on it
         left = variables_of(goal, *given)  # the parameter of a name need not occur in its term
         given += [build.defined(x) for x in variables if x not in left]
-        question = Question([*given, build.negation(goal)], _definedness(goal))
+        defined = [condition(term) or build.defined(term) for term in partial_terms(goal)]
+        question = Question([*given, build.negation(goal)], defined)
         for found in until(deadline, _first(question)):
             yield shrunk(question, found, deadline) if found and shrink else found
 
@@ -76,7 +79,7 @@ def _without_derivatives(node: Node) -> Node:
             for x in domain(node)
         ]
         return _without_derivatives(build.add(worked_out(node), *nothing))
-    if all(part.op != "derivative" for part in subterms(node)):
+    if not occurrences(["derivative"], node):
         return node
     return Node(node.op, map(_without_derivatives, node.args), node.data)
 
@@ -89,14 +92,6 @@ def is_concrete(formula: Node) -> bool:
 def is_evaluable(node: Node) -> bool:
     """Whether it can evaluate this node, once it has the operands."""
     return node.op in _STRUCTURE or (node.op in OPERATORS and OPERATORS[node.op].value is not None)
-
-
-def _is_long(node: Node) -> bool:
-    return node.op == "pow" and node.weight > MAX_POWER
-
-
-def _definedness(goal: Node) -> list[Node]:
-    return [condition(term) or build.defined(term) for term in partial_terms(goal)]
 
 
 def _first(question: Question) -> Attempt:

@@ -8,6 +8,7 @@ from functools import lru_cache, partial, reduce
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
+from theory.anatomy import is_zero, operand, stripped
 from theory.kernel import build
 from theory.kernel.substitution import resize, substitute
 from theory.kernel.syntax import (
@@ -45,7 +46,7 @@ _dimensions = lru_cache(maxsize=4096)(dimensions)
 
 
 def negated(term: Node) -> Node:
-    return term.args[0] if term.op == "neg" else build.neg(term)
+    return operand(term, "neg") or build.neg(term)
 
 
 def summands(term: Node) -> list[Node]:
@@ -54,7 +55,7 @@ def summands(term: Node) -> list[Node]:
         return [part for arg in term.args for part in summands(arg)]
     if term.op == "neg":
         return [negated(part) for part in summands(term.args[0])]
-    return [] if term.op == "zeros" or term is build.number(0) else [term]
+    return [] if is_zero(term) else [term]
 
 
 def sum_of(parts: Sequence[Node], like: Node) -> Node:
@@ -84,7 +85,7 @@ def _cuts(parts: Sequence[Node], count: int) -> Iterator[list[Sequence[Node]]]:
 class Matcher:
     """`loose` also reads any term as a transpose, a negative, or a sum with a part left over."""
 
-    def __init__(self, are_equal: Callable[[Node, Node], bool], loose: bool) -> None:
+    def __init__(self, are_equal: Callable[[Node, Node], bool], loose: bool = True) -> None:
         self.are_equal, self.loose = are_equal, loose
 
     def fits(self, pairs: Sequence[Pair], binding: Fit | None = None) -> Iterator[Fit]:
@@ -172,7 +173,7 @@ class Matcher:
         """Give the most structured part one summand, and the other parts all the rest."""
 
         def is_bare(part: Node) -> bool:
-            return (part.args[0] if part.op == "neg" else part).op in VARIABLES
+            return stripped(part, "neg").op in VARIABLES
 
         total = partial(sum_of, like=node)
 

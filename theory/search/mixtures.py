@@ -9,8 +9,9 @@ from itertools import product
 from theory.anatomy import occurrences
 from theory.kernel import build
 from theory.kernel.substitution import substitute
-from theory.kernel.syntax import VARIABLES, Node, subterms
+from theory.kernel.syntax import Node, subterms
 from theory.kernel.theorem import Theorem
+from theory.rewriting import replaced
 from theory.search import logic
 from theory.search.context import Stuck
 from theory.search.logic import all_of, first_of, is_strict, matrix_of
@@ -30,16 +31,12 @@ def _weighted_letters(term: Node) -> dict[Node, Node]:
     return weights if len(weights) == len(parts) > 1 else {}
 
 
-def _renaming(one: Node, other: Node, found: Renaming) -> Renaming | None:
+def _renaming(one: Node, other: Node) -> Renaming | None:
     """The change of letters that turns one formula into the other."""
-    if one.op in VARIABLES:
-        fits = (one.op, one.shape) == (other.op, other.shape)
-        fits = fits and found.setdefault(one, other) is other
-    else:
-        fits = (one.op, one.data, len(one.args)) == (other.op, other.data, len(other.args))
-        pairs = zip(one.args, other.args, strict=False)
-        fits = fits and all(_renaming(a, b, found) is not None for a, b in pairs)
-    return found if fits else None
+    found: Renaming = {}
+    logic.match(one, other, found)
+    are_alike = all((x.op, x.shape) == (y.op, y.shape) for x, y in found.items())
+    return found if are_alike and replaced(one, found) is other else None
 
 
 def _combined(prover: Reasoner, weights: Sequence[Node], facts: Sequence[Theorem]) -> Theorem:
@@ -68,7 +65,7 @@ def _mixed(
     prover: Reasoner, goal: Node, weights: dict[Node, Node], base: Node
 ) -> tuple[Theorem, list[Node]] | None:
     """A premise about the first letter, at the combination; and the premises that this replaces."""
-    first, renamings = next(iter(weights)), [(f, _renaming(base, f, {})) for f in prover.premises]
+    first, renamings = next(iter(weights)), [(f, _renaming(base, f)) for f in prover.premises]
     vertices = (first_of((f, r) for f, r in renamings if r and r.get(first) is x) for x in weights)
     if not (found := all_of(vertices)):
         return None

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, Self
 
+from theory.anatomy import occurrences
 from theory.kernel import build
 from theory.kernel.normal import is_opaque
 from theory.kernel.substitution import same, unnamed
@@ -59,6 +60,11 @@ def applications(op: str, *roots: Node) -> list[Node]:
     return list(filter(lambda term: term.op == op, opaque_terms(*roots)))
 
 
+def arguments(op: str, *roots: Node) -> list[Node]:
+    """The matrices that this operator is applied to."""
+    return [term.args[0] for term in applications(op, *roots)]
+
+
 def is_in_terms_of(left: Node, stated: Iterable[Node]) -> bool:
     """Whether a goal means something to whoever stated these. "False" does not."""
     letters = {x for node in subterms(*stated) for x in node.free}
@@ -67,7 +73,7 @@ def is_in_terms_of(left: Node, stated: Iterable[Node]) -> bool:
 
 def named_terms(*roots: Node) -> dict[Node, Node]:
     """The terms that have a name, written out, each with its named form."""
-    return {unnamed(node): node for node in subterms(*roots) if node.op == "named"}
+    return {unnamed(node): node for node in occurrences(["named"], *roots)}
 
 
 class Reasoner(Context, ABC):
@@ -241,12 +247,9 @@ class Reasoner(Context, ABC):
         """Try a side question. For equations, that means algebra and nothing else."""
         if goal.op == "symmetric":
             return logic.symmetry(goal.args[0], lambda claim: self.quickly(claim, effort))
-        if goal.op != "equal":
-            return self.prove(goal, effort)
-        try:
-            return self.equation(goal, effort)
-        except Stuck:
-            return None
+        with suppress(Stuck):
+            return (self.equation if goal.op == "equal" else self.require)(goal, effort)
+        return None
 
     def sign_of(self, M: Node) -> Theorem | None:
         """M ≻ 0, or else M ⪰ 0, if the facts as they stand soon show it."""
@@ -319,8 +322,8 @@ def _symmetric_variables(facts: list[Theorem], clock: Clock | None) -> list[Theo
     if all(f.conclusion.op != "equal" and is_opaque(f.conclusion.args[0]) for f in simple):
         return []
     context = Context(simple, clock)
-    nodes = subterms(*(fact.conclusion for fact in simple))
-    square = [node for node in nodes if node.op == "matrix" and node.rows == node.cols != ONE]
+    letters = occurrences(["matrix"], *(fact.conclusion for fact in simple))
+    square = [x for x in letters if x.rows == x.cols != ONE]
     undeclared = [x for x in square if x not in context.alphabet.symmetry]
     found = (logic.symmetry(x, lambda claim: context.equation(claim, None)) for x in undeclared)
     return list(filter(None, found))

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
 
+from theory.anatomy import occurrences
 from theory.kernel.substitution import SYMBOLS
-from theory.kernel.syntax import Node, free_variables, subterms
+from theory.kernel.syntax import Node, free_variables
 
 Letters = frozenset[Hashable]
+T = TypeVar("T")
 
 
 def letters(*nodes: Node) -> Letters:
     """The free variables and the uninterpreted symbols."""
-    symbols = {node.data for node in subterms(*nodes) if node.op in SYMBOLS}
+    symbols = {node.data for node in occurrences(SYMBOLS, *nodes)}
     return frozenset[Hashable](symbols).union(*map(free_variables, nodes))
 
 
-def _neighbourhood(known: Letters, mentioned: Iterable[Letters]) -> Letters:
+def _neighbourhood(known: frozenset[T], mentioned: Iterable[frozenset[T]]) -> frozenset[T]:
     return known.union(*(own for own in mentioned if own & known))
 
 
-def _component(known: Letters, mentioned: Sequence[Letters]) -> Letters:
+def component(known: frozenset[T], mentioned: Sequence[frozenset[T]]) -> frozenset[T]:
+    """All that a chain of overlapping groups ties to what is known."""
     while (wider := _neighbourhood(known, mentioned)) != known:
         known = wider
     return known
@@ -31,7 +35,7 @@ def components(formulas: Sequence[Node]) -> list[list[Node]]:
     """The formulas, in groups that share no letter."""
     mentioned, groups = [letters(formula) for formula in formulas], dict[Letters, list[Node]]()
     for formula, own in zip(formulas, mentioned, strict=True):
-        groups.setdefault(_component(own, mentioned), []).append(formula)
+        groups.setdefault(component(own, mentioned), []).append(formula)
     return list(groups.values())
 
 
@@ -52,8 +56,8 @@ def circles(formulas: Sequence[Node], goals: Sequence[Node]) -> list[list[Node]]
     scopes = (
         wanted,
         _neighbourhood(wanted, through),
-        _component(wanted, through),
-        _component(wanted, mentioned),
+        component(wanted, through),
+        component(wanted, mentioned),
     )
     found: list[list[Node]] = []
     for scope in scopes:

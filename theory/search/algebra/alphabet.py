@@ -184,6 +184,12 @@ class Alphabet(Normaliser):
                 forms[atoms.count(atom)][i][j][atoms.replace(atom, ""), word] = c
         return {k: self.term(forms[k], M.rows, M.cols) for k in sorted(forms)}
 
+    def in_powers_of(self, M: Node, t: Node) -> dict[int, Node]:
+        """The same for a letter; empty if it is also inside some opaque term."""
+        return (
+            {} if any(t in term.free for term in self.letter_terms(M)) else self.coefficients(M, t)
+        )
+
     def root(self, s: Node, t: Node) -> Node | None:
         """The value of the opaque scalar t at which s vanishes, if its slope there is a number."""
         (atom,), poly = atoms_of(self.poly(t)), self.poly(s)

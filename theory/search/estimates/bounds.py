@@ -44,18 +44,11 @@ def of_identity(prover: Reasoner, identity: Node) -> SizeBound:
     return SizeBound("norm", identity, build.number(1), theorem)
 
 
-def _unary(prover: Reasoner, op: str, bound: SizeBound) -> SizeBound:
+def unary(prover: Reasoner, op: str, bound: SizeBound) -> SizeBound:
+    """The same bound, on the term's negative or its transpose."""
     name = f"{bound.gauge}_{op}_le_of_le"
     theorem = cite(prover, name, bound.theorem, X=bound.term, a=bound.value)
     return bound._replace(term=Node(op, (bound.term,)), theorem=theorem)
-
-
-def negated(prover: Reasoner, bound: SizeBound) -> SizeBound:
-    return _unary(prover, "neg", bound)
-
-
-def transposed(prover: Reasoner, bound: SizeBound) -> SizeBound:
-    return _unary(prover, "transpose", bound)
 
 
 def weakened(prover: Reasoner, bound: SizeBound, gauge: str) -> SizeBound:
@@ -77,13 +70,13 @@ def absolute(prover: Reasoner, s: Node) -> SizeBound:
     if sign := prover.by_scalars(build.psd(s), 0):
         return _nonnegative(prover, sign, s)
     if sign := prover.by_scalars(build.psd(opposite := build.neg(s)), 0):
-        return restated(prover, negated(prover, _nonnegative(prover, sign, opposite)), s)
+        return restated(prover, unary(prover, "neg", _nonnegative(prover, sign, opposite)), s)
     if s.op not in ("add", "neg", "scale") or build.norm(s) in prover.terms:
         return itself(prover, "norm", s)
     parts = [absolute(prover, part) for part in s.args]
     if s.op == "add":
         return restated(prover, total(prover, parts), s)
-    return (scaled if s.op == "scale" else negated)(prover, *parts)
+    return scaled(prover, *parts) if s.op == "scale" else unary(prover, "neg", *parts)
 
 
 def scaled(prover: Reasoner, factor: SizeBound, bound: SizeBound) -> SizeBound:

@@ -51,6 +51,7 @@ class Estimator:
         self.inverses = self._definite_inverses()
         self.stated += self.inverses
         self.extremes = [x for x in self.stated if x.op in ("lambda_min", "lambda_max")]
+        self.order = [fact for f, fact in outer.premises.items() if is_matrix_inequality(f)]
         self.related: list[Node] = []
         self.done: set[Node] = set()
         scalars = filter(compares_scalars, (goal, *outer.premises))
@@ -59,12 +60,12 @@ class Estimator:
     def _definite_inverses(self) -> list[Node]:
         """The norms of the inverses within the goal's norms, which their sign will bound."""
         inner = [x.args[0] for x in measures(self.goal) if x.op in GAUGES]
-        letters = self.prover.alphabet.letter_terms(*inner)
+        inverses = (x for x in self.prover.alphabet.letter_terms(*inner) if x.op == "inv")
+        sums = (x for x in inverses if x.shape != SCALAR and x.args[0].op == "add")
         found = [
             build.norm(x)
-            for x in letters
-            if x.op == "inv" and x.shape != SCALAR and build.norm(x) not in self.stated
-            if x.args[0].op == "add" and semidefinite(self.prover, x)
+            for x in sums
+            if build.norm(x) not in self.stated and semidefinite(self.prover, x)
         ]
         self.prover.vouch(*found)
         return found
@@ -92,12 +93,6 @@ class Estimator:
             for other in [*self.related, *self.traces]:
                 for pair in permutations((measure, other)) if other is not measure else ():
                     self.add(relations.of_pair(prover, *pair))
-
-    @cached_property
-    def order(self) -> list[Theorem]:
-        """The hypotheses in the semidefinite order."""
-        facts = self.prover.premises.items()
-        return [fact for f, fact in facts if is_matrix_inequality(f)]
 
     @cached_property
     def blocks(self) -> list[Theorem]:
@@ -280,12 +275,9 @@ class Estimator:
                 for _, _, t, bound in Splitter(prover, others, self.effort).norms("norm", source):
                     yield cite(prover, f"norm_le_of_{op}", None, symmetric, bound, F=F, P=P, t=t)
             for x in solutions if build.norm(unit) in self.related else ():
-                if (
-                    x.args[0] is F
-                    and x not in (unit, P)
-                    and (sign := semidefinite(prover, x.args[1]))
-                ):
-                    yield cite(prover, f"lambda_min_mul_norm_{op}_le", None, sign, F=F, W=x.args[1])
+                loop, W = x.args[:2]
+                if loop is F and x not in (unit, P) and (sign := semidefinite(prover, W)):
+                    yield cite(prover, f"lambda_min_mul_norm_{op}_le", None, sign, F=F, W=W)
 
     def _decide(self, claim: Node) -> Theorem | None:
         if theorem := self.prover.by_scalars(claim, self.effort):

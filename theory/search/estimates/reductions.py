@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import permutations
 
 from theory.kernel import build
@@ -100,8 +101,10 @@ def by_order(prover: Reasoner, goal: Node, others: list[Node], effort: int) -> T
     return None
 
 
-def squared(prover: Reasoner, goal: Node) -> tuple[Theorem, Node, Node] | None:
-    """For a goal b − a with b ≥ 0 and a root on one side: the sign of b, and the two sides."""
+def _through_squares(
+    prover: Reasoner, goal: Node, prove: Callable[[Node], Theorem | None]
+) -> Theorem | None:
+    """A goal b − a, with b ≥ 0 and a root on one side, from the same sign of b² − a²."""
     poly, alphabet = prover.alphabet.poly(goal.args[0]), prover.alphabet
     odd = {atom for atoms, _ in poly for atom in atoms if atoms.count(atom) % 2}
     roots = {atom for atom in odd if alphabet.factors(atom)[0].op in ROOTS}
@@ -114,31 +117,22 @@ def squared(prover: Reasoner, goal: Node) -> tuple[Theorem, Node, Node] | None:
         elif all(c > 0 for c in own.values()):
             larger, smaller = own, {m: -c for m, c in rest.items()}
     a, b = (alphabet.scalar(side) for side in (smaller, larger))
-    sign = prover.by_scalars(build.psd(b), 0) if roots else None
-    return (sign, a, b) if sign else None
-
-
-def _of_squares(goal: Node, a: Node, b: Node) -> Node:
-    return Node(goal.op, (build.sub(build.scale(b, b), build.scale(a, a)),))
-
-
-def _unsquared(
-    prover: Reasoner, goal: Node, sign: Theorem, squares: Theorem, a: Node, b: Node
-) -> Theorem:
+    if not roots or not (sign := prover.by_scalars(build.psd(b), 0)):
+        return None
+    squares = prove(Node(goal.op, (build.sub(build.scale(b, b), build.scale(a, a)),)))
     name = "le_of_sq_le_sq_scalar" if goal.op == "psd" else "lt_of_sq_lt_sq_scalar"
-    return prover.convert(cite(prover, name, sign, squares, a=a, b=b), goal)
+    return squares and prover.convert(cite(prover, name, sign, squares, a=a, b=b), goal)
 
 
 def by_squaring(prover: Reasoner, goal: Node, others: list[Node], effort: int) -> Theorem | None:
-    if not (found := squared(prover, goal)):
-        return None
-    sign, a, b = found
-    claim = _of_squares(goal, a, b)
-    if not (proof := by_order(prover, claim, others, effort)):
+    def prove(claim: Node) -> Theorem | None:
+        if proof := by_order(prover, claim, others, effort):
+            return proof
         branch = prover.branch()
         spell_out(branch, others, effort)
-        proof = branch.by_signs(claim, effort, kernel=False)
-    return proof and _unsquared(prover, goal, sign, proof, a, b)
+        return branch.by_signs(claim, effort, kernel=False)
+
+    return _through_squares(prover, goal, prove)
 
 
 def by_clearing(prover: Reasoner, goal: Node, others: list[Node], effort: int) -> Theorem | None:
@@ -166,11 +160,8 @@ def by_vectors(prover: Reasoner, goal: Node, others: list[Node], effort: int) ->
     branch = prover.branch()
     spell_out(branch, others, 0)
     at_vectors(branch, vectors[:MAX_VECTORS])
-    if (theorem := branch.by_scalars(goal, effort)) or not (found := squared(branch, goal)):
-        return theorem
-    sign, a, b = found
-    proof = branch.by_scalars(_of_squares(goal, a, b), effort)
-    return proof and _unsquared(branch, goal, sign, proof, a, b)
+    prove = partial(branch.by_scalars, effort=effort)
+    return prove(goal) or _through_squares(branch, goal, prove)
 
 
 def _left_factor(prover: Reasoner, V: Node, X: Node) -> Node | None:

@@ -80,7 +80,7 @@ class Splitter:
         ]
         telling = [x for f in stated if f.op == "equal" or not is_opaque(f.args[0]) for x in f.args]
         bounded = prover.alphabet.letter_terms(*telling)
-        bounded += [x.args[0] for x in prover.terms if x.op in GAUGES]
+        bounded += [x.args[0] for x in prover.in_play(*GAUGES)]
         solutions = [x for x in bounded if x.op in STABILITY and x.args[-1].op != "eye"]
         measured = [M for M in self.sizes if M.shape != SCALAR]
         taken = {key(M) for M in measured if is_opaque(M)}
@@ -229,7 +229,8 @@ class Splitter:
             level = min(levels[k], 1, need) if whole is None else 2 * (k == whole)
             need -= level
             bound = bounds.weakened(prover, bounds.itself(prover, gauge, M), GAUGES[level])
-            found.append(bounds.transposed(prover, bound) if is_transposed and level < 2 else bound)
+            is_turned = is_transposed and level < 2
+            found.append(bounds.unary(prover, "transpose", bound) if is_turned else bound)
         return found
 
     def _bound(self, gauge: str, part: Product, multiplier: Poly, like: Node) -> SizeBound:
@@ -246,7 +247,7 @@ class Splitter:
             if multiplier == {("", ""): 1}:
                 return whole
             if multiplier == {("", ""): -1}:
-                return bounds.negated(prover, whole)
+                return bounds.unary(prover, "neg", whole)
             return bounds.scaled(prover, bounds.absolute(prover, scalar), whole)
 
         if gauge != "tr":

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import islice, product
 
-from theory.anatomy import denied, is_definedness, rational, subject
+from theory.anatomy import SIGNS, denied, is_definedness, operand, rational, stripped, subject
 from theory.kernel import build
 from theory.kernel.substitution import fresh
 from theory.kernel.syntax import (
@@ -196,17 +196,15 @@ def factorised(reduction: ReducedFacts) -> ReducedFacts:
     """
     images, facts = {}, []
     for fact in reduction.facts:
-        x = fact.args[0] if fact.op in ("psd", "pd") else None
-        if x is None or x.op not in REALS or any(x in e.free for e in reduction.equations):
+        x = operand(fact, *SIGNS)
+        if x and x.op in REALS and not any(x in e.free for e in reduction.equations):
+            images[x] = build.mul(x, build.transpose(x))
+        else:
             facts.append(fact)
-            continue
-        images[x] = build.mul(x, build.transpose(x))
     strict = [build.invertible(x) for x in images if build.pd(x) in reduction.facts]
     try:
-        return ReducedFacts(
-            (*strict, *(replaced(fact, images) for fact in facts)),
-            {x: replaced(term, images) for x, term in reduction.definitions.items()},
-        )
+        definitions = {x: replaced(term, images) for x, term in reduction.definitions.items()}
+        return ReducedFacts((*strict, *(replaced(fact, images) for fact in facts)), definitions)
     except LimitError:
         return reduction
 
@@ -218,7 +216,7 @@ def _solved(
     parts = summands(M)
     options = []
     for k, (weight, term) in enumerate(parts):
-        x = term.args[0] if term.op == "transpose" else term
+        x = stripped(term, "transpose")
         others = parts[:k] + parts[k + 1 :]
         if x not in solvable or any(x in free_variables(other) for _, other in others):
             continue

@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from theory.kernel.exact import Instance
-from theory.kernel.matrices import Inexact, Undefined, is_exact
+from theory.kernel.matrices import Undefined, is_exact, require_exact
 from theory.kernel.syntax import VARIABLES, KernelError, Node, free_variables
 from theory.search.instances.descent import Landscape
 from theory.search.instances.facts import ReducedFacts
@@ -107,8 +107,7 @@ def repaired(
 
 def _entries(instance: Instance, terms: Sequence[Node]) -> list[fmpq]:
     values = [instance.value(term) for term in terms]
-    if not all(isinstance(value, fmpq_mat) for value in values):
-        raise Inexact("an equation with an irrational term has no exact solution")
+    require_exact(*values)  # an equation with an irrational term has no exact solution
     return [entry for value in values for entry in value.entries()]
 
 

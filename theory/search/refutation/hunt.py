@@ -103,7 +103,8 @@ def _searches(formulas: list[Node], deadline: float) -> Iterator[Search]:
     if any(count(side, dict.fromkeys(dims, 1)) > MAX_SIDE for side in sides):
         return
     try:
-        probes = [Scenario(_entrywise(whole, dict.fromkeys(dims, 1)), (1,), x) for x in _RELATIONS]
+        smallest = resize(whole, ones(dict.fromkeys(dims, 1)))
+        probes = [Scenario(smallest, (1,), relations) for relations in _RELATIONS]
     except KernelError:
         return
     rules = (frozenset(probe.tails.rules.values()) for probe in probes[::-1])
@@ -120,11 +121,6 @@ def _searches(formulas: list[Node], deadline: float) -> Iterator[Search]:
         yield _search(formulas, sizes, options[1][j] or (1,), options[2][k], allowance)
 
 
-def _entrywise(formula: Node, sizes: Mapping[str, int]) -> Node:
-    """At these dimensions, with every matrix cut into its entries."""
-    return resize(formula, ones(sizes))
-
-
 def _search(
     formulas: list[Node],
     sizes: Mapping[str, int],
@@ -132,7 +128,7 @@ def _search(
     relations: Sequence[str],
     allowance: _Allowance,
 ) -> Search:
-    whole, deadline = _entrywise(unnamed(build.conjunction(*formulas)), sizes), allowance.deadline
+    whole, deadline = resize(unnamed(build.conjunction(*formulas)), ones(sizes)), allowance.deadline
     scenario, excluded = Scenario(whole, indices, relations), list[Node]()
     while len(excluded) < MAX_UNPROVED:
         screen = [scenario.screen(whole, True), *excluded]

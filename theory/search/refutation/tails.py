@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from theory.anatomy import operands, subject
+from theory.anatomy import occurrences, operands, subject
 from theory.kernel import build
 from theory.kernel.normal import UNIT, Normaliser
 from theory.kernel.substitution import substitute
@@ -20,6 +20,7 @@ from theory.search.algebra.alphabet import diagonal
 from theory.search.context import Stuck
 from theory.search.instances.facts import summands
 from theory.search.refutation import steps
+from theory.search.sequences.indices import is_universal
 
 Slot = tuple[Node, int]  # a sequence, and how far into its tail
 
@@ -79,8 +80,7 @@ def recurrences(hypotheses: Iterable[Node], relations: Sequence[str]) -> dict[No
     found: dict[Node, Recurrence] = {}
     options = [
         [*_readings(formula.args[0], part, relations)]
-        for formula in hypotheses
-        if formula.op == "forall" and formula.args[0].op == "natural"
+        for formula in filter(is_universal, hypotheses)
         for part in operands(formula.args[1], "and")
     ]
     for readings in sorted(filter(None, options), key=lambda readings: -readings[0].order):
@@ -124,11 +124,9 @@ class Tails:
                 term: visit(term.args[0], j - rule.lead + (lead or 0))
                 for term, lead in offsets(rule.value, rule.variable).items()
             }
-            images |= {
-                term: self.free(term.args[0], i)
-                for term in subterms(rule.value)
-                if term.op == "element" and (i := offset(term.args[1])) is not None
-            }
+            for term in occurrences(["element"], rule.value):
+                if (i := offset(term.args[1])) is not None:
+                    images[term] = self.free(term.args[0], i)
             now = build.add(time, build.number(self.start + j - rule.lead))
             done[x, j] = replaced(rule.value, {**images, rule.variable: now})
             return done[x, j]

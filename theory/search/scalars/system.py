@@ -15,7 +15,7 @@ from theory.kernel import build
 from theory.kernel.normal import Poly
 from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
-from theory.search import basics
+from theory.search import basics, relevance
 from theory.search.algebra.alphabet import atoms_of
 from theory.search.context import Context
 from theory.search.logic import all_of, apply, gap_of, is_strict, law, matrix_of, weakened
@@ -36,34 +36,27 @@ WORK = (40_000, 250_000, 600_000, 1_500_000, 4_000_000)  # by effort
 Equation = tuple[Poly, Callable[[], tuple[Node, list[Theorem]]]]
 
 
-def _atoms(poly: Poly) -> set[str]:
-    return set(atoms_of(poly))
+def _atoms(*polys: Poly) -> frozenset[str]:
+    return frozenset(atoms_of(*polys))
 
 
 def _as_stated(equation: Theorem) -> tuple[Node, list[Theorem]]:
     return gap_of(equation), [equation]
 
 
-def _equations(context: Context, atoms: set[str]) -> list[Equation]:
+def _equations(context: Context, atoms: frozenset[str]) -> list[Equation]:
     """The scalar equations, and the consequences of all equations that rewrite these atoms."""
     found: list[Equation] = [
         (context.alphabet.poly(gap_of(fact)), partial(_as_stated, fact))
         for fact in context.of_scalars("equal")
     ]
-    atoms = atoms.union(*(_atoms(poly) for poly, _ in found))
+    atoms |= _atoms(*(poly for poly, _ in found))
     rules = [rule for rule in context.ideal.rules if rule.is_scalar]
     while applicable := [rule for rule in rules if atoms.issuperset(rule.lead[0])]:
         found += [(rule.poly, partial(context.ideal.justify, rule)) for rule in applicable]
-        atoms = atoms.union(*(_atoms(rule.poly) for rule in applicable))
+        atoms |= _atoms(*(rule.poly for rule in applicable))
         rules = [rule for rule in rules if rule not in applicable]
     return [(poly, write) for poly, write in found if poly]
-
-
-def _connected(atoms: set[str], polys: Iterable[Poly]) -> set[str]:
-    groups = list(map(_atoms, polys))
-    while joined := [group for group in groups if not (group <= atoms or atoms.isdisjoint(group))]:
-        atoms = atoms.union(*joined)
-    return atoms
 
 
 class ScalarSystem:
@@ -72,11 +65,10 @@ class ScalarSystem:
     def __init__(self, context: Context, terms: Iterable[Node] | None, effort: int) -> None:
         theorems = context.of_scalars("pd", "psd")
         signs = [(context.alphabet.poly(matrix_of(fact)), fact) for fact in theorems]
-        stated = set(atoms_of(*(poly for poly, _ in signs)))
-        asked = set(atoms_of(*map(context.alphabet.poly, terms or ())))
-        equations = _equations(context, stated | asked)
-        polys = [poly for poly, _ in (*signs, *equations)]
-        atoms = stated.union(*map(_atoms, polys)) if terms is None else _connected(asked, polys)
+        asked = _atoms(*map(context.alphabet.poly, terms or ()))
+        equations = _equations(context, asked | _atoms(*(poly for poly, _ in signs)))
+        groups = [_atoms(poly) for poly, _ in (*signs, *equations)]
+        atoms = asked.union(*groups) if terms is None else relevance.component(asked, groups)
         self.context, self.rounds = context, 2 + 2 * effort
         self.limit = context.clock.work + WORK[effort]
         self.evidence = evidence = Evidence(context, atoms)
@@ -101,7 +93,8 @@ class ScalarSystem:
             if degree(zero.poly, v) == 1
         ]
         self.context.clock.spend(10 * len(linear))
-        inverses = {v for v, atom in enumerate(self.evidence.atoms) if self._is_inverse(atom)}
+        terms = self.context.alphabet.factors("".join(self.evidence.atoms))
+        inverses = {v for v, term in enumerate(terms) if term.op == "inv"}
         for v, zero, _, slope in linear:
             if slope.is_constant() and v not in inverses:
                 yield v, zero, self.evidence.number(1)
@@ -115,9 +108,6 @@ class ScalarSystem:
                 yield v, zero, sign
             elif rest and rest.is_constant() and inverses.isdisjoint(variables(slope)):
                 yield v, zero, self._nonzero(v, zero, slope, rest)
-
-    def _is_inverse(self, atom: str) -> bool:
-        return self.context.alphabet.factors(atom)[0].op == "inv"
 
     def _nonzero(self, v: int, zero: Zero, slope: Polynomial, rest: Polynomial) -> Sign:
         """d² > 0, where d u + c = 0: otherwise c² = d² u² ≤ 0."""

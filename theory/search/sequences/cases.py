@@ -12,14 +12,15 @@ from enum import IntEnum
 from functools import partial
 from itertools import islice, product
 
-from theory.anatomy import body_at, implication, operands, quantified
+from theory.anatomy import body_at, implication, occurrences, operands, quantified
 from theory.kernel import build
 from theory.kernel.substitution import fresh, substitute
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, is_natural, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, library, logic
+from theory.search.abstraction import template
 from theory.search.context import EFFORTS, Context, Stuck
-from theory.search.logic import all_of, at, first_of, flipped, gap_of, has_value
+from theory.search.logic import all_of, at, first_of, flipped, gap_of, has_value, matrix_of
 from theory.search.reasoner import Reasoner, applications, opaque_terms
 from theory.search.sequences import indices, unfolding
 from theory.search.sequences.indices import ZERO, indexed_terms, minus, naturals, standard
@@ -37,11 +38,7 @@ def mentioned(facts: Iterable[Theorem]) -> list[Node]:
 
 
 def _has(root: Node, *ops: str) -> bool:
-    return any(node.op in ops for node in subterms(root))
-
-
-def _replace(formula: Node, old: Node, new: Node) -> Node:
-    return abstraction.replaced(formula, {old: new})
+    return bool(occurrences(ops, root))
 
 
 class Reach(IntEnum):
@@ -123,10 +120,7 @@ class StepCase:
 
     def _closed(self, theorem: Theorem) -> Theorem:
         for equation, goal in reversed(self._undo):
-            old = equation.conclusion.args[0]
-            hole = fresh(build.matrix("hole", old.rows, old.cols), goal)
-            template = _replace(goal, old, hole)
-            theorem = Theorem("rewrite", (flipped(equation), theorem), (hole, template))
+            theorem = logic.rewrite(flipped(equation), theorem, template(goal, matrix_of(equation)))
         for existence, name in reversed(self._choices):
             theorem = Theorem("choose", (existence, theorem), (name,))
         return theorem
@@ -248,13 +242,14 @@ class StepCase:
         self._vouchers.append(equation)
 
         def rewritten(fact: Theorem) -> Theorem:
-            if _replace(fact.conclusion, old, new) is fact.conclusion:
-                return fact
-            return logic.rewrite(equation, fact, lambda x: _replace(fact.conclusion, old, x))
+            at_hole = template(fact.conclusion, old)
+            return (
+                fact if at_hole(new) is fact.conclusion else logic.rewrite(equation, fact, at_hole)
+            )
 
         facts = [*(rewritten(f) for f in self.facts if f is not equation)]
         self.facts = [*facts, has_value(new, [equation])] if new.partial else facts
-        if (goal := _replace(self.goal, old, new)) is not self.goal:
+        if (goal := abstraction.replaced(self.goal, {old: new})) is not self.goal:
             self._undo.append((equation, self.goal))
             self.goal = goal
 

@@ -13,6 +13,7 @@ from theory.kernel.substitution import substitute
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, free_variables, subterms
 from theory.search import abstraction, basics
 from theory.search.matching import factors, negated, summands
+from theory.search.reasoner import applications
 from theory.search.sequences import indices
 from theory.search.sequences.indices import ONE, ZERO, indexed_terms, naturals
 
@@ -20,8 +21,7 @@ MAX_WEIGHTS = 4
 
 
 def _elements(root: Node, index: Node) -> list[Node]:
-    terms = indexed_terms(root)
-    return [x for x in terms if x.op == "element" and indices.standard(x.args[1]) is index]
+    return [x for x in applications("element", root) if indices.standard(x.args[1]) is index]
 
 
 def moved(root: Node, old: Node, new: Node) -> Node:
@@ -36,7 +36,7 @@ def _sequences(*roots: Node) -> list[Node]:
 
 def _sums(formulas: Sequence[Node], count: Node) -> list[Node]:
     """The sums in the formulas, each with this number of terms."""
-    sums = (x for x in indexed_terms(*formulas) if x.op == "total")
+    sums = applications("total", *formulas)
     return list(dict.fromkeys(build.summation(*x.args[:2], count) for x in sums))
 
 

@@ -11,27 +11,19 @@ from theory.kernel.theorem import Theorem
 from theory.search import library, logic
 from theory.search.context import Context
 from theory.search.logic import at, has_value, matrix_of
-from theory.search.sequences.indices import (
-    ONE,
-    ZERO,
-    minus,
-    naturals,
-    offset,
-    polynomial,
-    sides,
-    standard,
-)
+from theory.search.sequences import indices
+from theory.search.sequences.indices import ONE, ZERO, minus, offset, polynomial, standard
 
 LONGEST = 12  # factors or terms that are written out
 
 
 def naturals_nonneg(*formulas: Node) -> list[Theorem]:
-    return [at(logic.law("natural_nonneg"), k=k) for k in naturals(*formulas)]
+    return [at(logic.law("natural_nonneg"), k=k) for k in indices.naturals(*formulas)]
 
 
 def tightened(strict: Theorem) -> Theorem:
     """k + 1 ≤ N, from k < N."""
-    N, k = sides(matrix_of(strict)) or (ZERO, ZERO)
+    N, k = indices.sides(matrix_of(strict)) or (ZERO, ZERO)
     lemma = at(library.schema("succ_le_of_lt"), k=k, N=N)
     return logic.modus_ponens(lemma, Context().convert(strict, lemma.conclusion.args[0]))
 

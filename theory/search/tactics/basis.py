@@ -47,7 +47,7 @@ class Basis(Generators):
         super().__init__(context, size, seeds, self.level.weights)
         self.inverse = self.ideal.left_inverses()
         self.priority: dict[tuple[Generator, Element], int] = {}
-        targets = [target for seed in seeds for target in self._monomials(self._forms(seed))]
+        targets = [target for seed in seeds for target in self._monomials(seed)]
         known = [monomial for fact in self.scalars for *_, monomial in fact.monomials]
         has_traces = any(map(self.alphabet.is_trace, atoms_of(known, (m for *_, m in targets))))
         self.traced = size == ONE or (len(size) == 1 and has_traces)
@@ -217,8 +217,7 @@ class Basis(Generators):
 
     def suggest(self, factors: Iterable[Node]) -> None:
         """Offer the monomials of terms that the user expects inside the squares."""
-        found = [m for factor in factors for *_, m in self._monomials(self._forms(factor))]
-        if found:
+        if found := [monomial for *_, monomial in self._monomials(*factors)]:
             words = {w: -3 for _, word in found for w in (word, self.alphabet.flipped(word))}
             self._offer(words, [atoms for atoms, _ in found])
 

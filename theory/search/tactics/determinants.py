@@ -13,17 +13,13 @@ from theory.kernel.theorem import Theorem
 from theory.search import hooks, logic, matching
 from theory.search.algebra import factoring
 from theory.search.citing import cite, learn, tried
-from theory.search.reasoner import Reasoner, applications
+from theory.search.reasoner import Reasoner, arguments
 from theory.search.tactics.pseudoinverses import is_known_invertible
 
 Laws = Iterator[Theorem]
 MAX_MATRICES = (12, 24, 40)  # by effort
 MAX_MULTIPLE = 4  # of a logarithm, that is turned into a power
 _TRIANGULAR = {"C": "det_upper", "B": "det_lower"}  # by the corner that is zero
-
-
-def _matrices(op: str, *formulas: Node) -> list[Node]:
-    return [term.args[0] for term in applications(op, *formulas)]
 
 
 def _is_square(*matrices: Node) -> bool:
@@ -157,7 +153,7 @@ def _equations(
     laws, found = list(_products(prover, stated)), dict.fromkeys(stated)
     done: list[Node] = []
     for layer in range(2 * effort + 4):
-        found |= dict.fromkeys(_matrices("det", *(law.conclusion for law in laws)))
+        found |= dict.fromkeys(arguments("det", *(law.conclusion for law in laws)))
         for M in [M for M in found if M not in done][: 3 * MAX_MATRICES[effort] - len(done)]:
             value = list(_value(prover, M))
             is_sum = M.op == "add"
@@ -236,7 +232,7 @@ def _bounds(prover: Reasoner, M: Node, goal: Node) -> Laws:
 
 @hooks.before("psd", "pd")
 def logarithmic_bounds(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
-    stated = _matrices("logdet", goal)
+    stated = arguments("logdet", goal)
     if stated and prover.is_main(goal) and prover.first_time("submodular", *stated):
         prover.add_all(_submodular(prover, "logdet", stated))
         for M, t in permutations(stated, 2):
@@ -267,7 +263,7 @@ def _as_one_logarithm(prover: Reasoner, matrices: list[Node]) -> tuple[Node, lis
 def without_logarithms(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """A claim about a sum of logarithms is one about a product of determinants."""
     gap = subject(goal)
-    if gap.shape != SCALAR or not prover.is_main(goal) or not _matrices("logdet", gap):
+    if gap.shape != SCALAR or not prover.is_main(goal) or not arguments("logdet", gap):
         return None
     sides: tuple[list[Node], list[Node]] = [], []
     for (atoms, _), c in prover.alphabet.poly(gap).items():
@@ -275,7 +271,7 @@ def without_logarithms(prover: Reasoner, goal: Node, effort: int) -> Theorem | N
         if [term.op for term in terms] != ["logdet"] or c.q != 1 or abs(c) > MAX_MULTIPLE:
             return None
         sides[c < 0].extend(terms[0].args * abs(int(c)))
-    if all(M.shape == SCALAR for side in sides for M in side) and not _matrices("det", gap):
+    if all(M.shape == SCALAR for side in sides for M in side) and not arguments("det", gap):
         return None
     prover = prover.afresh()
     (above, first), (below, second) = (_as_one_logarithm(prover, side) for side in sides)
@@ -294,11 +290,11 @@ def without_logarithms(prover: Reasoner, goal: Node, effort: int) -> Theorem | N
 def by_determinants(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     if not prover.in_play("det") or prover.nesting:
         return None
-    level, assumed = min(effort, 2), _matrices("det", *prover.premises)
-    stated = [*_matrices("det", goal), *assumed, *goal.args * (goal.op == "invertible")]
-    if not (asked := _matrices("det", goal)) and not assumed:
+    level, assumed = min(effort, 2), arguments("det", *prover.premises)
+    stated = [*arguments("det", goal), *assumed, *goal.args * (goal.op == "invertible")]
+    if not (asked := arguments("det", goal)) and not assumed:
         return None
-    logarithms = [M for M in _matrices("logdet", goal, *prover.premises) if M.shape != SCALAR]
+    logarithms = [M for M in arguments("logdet", goal, *prover.premises) if M.shape != SCALAR]
     stated = list(dict.fromkeys([*stated, *logarithms]))
     if not prover.first_time("determinants", *stated, goal.op, len(prover.premises), level):
         return None

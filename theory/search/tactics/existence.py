@@ -33,11 +33,6 @@ TRIES = (10, 40, 120, 300, 600)  # candidates for one letter, by effort
 WORK = 30_000  # for one value of the first of several letters, in the first round
 
 
-def _requirements(body: Node) -> list[Node]:
-    """The parts of the formula under any further "there is"."""
-    return connectives.requirements(body)[1]
-
-
 def _solved(x: Node, side: Node, other: Node) -> Iterator[Node]:
     """Values of x that may make the two sides equal, by undoing one operation after another."""
     if side is x:
@@ -116,7 +111,7 @@ def _absorbing(prover: Reasoner, x: Node, requirements: list[Node]) -> Iterator[
                 yield Node(basics.SOLUTION[op], (*loops, add(eye(x.rows), source)))
 
 
-def _changes_of_variable(prover: Reasoner, goal: Node) -> Iterator[Node]:
+def _changes_of_variable(goal: Node) -> Iterator[Node]:
     """K P, for the gain of a stable loop and a Lyapunov solution that is already chosen."""
     x = goal.args[0]
     for P in (P for P in occurrences(basics.STABILITY, goal) if P.free <= goal.free):
@@ -131,7 +126,7 @@ def by_change_of_variable(prover: Reasoner, goal: Node, effort: int) -> Theorem 
     """Checking one of these is quicker than eliminating the unknown by the projection lemma."""
     if effort or goal.args[0].op != "matrix":
         return None
-    for value in islice(_changes_of_variable(prover, goal), 8):
+    for value in islice(_changes_of_variable(goal), 8):
         with suppress(Stuck):
             if _is_plausible(prover.branch(), goal, [value]):
                 return exhibited(prover.branch(), goal, [value], 0)
@@ -148,7 +143,7 @@ def _schur_complements(prover: Reasoner) -> Iterator[Node]:
 
 def _candidates(prover: Reasoner, goal: Node, effort: int) -> Iterator[Node]:
     x, body = goal.args
-    requirements = _requirements(body)
+    requirements = connectives.requirements(body)[1]
     letters = sorted(
         {y for formula in (goal, *prover.premises) for y in formula.free if y.op != "sequence"},
         key=lambda y: (y.data[0].rstrip("'") != x.data[0], y not in goal.free, y.data[0]),
@@ -160,7 +155,7 @@ def _candidates(prover: Reasoner, goal: Node, effort: int) -> Iterator[Node]:
     yield from _solutions(x, requirements)
     if body.op == "exists" or x.shape != SCALAR:
         yield from _absorbing(prover, x, requirements)
-        yield from _changes_of_variable(prover, goal)
+        yield from _changes_of_variable(goal)
     if body.op == "exists":  # few values get a turn, so the likeliest go first
         yield from islice(_lyapunov_solutions(prover, requirements), 0, 4, 2)
     known = [*letters, *prover.introduced.values(), *prover.terms]
@@ -208,7 +203,7 @@ def _is_plausible(prover: Reasoner, goal: Node, values: Sequence[Node]) -> bool:
     """Whether no short search refutes a requirement that speaks of no other unknown."""
     for value in values:
         goal = body_at(goal, value)
-    wanted = _requirements(goal)
+    wanted = connectives.requirements(goal)[1]
     if goal.op == "exists":
         with suppress(Stuck):
             prover.vouch(*values)
@@ -244,19 +239,13 @@ def _by_candidates(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     return None
 
 
-def coefficients(prover: Reasoner, M: Node, t: Node) -> dict[int, Node] | None:
-    """M as a polynomial in a scalar letter, if it is one."""
-    is_hidden = any(t in term.free for term in prover.alphabet.letter_terms(M))
-    return None if is_hidden else prover.alphabet.coefficients(M, t)
-
-
 def _by_dominance(
     prover: Reasoner, goal: Node, t: Node, value: Node, wanted: list[Node], small: bool, effort: int
 ) -> Theorem | None:
     """Take t > 0 so small, or so large, that in each inequality one definite term prevails."""
     leads: list[tuple[int, Theorem, dict[int, Node]]] = []
     for formula in wanted:
-        if not (parts := coefficients(prover, formula.args[0], t)):
+        if not (parts := prover.alphabet.in_powers_of(formula.args[0], t)):
             return None
         lead = build.pd(parts.pop(power := (min if small else max)(parts)))
         if not prover.doubts(lead) and (definite := prover.prove(lead, effort)):

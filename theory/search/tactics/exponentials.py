@@ -12,6 +12,7 @@ from theory.kernel.normal import is_opaque
 from theory.kernel.syntax import SCALAR, Node, Shape, free_variables, is_natural
 from theory.search import hooks
 from theory.search.algebra import factoring
+from theory.search.algebra.alphabet import cells
 from theory.search.citing import learn
 from theory.search.matching import factors
 from theory.search.reasoner import Reasoner
@@ -20,20 +21,19 @@ FEW = 5
 
 
 def _length(prover: Reasoner, term: Node) -> tuple[int, fmpq]:
-    polys = [poly for row in prover.remainder(term) for poly in row]
-    return sum(map(len, polys)), sum((abs(c) for poly in polys for c in poly.values()), fmpq())
+    sizes = [abs(c) for *_, poly in cells(prover.remainder(term)) for c in poly.values()]
+    return len(sizes), sum(sizes, fmpq())
 
 
 def _relate(prover: Reasoner, whole: Node, part: Node, others: list[Node]) -> None:
     """Split off one exponent from another, where what is left is simpler or in play."""
-    form = prover.remainder(build.sub(whole, part))
-    if not any(map(any, form)) or not _length(prover, part)[0]:
+    rest = prover.tidy(build.sub(whole, part))
+    if prover.is_zero(rest) or prover.is_zero(part):
         return
-    rest = prover.alphabet.term(form, whole.rows, whole.cols)
     is_simpler = max(_length(prover, rest), _length(prover, part)) < _length(prover, whole)
-    if not _length(prover, build.add(whole, part))[0]:
+    if prover.is_zero(build.add(whole, part)):
         learn(prover, "expm_mul_expm_neg", A=part)
-    elif is_simpler or any(prover.remainder(other) == form for other in others):
+    elif is_simpler or any(prover.are_equal(other, rest) for other in others):
         learn(prover, "expm_add", A=part, F=rest)
         learn(prover, "expm_add", A=rest, F=part)
 

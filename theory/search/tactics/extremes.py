@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from theory.kernel import build
-from theory.kernel.substitution import fresh
 from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, hooks, logic
@@ -36,17 +35,16 @@ def by_cases(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     if goal.op in ("psd", "pd") and (theorem := prover.by_scalars(goal, 0)):
         return theorem
     term = terms[0]
-    hole = fresh(build.scalar("extreme"), goal, term)
-    template = abstraction.replaced(goal, {term: hole})
+    claim = abstraction.template(goal, term)
 
     def given(equation: Theorem) -> Theorem:
-        value = equation.conclusion.args[1]
         branch = prover.branch(equation)
         for bound in bounds:
-            bounded = abstraction.replaced(bound.conclusion, {term: hole})
-            branch.take(Theorem("rewrite", (equation, bound), (hole, bounded)))
-        simpler = branch.require(abstraction.replaced(goal, {term: value}), effort)
-        return Theorem("rewrite", (flipped(equation), simpler), (hole, template))
+            branch.take(
+                logic.rewrite(equation, bound, abstraction.template(bound.conclusion, term))
+            )
+        simpler = branch.require(claim(equation.conclusion.args[1]), effort)
+        return logic.rewrite(flipped(equation), simpler, claim)
 
     a, b = _values(term)
     name = "abs" if term.op == "norm" else term.op

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -118,10 +118,10 @@ class Generators:
     def _forms(self, node: Node) -> tuple[Form, Form]:
         return self.alphabet.form(node), self.context.remainder(node)
 
-    @staticmethod
-    def _monomials(forms: Iterable[Form]) -> list[Target]:
-        found = ((i, j, m) for form in forms for i, j, poly in cells(form) for m in poly)
-        return list(dict.fromkeys(found))
+    def _monomials(self, *nodes: Node) -> list[Target]:
+        """Of each node in turn, as it is written and as the equations reduce it."""
+        entries = (cell for node in nodes for form in self._forms(node) for cell in cells(form))
+        return list(dict.fromkeys((i, j, m) for i, j, poly in entries for m in poly))
 
     def _distinct(self, theorems: list[Theorem]) -> list[KnownSign]:
         facts: dict[object, KnownSign] = {}
@@ -132,7 +132,7 @@ class Generators:
             if any(key[1]):
                 form = min(forms, key=lambda form: len(monomials(form)))
                 is_identity = node.op == "eye" and len(node.rows) == 1
-                fact = KnownSign(theorem, node.rows, form, self._monomials(forms), is_identity)
+                fact = KnownSign(theorem, node.rows, form, self._monomials(node), is_identity)
                 if not (first := facts.setdefault(key, fact)).is_identity:
                     first.monomials += [m for m in fact.monomials if m not in first.monomials]
         return list(facts.values())

@@ -9,7 +9,7 @@ from theory.kernel.syntax import SCALAR, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.algebra.alphabet import monomials
-from theory.search.logic import apply, axiom, first_of, law
+from theory.search.logic import all_of, apply, axiom, first_of, law
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.tactics import lyapunov, signs, zeros
 from theory.search.tactics.invertibility import by_kernel
@@ -55,8 +55,8 @@ def _as_written(prover: Reasoner, goal: Node) -> Theorem | None:
 
     def semidefinite(term: Node) -> Theorem | None:
         if term.op == "add":
-            parts = [semidefinite(part) for part in term.args]
-            return total(list(filter(None, parts))) if all(parts) else None
+            parts = all_of(map(semidefinite, term.args))
+            return total(parts) if parts else None
         if term.op == "tr":
             inner, one = semidefinite(term.args[0]), logic.identity_is_definite(term.args[0].rows)
             return inner and prover.use(axiom("trace-product", "nonneg"), inner, one)

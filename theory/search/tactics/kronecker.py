@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
+from theory.anatomy import stripped
 from theory.kernel import build
 from theory.kernel.build import eye, kron, mul, transpose
 from theory.kernel.substitution import fresh
@@ -13,7 +14,7 @@ from theory.kernel.theorem import Theorem
 from theory.search import basics, hooks, logic, matching
 from theory.search.algebra import factoring
 from theory.search.citing import cite, tried
-from theory.search.logic import flipped, gap_of, is_strict, matrix_of
+from theory.search.logic import all_of, flipped, gap_of, is_strict, matrix_of
 from theory.search.reasoner import Reasoner, applications, opaque_terms
 from theory.search.tactics.kronecker_form import Rewriter, occurs_in
 
@@ -81,9 +82,7 @@ def _vanishing(prover: Reasoner, term: Node, effort: int) -> Theorem | None:
 def _solutions(prover: Reasoner, goal: Node) -> Iterator[Theorem]:
     """K⁻¹ (K vec M) = vec M, with K vec M worked out, for the inverses and matrices in the goal."""
     terms = opaque_terms(goal)
-    matrices = [
-        x.args[0] if x.op == "vec" else x for x in terms if x.op in ("vec", "lyap", "dlyap")
-    ]
+    matrices = [stripped(x, "vec") for x in terms if x.op in ("vec", "lyap", "dlyap")]
     for inverse, M in product((x for x in terms if x.op == "inv" and occurs_in(x)), matrices):
         (K,), column = inverse.args, build.vec(M)
         is_new = K.cols == column.rows and prover.first_time("solution", inverse, M)
@@ -154,9 +153,9 @@ def _as_product(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     (term,) = goal.args
     if term.op != "kron" or term not in _products(term):
         return None
-    signs = [prover.prove(Node(goal.op, (factor,)), effort) for factor in term.args]
     P, R = term.args
-    return cite(prover, f"{goal.op}_kron", *filter(None, signs), P=P, R=R) if all(signs) else None
+    signs = all_of(prover.prove(Node(goal.op, (M,)), effort) for M in (P, R))
+    return cite(prover, f"{goal.op}_kron", *signs, P=P, R=R) if signs else None
 
 
 @hooks.before("psd", "pd")

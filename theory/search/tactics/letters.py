@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from theory.anatomy import is_definedness
+from theory.anatomy import is_definedness, occurrences
 from theory.kernel import build
 from theory.kernel.differential import domain, smoothness
 from theory.kernel.syntax import (
@@ -17,7 +17,6 @@ from theory.kernel.syntax import (
     has_domain,
     is_natural,
     partial_terms,
-    subterms,
 )
 from theory.kernel.theorem import Theorem
 from theory.search import basics, library, logic
@@ -27,6 +26,7 @@ from theory.search.logic import apply, law, stability_axiom
 from theory.search.reasoner import Reasoner
 from theory.search.tactics import lookup, meanings
 
+ABSTRACT = ("function", "constant", "logdet")
 DOMAIN_WORK = 40_000
 
 
@@ -135,7 +135,7 @@ def _derivative(prover: Reasoner, node: Node) -> None:
     try:
         value = Theorem("differentiate", _differentiable(prover, node), (node,))
     except Stuck:
-        if node not in prover.vouchers and not any(map(_is_abstract, subterms(body))):
+        if node not in prover.vouchers and not occurrences(ABSTRACT, body):
             raise
         _identify(prover, node)
     except KernelError:  # no rule applies, so only the facts can say that it exists
@@ -150,10 +150,6 @@ def _differentiable(prover: Reasoner, node: Node) -> list[Theorem]:
     with prover.clock.at_most(DOMAIN_WORK if node in prover.vouchers else math.inf):
         return prover.vouch(*domain(node), *smoothness(node))
     raise Stuck(build.defined(node))
-
-
-def _is_abstract(node: Node) -> bool:
-    return node.op in ("function", "constant", "logdet")
 
 
 def _identify(prover: Reasoner, node: Node) -> None:

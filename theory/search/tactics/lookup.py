@@ -82,16 +82,12 @@ def _rules(prover: Reasoner, role: str, op: str, effort: int) -> list[Rule]:
     return [rule for rule in prover.rules.get((role, op), ()) if rule.effort <= effort]
 
 
-def matcher(prover: Reasoner, loose: bool = True) -> Matcher:
-    return Matcher(prover.are_equal, loose)
-
-
 def _fitting(prover: Reasoner, pattern: Node, formula: Node, known: Fit) -> Iterator[Fit]:
     """Ways in which the formula is the pattern, a stricter one, or the pattern turned round."""
     if pattern.op == "psd" and formula.op == "pd":
         formula = build.psd(*formula.args)
     for way in (formula, *([build.equal(*formula.args[::-1])] if formula.op == "equal" else [])):
-        yield from matcher(prover).fits([(pattern, way)], known)
+        yield from Matcher(prover.are_equal).fits([(pattern, way)], known)
 
 
 def _completed(prover: Reasoner, rule: Rule, binding: Fit) -> Iterator[Fit]:
@@ -110,7 +106,7 @@ def _completed(prover: Reasoner, rule: Rule, binding: Fit) -> Iterator[Fit]:
                     yield from _completed(prover, rule, wider)
     for pattern in _largest(terms):
         for term in [term for term in prover.terms if term.op == pattern.op]:
-            for wider in matcher(prover, False).fits([(pattern, term)], binding):
+            for wider in Matcher(prover.are_equal, loose=False).fits([(pattern, term)], binding):
                 yield from _completed(prover, rule, wider)
     if not is_open(rule.goal) and not formulas:
         yield binding
@@ -158,7 +154,9 @@ def _conclusions(
 def definedness(prover: Reasoner, term: Node, effort: int) -> Theorem | None:
     """A relation that mentions a partial term, and so shows that it has a value."""
     for rule in _rules(prover, "defines", term.op, effort + 1):
-        for binding in _instances(prover, rule, matcher(prover).fits([(rule.trigger, term)])):
+        for binding in _instances(
+            prover, rule, Matcher(prover.are_equal).fits([(rule.trigger, term)])
+        ):
             if theorem := _applied(prover, rule, binding, effort):
                 return theorem
     return hooks.defines.first(prover, term, effort)
@@ -166,7 +164,7 @@ def definedness(prover: Reasoner, term: Node, effort: int) -> Theorem | None:
 
 def about_term(prover: Reasoner, term: Node, effort: int) -> None:
     for rule in _rules(prover, "fact", term.op, effort):
-        bindings = matcher(prover, False).fits([(rule.trigger, term)])
+        bindings = Matcher(prover.are_equal, loose=False).fits([(rule.trigger, term)])
         prover.add_all(_conclusions(prover, rule, bindings, effort))
     prover.add_all(hooks.on_term.results(prover, term, effort))
 

@@ -86,7 +86,7 @@ def by_s_lemma(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     if others or t.op != "scalar" or len(inequalities) != 1:
         return None
     (M,), is_strict = inequalities[0].args, inequalities[0].op == "pd"
-    parts = existence.coefficients(prover, M, t) or {}
+    parts = prover.alphabet.in_powers_of(M, t)
     if parts.keys() != {0, 1} or not (effort or any(f.op == "forall" for f in prover.premises)):
         return None
     vectors = {x for f in prover.premises for x in f.free if x.shape == (M.rows, ONE)}

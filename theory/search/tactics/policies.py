@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
-from theory.anatomy import SIGNS, compares_scalars, occurrences
+from theory.anatomy import SIGNS, compares_scalars, occurrences, stripped
 from theory.kernel import build
 from theory.kernel.build import add, inv, mul, neg, scale, sub, tr, transpose
 from theory.kernel.operators import riccati_gain
@@ -18,11 +18,10 @@ from theory.search import abstraction, basics, hooks, logic
 from theory.search.basics import STABILITY
 from theory.search.citing import cite, learn, tried
 from theory.search.context import Stuck
-from theory.search.matching import factors, negated, summands
+from theory.search.matching import Matcher, factors, negated, summands
 from theory.search.reasoner import Reasoner, opaque_terms
 from theory.search.scalars import system
 from theory.search.tactics import lyapunov
-from theory.search.tactics.lookup import matcher
 
 RICCATI = {"care": "lyap", "dare": "dlyap"}
 _n, _m = ("n",), ("m",)
@@ -70,12 +69,15 @@ class Policy(NamedTuple):
 def _policies(prover: Reasoner, *roots: Node) -> list[Policy]:
     """The gains whose costs the terms are, and those of the Riccati solutions."""
     found, nodes = dict[object, Policy](), subterms(*roots)
-    ops = {node.op for node in nodes} & STABILITY.keys()
+    ops, fits = (
+        {x.op for x in nodes} & STABILITY.keys(),
+        Matcher(prover.are_equal, loose=False).fits,
+    )
     for op, feedback in ((op, sign) for op in sorted(ops) for sign in (sub, add)):
         loop, weight = feedback(_A, mul(_B, _K)), add(_Q, mul(transpose(_K), _R, _K))
         patterns = Node(op, (transpose(loop), weight)), tr(mul(weight, Node(op, (loop, _W))))
         for pattern, node in ((p, x) for p in patterns for x in nodes if x.op == p.op):
-            if binding := next(matcher(prover, False).fits([(pattern, node)]), None):
+            if binding := next(fits([(pattern, node)]), None):
                 A, B, Q, R, K = (binding.images[x] for x in (_A, _B, _Q, _R, _K))
                 policy = Policy(op, A, B if feedback is sub else neg(B), Q, R, K)
                 found.setdefault(prover.alphabet.key(policy.value), policy)
@@ -94,7 +96,7 @@ def _focused(prover: Reasoner, goal: Node, *facts: Theorem) -> Theorem:
 
 def _step(prover: Reasoner, old: Policy, L: Node, W: Node) -> Theorem | None:
     """What L gains, if it is a natural gradient or a Gauss-Newton step from the policy."""
-    written = [factors(part.args[0] if part.op == "neg" else part)[0] for part in summands(L)]
+    written = [factors(stripped(part, "neg"))[0] for part in summands(L)]
     sizes = [reduce(scale, scalars) for scalars in written if scalars]
     sizes = [*sizes, *(scale(build.number(2), t) for t in sizes), build.number(1)]
     G = old.curvature
@@ -116,9 +118,9 @@ def by_improvement(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     """A step that lowers the cost of a stabilising gain stabilises too."""
     if prover.nesting or len(goal.args) > 1:
         return None
-    loop = goal.args[0].args[0] if goal.args[0].op == "transpose" else goal.args[0]
+    loop = stripped(goal.args[0], "transpose")
     for old in _policies(prover, loop):
-        fits = matcher(prover, False).fits
+        fits = Matcher(prover.are_equal, loose=False).fits
         ways = (
             fits([(sign(_A, mul(_B, _K)), loop), (_A, old.A), (_B, B)])
             for sign, B in ((sub, old.B), (add, negated(old.B)))

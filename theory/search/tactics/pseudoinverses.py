@@ -19,7 +19,7 @@ _PIVOTS = {"11": "A", "22": "D"}
 
 
 def _inverted(prover: Reasoner) -> list[Node]:
-    return [term.args[0] for term in prover.terms if term.op == "pinv"]
+    return [term.args[0] for term in prover.in_play("pinv")]
 
 
 def is_known_invertible(prover: Reasoner, M: Node) -> bool:

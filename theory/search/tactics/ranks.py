@@ -14,16 +14,12 @@ from theory.search.algebra import factoring
 from theory.search.algebra.factoring import part, picker
 from theory.search.citing import cite, tried
 from theory.search.context import Context
-from theory.search.reasoner import Reasoner, applications, opaque_terms
+from theory.search.reasoner import Reasoner, arguments, opaque_terms
 from theory.search.scalars import system
 from theory.search.tactics.pseudoinverses import is_known_invertible
 
 Laws = Iterator[Theorem]
 MAX_MATRICES = (8, 16, 28)  # by effort
-
-
-def _ranked(*formulas: Node) -> list[Node]:
-    return [term.args[0] for term in applications("rank", *formulas)]
 
 
 def _below(prover: Reasoner, W: Node, L: Node, X: Node, Z: Node) -> list[Theorem]:
@@ -189,13 +185,10 @@ def _among(prover: Reasoner, stated: list[Node]) -> Laws:
         if X is not Y and X.shape == Y.shape:
             for Z in (Z for Z in (Y, build.neg(Y)) if is_simple(build.add(X, Z))):
                 yield cite(prover, "rank_add_le", X=X, Y=Z)
-            if (
-                X.rows == X.cols
-                and prover.known("psd")
-                and prover.by_squares(build.at_most(X, Y), 0)
-            ):
+            is_square = X.rows == X.cols
+            if is_square and prover.known("psd") and prover.by_squares(build.at_most(X, Y), 0):
                 yield from tried(prover, "rank_mono", P=X, Q=Y)
-            if X.rows == X.cols and prover.are_equal(build.add(X, Y), eye(X.rows)):
+            if is_square and prover.are_equal(build.add(X, Y), eye(X.rows)):
                 yield cite(prover, "rank_mul_one_sub", A=X)
 
 
@@ -216,7 +209,7 @@ def _laws(prover: Reasoner, stated: list[Node], effort: int) -> list[Theorem]:
     done: list[Node] = []
     seen: set[Hashable] = set()
     for layer in range(effort + 2):
-        for M in [*stated, *_ranked(*(law.conclusion for law in laws))]:
+        for M in [*stated, *arguments("rank", *(law.conclusion for law in laws))]:
             if (key := prover.alphabet.key(rank(M))) in seen:
                 continue
             seen.add(key)
@@ -281,7 +274,8 @@ def _beyond_counting(prover: Reasoner, M: Node, goal: Node, effort: int) -> Laws
 def by_ranks(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     if not prover.in_play("rank") or prover.nesting:
         return None
-    level, assumed, asked = min(effort, 2), _ranked(*prover.premises), _ranked(goal)
+    level = min(effort, 2)
+    assumed, asked = arguments("rank", *prover.premises), arguments("rank", goal)
     gaps = [sub(*goal.args)] if goal.op == "equal" and goal.args[0].shape != SCALAR else []
     assumed += gaps if assumed else []
     stated = list(dict.fromkeys([*asked, *assumed]))
@@ -294,7 +288,9 @@ def by_ranks(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
         if is_numerical and (theorem := system.decide(_numbers(prover, laws), goal, 0)):
             return theorem
         if assumed and (effort or not asked):
-            letters = [M for M in _ranked(*(law.conclusion for law in laws)) if not M.args]
+            letters = [
+                M for M in arguments("rank", *(law.conclusion for law in laws)) if not M.args
+            ]
             _consequences(prover, laws, list(dict.fromkeys([*assumed, *letters]))[:6])
         if asked and {x.op for x in opaque_terms(goal)} & {"maximum", "minimum"}:
             prover.add_all(laws)

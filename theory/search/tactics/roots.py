@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, takewhile
 
-from theory.anatomy import occurrences, subject
+from theory.anatomy import is_matrix_inequality, occurrences, subject
 from theory.kernel import build
 from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import hooks
 from theory.search.algebra.alphabet import by_sign
-from theory.search.citing import cite
+from theory.search.citing import cite, learn
 from theory.search.estimates.reductions import at_vectors
 from theory.search.logic import matrix_of
 from theory.search.reasoner import Reasoner
@@ -42,6 +42,22 @@ def by_squares_of_sides(prover: Reasoner, goal: Node, effort: int) -> Theorem | 
         proofs = [prover.require(x, min(effort, 1)) for x in (build.psd(P), build.psd(Q), claim)]
     name = "le_of_mul_self_le" if goal.op == "psd" else "eq_of_mul_self_eq"
     return prover.convert(cite(prover, name, *proofs, P=P, Q=Q), goal)
+
+
+def _only_matrix(formula: Node) -> Node | None:
+    letters = [x for x in formula.free if x.shape != SCALAR and is_matrix_inequality(formula)]
+    return letters[0] if len(letters) == 1 and letters[0].shape == formula.args[0].shape else None
+
+
+@hooks.on_fact("psd", "pd")
+def product_of_bounds(prover: Reasoner, fact: Node, effort: int) -> None:
+    """Bounds on one symmetric matrix commute, so they multiply as bounds on a number do."""
+    if effort != 1 or fact not in prover.premises or not (letter := _only_matrix(fact)):
+        return
+    powers = [x for x in prover.in_play("power") if x.args[0] is letter]
+    earlier = takewhile(lambda other: other is not fact, prover.premises)
+    for P in [*powers, *(other.args[0] for other in earlier if _only_matrix(other) is letter)]:
+        learn(prover, "psd_mul_of_commute", P=P, Q=fact.args[0])
 
 
 def _commuting_products(prover: Reasoner) -> Iterator[Theorem]:
