@@ -6,10 +6,10 @@ from theory import lemmas
 from theory.language.formulas import equal, exists, pd, psd, symmetric
 from theory.language.operators import lambda_max, lambda_min, norm, sigma_min
 from theory.language.terms import Formula, Term, matrix
-from theory.lemmas._library import I, P, S, X, m, proved, t
+from theory.lemmas._library import I, P, S, X, corollary, m, proved, t
 from theory.lemmas._norms import J, gram, s
-from theory.lemmas._reals import by_sign
-from theory.proving.proof import Fact, Proof
+from theory.lemmas.steps import by_sign
+from theory.proving.proof import Fact, Proof, Using
 from theory.proving.verdict import Verdict
 
 
@@ -20,18 +20,17 @@ from theory.proving.verdict import Verdict
     symmetric(S),
     lambda_max(S) >= -lambda_min(S),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     for bound in (
         lemmas.le_lambda_max_smul_one,
         lemmas.lambda_min_smul_one_le,
         lemmas.le_norm_smul_one,
     ):
         proof.cite(bound)
-    sides = (
+    return [
         proof.cite(lemmas.norm_le_of_between.at(t=lambda_max(S))),
         proof.cite(lemmas.lambda_max_le.at(t=norm(S))),
-    )
-    return proof.have(equal(norm(S), lambda_max(S)), sides)
+    ]
 
 
 v = matrix("v", m, 1)
@@ -51,15 +50,13 @@ def _affine(suffix: str, relation: Callable[[Term], Formula]) -> None:
 
     about = "an affine inequality for {} holds for {}"
 
-    @proved(
-        f"norm_sq_affine{suffix}",
-        about.format("XᵀX", "‖X‖²"),
-        relation(s * norm(X) ** 2 + t),
-        relation(s * gram + t * J),
-    )
-    def _(proof: Proof) -> Fact:
-        facts = proof.cite(extreme("lambda_max").at(S=gram)), proof.cite(lemmas.norm_sq)
-        return proof.have(relation(s * norm(X) ** 2 + t), facts)
+    def of_gram(name: str, shown: str, size: Term, eigenvalue: str) -> None:
+        goal, given = relation(s * size**2 + t), relation(s * gram + t * J)
+        corollary(f"{name}_affine{suffix}", about.format("XᵀX", shown), goal, given)(
+            lambda: [extreme(eigenvalue).at(S=gram), getattr(lemmas, name)]
+        )
+
+    of_gram("norm_sq", "‖X‖²", norm(X), "lambda_max")
 
     @proved(
         f"norm_sq_affine_transpose{suffix}",
@@ -72,27 +69,14 @@ def _affine(suffix: str, relation: Callable[[Term], Formula]) -> None:
             proof.cite(extreme("norm_sq").at(X=X.T)), proof.cite(lemmas.norm_transpose)
         )
 
-    @proved(
-        f"sigma_min_sq_affine{suffix}",
-        about.format("XᵀX", "σmin²"),
-        relation(s * sigma_min(X) ** 2 + t),
-        relation(s * gram + t * J),
-    )
-    def _(proof: Proof) -> Fact:
-        facts = proof.cite(extreme("lambda_min").at(S=gram)), proof.cite(lemmas.sigma_min_sq)
-        return proof.have(relation(s * sigma_min(X) ** 2 + t), facts)
-
-    @proved(
+    of_gram("sigma_min_sq", "σmin²", sigma_min(X), "lambda_min")
+    corollary(
         f"norm_affine{suffix}",
         about.format("P ⪰ 0", "its norm"),
         relation(s * norm(P) + t),
         psd(P),
         relation(s * P + t * I),
-    )
-    def _(proof: Proof) -> Fact:
-        facts = proof.cite(extreme("lambda_max").at(S=P)), proof.cite(lemmas.norm_eq_lambda_max)
-        return proof.have(relation(s * norm(P) + t), facts)
-
+    )(lambda: [extreme("lambda_max").at(S=P), lemmas.norm_eq_lambda_max])
     goal = relation(s * norm(S) + t)
 
     @proved(

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from theory import lemmas
 from theory.language.formulas import nonneg, psd
 from theory.language.operators import fro, norm, tr
-from theory.language.terms import Formula, Term, scalar
-from theory.lemmas._library import A, B, C, I, P, X, Y, proved, t
+from theory.language.terms import Term, scalar
+from theory.lemmas._library import A, B, C, I, P, X, Y, corollary, proved, t
 from theory.lemmas._norms import Z
 from theory.proving.proof import Proof
 from theory.proving.verdict import Citation
@@ -14,50 +14,31 @@ from theory.proving.verdict import Citation
 a, b = scalar("a"), scalar("b")
 
 
-def _follows(
-    name: str, about: str, goal: Formula, *given: Formula, by: Callable[[], list[Citation]]
-) -> None:
-    @proved(name, about, goal, *given)
-    def _(proof: Proof) -> None:
-        for citation in by():
-            proof.cite(citation)
-
-
 def _of_gauge(name: str, size: Callable[[Term], Term]) -> None:
     def cited(rule: str, **terms: Term) -> Callable[[], list[Citation]]:
         return lambda: [getattr(lemmas, f"{name}_{rule}").at(**terms)]
 
     known = size(X) <= a
-    _follows(
-        f"{name}_add_le_of_le",
-        "the triangle inequality",
-        size(X + Y) <= a + b,
-        known,
-        size(Y) <= b,
-        by=cited("add_le"),
+    corollary(
+        f"{name}_add_le_of_le", "the triangle inequality", size(X + Y) <= a + b, known, size(Y) <= b
+    )(cited("add_le"))
+    corollary(f"{name}_neg_le_of_le", "a sign changes no norm", size(-X) <= a, known)(cited("neg"))
+    corollary(f"{name}_transpose_le_of_le", "a transpose changes no norm", size(X.T) <= a, known)(
+        cited("transpose")
     )
-    _follows(
-        f"{name}_neg_le_of_le", "a sign changes no norm", size(-X) <= a, known, by=cited("neg")
-    )
-    _follows(
-        f"{name}_transpose_le_of_le",
-        "a transpose changes no norm",
-        size(X.T) <= a,
-        known,
-        by=cited("transpose"),
-    )
-
-    @proved(
+    corollary(
         f"{name}_smul_le_of_le",
         "a scalar factor comes out",
         size(t * X) <= b * a,
         norm(t) <= b,
         known,
+    )(
+        lambda: [
+            lemmas.le_norm_smul_one.at(S=t),
+            lemmas.neg_norm_smul_one_le.at(S=t),
+            getattr(lemmas, f"{name}_smul_le").at(s=b),
+        ]
     )
-    def _(proof: Proof) -> None:
-        proof.cite(lemmas.le_norm_smul_one.at(S=t))
-        proof.cite(lemmas.neg_norm_smul_one_le.at(S=t))
-        proof.cite(getattr(lemmas, f"{name}_smul_le").at(s=b))
 
 
 _of_gauge("norm", norm)
@@ -74,60 +55,36 @@ for name, whole, left, right, rule in (
         proof.cite(getattr(lemmas, rule))
 
 
-_follows(
-    "norm_le_of_fro_le",
-    "the Frobenius norm bounds the spectral one",
-    norm(X) <= a,
-    fro(X) <= a,
-    by=lambda: [lemmas.norm_le_fro.at()],
+corollary(
+    "norm_le_of_fro_le", "the Frobenius norm bounds the spectral one", norm(X) <= a, fro(X) <= a
+)(lambda: [lemmas.norm_le_fro])
+corollary(
+    "fro_le_of_trace_le", "the trace bounds the Frobenius norm", fro(P) <= a, psd(P), tr(P) <= a
+)(lambda: [lemmas.fro_le_trace])
+corollary(
+    "norm_scalar_le", "the norm of a scalar is its absolute value", norm(t) <= a, t <= a, -a <= t
+)(lambda: [lemmas.norm_le_of_between.at(S=t, t=a)])
+corollary("norm_le_self", "the absolute value of a nonnegative number", norm(t) <= t, nonneg(t))(
+    lambda: [lemmas.norm_scalar_le.at(a=t)]
 )
-_follows(
-    "fro_le_of_trace_le",
-    "the trace bounds the Frobenius norm",
-    fro(P) <= a,
-    psd(P),
-    tr(P) <= a,
-    by=lambda: [lemmas.fro_le_trace.at()],
+corollary("le_of_norm_le", "a number is at most its absolute value", t <= a, norm(t) <= a)(
+    lambda: [lemmas.le_norm_smul_one.at(S=t)]
 )
-_follows(
-    "norm_scalar_le",
-    "the norm of a scalar is its absolute value",
-    norm(t) <= a,
-    t <= a,
-    -a <= t,
-    by=lambda: [lemmas.norm_le_of_between.at(S=t, t=a)],
-)
-_follows(
-    "norm_le_self",
-    "the absolute value of a nonnegative number",
-    norm(t) <= t,
-    nonneg(t),
-    by=lambda: [lemmas.norm_scalar_le.at(a=t)],
-)
-_follows(
-    "le_of_norm_le",
-    "a number is at most its absolute value",
-    t <= a,
-    norm(t) <= a,
-    by=lambda: [lemmas.le_norm_smul_one.at(S=t)],
-)
-_follows("norm_one_le", "the norm of the identity", norm(I) <= 1, by=lambda: [lemmas.norm_one.at()])
-_follows(
+corollary("norm_one_le", "the norm of the identity", norm(I) <= 1)(lambda: [lemmas.norm_one])
+corollary(
     "trace_le_of_norm_le",
     "the norm of one factor bounds a trace",
     tr(A * P) <= a * tr(P),
     norm(A) <= a,
     psd(P),
-    by=lambda: [lemmas.trace_mul_le_norm_mul_trace.at(), lemmas.trace_nonneg.at()],
-)
-_follows(
+)(lambda: [lemmas.trace_mul_le_norm_mul_trace, lemmas.trace_nonneg])
+corollary(
     "trace_le_of_fro_le",
     "the Cauchy-Schwarz inequality",
     tr(B * C) <= a * b,
     fro(B) <= a,
     fro(C) <= b,
-    by=lambda: [lemmas.trace_le_fro_mul_fro.at(X=B.T, Y=C), lemmas.fro_transpose.at(X=B)],
-)
+)(lambda: [lemmas.trace_le_fro_mul_fro.at(X=B.T, Y=C), lemmas.fro_transpose.at(X=B)])
 
 
 @proved(

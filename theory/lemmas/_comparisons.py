@@ -1,8 +1,8 @@
 """How the norms, eigenvalues and trace of one matrix compare, and those of its inverse and root."""
 
 from theory import lemmas
-from theory.kernel.syntax import subterms
-from theory.language.formulas import equal, exists, invertible, nonneg, pd, positive, psd, symmetric
+from theory.kernel.build import mul
+from theory.language.formulas import equal, invertible, nonneg, pd, positive, psd, symmetric
 from theory.language.operators import (
     fro,
     inv,
@@ -15,11 +15,11 @@ from theory.language.operators import (
     tr,
 )
 from theory.language.terms import Formula, Term, block, matrix
-from theory.lemmas._library import A, B, I, P, Q, R, S, X, Y, lemma, m, proved, t
+from theory.lemmas._library import A, B, I, P, Q, R, S, X, Y, corollary, lemma, m, proved, t
 from theory.lemmas._norms import J, Z, gram, unless_zero, x
-from theory.lemmas._reals import by_sign
+from theory.lemmas.steps import by_sign, choose, congruence
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 y, real, H = matrix("y", 1, m), symmetric(S), sqrtm(P)
 
@@ -71,12 +71,9 @@ lemma(
     psd(P),
     hints=[tr(P) * I >> P],
 )
-
-
-@proved("norm_sq_row", "the norm of a row is its length", equal(norm(y) ** 2, y * y.T))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_sq_vector.at(x=y.T))
-    proof.cite(lemmas.norm_transpose.at(X=y))
+corollary("norm_sq_row", "the norm of a row is its length", equal(norm(y) ** 2, y * y.T))(
+    lambda: [lemmas.norm_sq_vector.at(x=y.T), lemmas.norm_transpose.at(X=y)]
+)
 
 
 @proved(
@@ -97,15 +94,13 @@ def _(proof: Proof) -> Fact:
     return unless_zero(proof, X, norm(X), _dilation(norm(X)), block([[norm(X) * I, X]]))
 
 
-@proved(
+corollary(
     "psd_block_of_norm_le",
     "a bound on the norm as a linear matrix inequality",
     psd(_dilation(t)),
     norm(X) <= t,
     roles="backward",
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.psd_block_norm)
+)(lambda: [lemmas.psd_block_norm])
 
 
 @proved(
@@ -126,78 +121,56 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.norm_le_of_gram_le, [sign, by_sign(proof, t, steps)])
 
 
-@proved("norm_inv_pos", "an inverse is not zero", positive(norm(inv(A))), invertible(A))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_inv)
-
-
-@proved("sigma_min_pos", "σmin of an invertible matrix", positive(sigma_min(A)), invertible(A))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_inv)
-
-
-@proved(
-    "norm_pos_of_invertible", "an invertible matrix is not zero", positive(norm(A)), invertible(A)
+corollary("norm_inv_pos", "an inverse is not zero", positive(norm(inv(A))), invertible(A))(
+    lambda: [lemmas.norm_inv]
 )
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.sigma_min_pos)
-    proof.cite(lemmas.sigma_min_le_norm.at(X=A))
+corollary("sigma_min_pos", "σmin of an invertible matrix", positive(sigma_min(A)), invertible(A))(
+    lambda: [lemmas.norm_inv]
+)
+corollary(
+    "norm_pos_of_invertible", "an invertible matrix is not zero", positive(norm(A)), invertible(A)
+)(lambda: [lemmas.sigma_min_pos, lemmas.sigma_min_le_norm.at(X=A)])
 
 
-def _of_inverse(name: str, about: str, goal: Formula, given: Formula, source: str) -> None:
-    @proved(name, about, goal, given)
+def _of_inverse(name: str, about: str, goal: Formula, M: Term, source: str) -> None:
+    @proved(name, about, goal, pd(M) if M is P else invertible(M))
     def _(proof: Proof) -> Fact:
-        M = Term(given.node.args[0])
-        swapped = proof.cite(getattr(lemmas, source).at(**{str(M): inv(M)}))
+        swapped = proof.cite(getattr(lemmas, source).at(**{M.name: inv(M)}))
         return proof.rewrite(swapped, proof.have(equal(inv(inv(M)), M)))
 
 
+_least = lambda_min(inv(P))
 _of_inverse(
-    "lambda_min_inv",
-    "λmin of an inverse",
-    equal(lambda_min(inv(P)) * lambda_max(P), 1),
-    pd(P),
-    "lambda_max_inv",
+    "lambda_min_inv", "λmin of an inverse", equal(_least * lambda_max(P), 1), P, "lambda_max_inv"
 )
 _of_inverse(
-    "lambda_min_inv_norm",
-    "λmin of an inverse",
-    equal(lambda_min(inv(P)) * norm(P), 1),
-    pd(P),
-    "norm_inv_of_pd",
+    "lambda_min_inv_norm", "λmin of an inverse", equal(_least * norm(P), 1), P, "norm_inv_of_pd"
 )
 _of_inverse(
-    "sigma_min_inv",
-    "σmin of an inverse",
-    equal(sigma_min(inv(A)) * norm(A), 1),
-    invertible(A),
-    "norm_inv",
+    "sigma_min_inv", "σmin of an inverse", equal(sigma_min(inv(A)) * norm(A), 1), A, "norm_inv"
 )
 
 
 @proved(
     "lambda_min_mul_self", "λmin of a square", equal(lambda_min(P * P), lambda_min(P) ** 2), psd(P)
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     least = lambda_min(P)
     vector = proof.obtain(proof.cite(lemmas.lambda_min_eigenvector.at(S=P)), x)
     bound = proof.cite(lemmas.lambda_min_smul_one_le.at(S=P * P))
-    form = proof.cite(law("psd_congruence").at(P=P * P - lambda_min(P * P) * I, X=x), [bound])
+    form = congruence(proof, bound, x)
     above = proof.have(lambda_min(P * P) <= least**2, [form, vector])
     proof.cite(lemmas.lambda_min_smul_one_le.at(S=P))
     below = proof.cite(lemmas.le_lambda_min.at(S=P * P, t=least**2))
-    return proof.have(equal(lambda_min(P * P), least**2), [above, below])
+    return [above, below]
 
 
-@proved(
+corollary(
     "sigma_min_eq_lambda_min",
     "σmin of a semidefinite matrix",
     equal(sigma_min(P), lambda_min(P)),
     psd(P),
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.lambda_min_mul_self)
-    proof.cite(lemmas.sigma_min_sq.at(X=P))
+)(lambda: [lemmas.lambda_min_mul_self, lemmas.sigma_min_sq.at(X=P)])
 
 
 @proved(
@@ -228,7 +201,7 @@ lemma("sigma_min_mul_norm_le", "σmin bounds a product below", sigma_min(X) * no
     "σmin moves no further than its matrix",
     sigma_min(Y) - norm(X - Y) <= sigma_min(X),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     v = matrix("v", m, 1)
     vector = proof.obtain(proof.cite(lemmas.lambda_min_eigenvector.at(S=gram)), v)
     facts = [
@@ -243,7 +216,7 @@ def _(proof: Proof) -> Fact:
     lengths.append(proof.cite(lemmas.sigma_min_mul_norm_le.at(X=Y, Z=v)))
     lengths.append(proof.cite(lemmas.norm_sub_le.at(X=X * v, Y=(X - Y) * v)))
     lengths.append(proof.cite(lemmas.norm_mul_le.at(X=X - Y, Z=v)))
-    return proof.have(sigma_min(Y) - norm(X - Y) <= sigma_min(X), lengths)
+    return lengths
 
 
 @proved(
@@ -252,7 +225,7 @@ def _(proof: Proof) -> Fact:
     equal(spectral_radius(S), norm(S)),
     real,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     radius, sides = spectral_radius(S), []
     for name, value in (("lambda_min", lambda_min(S)), ("lambda_max", lambda_max(S))):
         inner = proof.suppose()
@@ -263,9 +236,7 @@ def _(proof: Proof) -> Fact:
     proof.have(radius >= lambda_max(S), sides)
     proof.have(radius >= -lambda_min(S), sides)
     above = proof.cite(lemmas.norm_le_of_between.at(t=radius))
-    return proof.have(
-        equal(radius, norm(S)), [above, proof.cite(lemmas.spectral_radius_le_norm.at(A=S))]
-    )
+    return [above, proof.cite(lemmas.spectral_radius_le_norm.at(A=S))]
 
 
 @proved("norm_cogram", "the norm of X Xᵀ", equal(norm(X * X.T), norm(X) ** 2), roles="fact")
@@ -279,14 +250,13 @@ def _(proof: Proof) -> Fact:
     equal(norm(x * y), norm(x) * norm(y)),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     lengths = proof.cite(lemmas.norm_sq_vector), proof.cite(lemmas.norm_sq_row)
     form = proof.cite(
         law("psd_congruence").at(P=norm(x * y) ** 2 * J - (x * y).T * (x * y), X=y.T),
         [proof.cite(lemmas.gram_le_norm_sq.at(X=x * y))],
     )
-    sides = proof.cite(lemmas.norm_mul_le.at(X=x, Z=y)), form, *lengths
-    return proof.have(equal(norm(x * y), norm(x) * norm(y)), sides)
+    return [proof.cite(lemmas.norm_mul_le.at(X=x, Z=y)), form, *lengths]
 
 
 @proved(
@@ -314,27 +284,20 @@ whole = block([[P, B], [B.T, R]])
     norm(B) ** 2 <= norm(P) * norm(R),
     psd(whole),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     top, bottom = block([[I], [0 * B.T]]), block([[0 * B], [J]])
     root = matrix("T", whole.rows, whole.rows)
-    named = proof.obtain(
-        proof.exhibit(exists(root, psd(root) & equal(root * root, whole)), sqrtm(whole)), root
-    )
+    named = choose(proof, root, psd(root) & equal(root * root, whole), sqrtm(whole))
     left, right = root * top, root * bottom
     facts = [proof.cite(lemmas.norm_transpose.at(X=left))]
-    for fact, new in (
-        (lemmas.norm_mul_le.at(X=left.T, Z=right), B),
-        (lemmas.norm_gram.at(X=left), P),
-        (lemmas.norm_gram.at(X=right), R),
+    for fact, old, new in (
+        (lemmas.norm_mul_le.at(X=left.T, Z=right), (left.T, right), B),
+        (lemmas.norm_gram.at(X=left), (left.T, left), P),
+        (lemmas.norm_gram.at(X=right), (right.T, right), R),
     ):
-        cited = proof.cite(fact)
-        (size,) = (
-            x
-            for x in subterms(cited.formula.node)
-            if x.op == "norm" and x.args[0].op == "mul" and x.args[0].rows == new.node.rows
-        )
-        facts.append(proof.rewrite(cited, proof.have(equal(Term(size.args[0]), new), [named])))
-    return proof.have(norm(B) ** 2 <= norm(P) * norm(R), facts)
+        same = equal(Term(mul(*(factor.node for factor in old))), new)
+        facts.append(proof.rewrite(proof.cite(fact), proof.have(same, [named])))
+    return facts
 
 
 @proved(
@@ -345,12 +308,12 @@ def _(proof: Proof) -> Fact:
     psd(Q),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     size = sqrtm(norm(P - Q))
     for one, other in ((P, Q), (Q, P)):
         proof.cite(lemmas.le_of_mul_self_le.at(P=sqrtm(one), Q=sqrtm(other) + size * I))
     bound = proof.cite(lemmas.norm_le_of_between.at(S=H - sqrtm(Q), t=size))
-    return proof.have(norm(H - sqrtm(Q)) ** 2 <= norm(P - Q), [bound])
+    return [bound]
 
 
 lemma(
@@ -366,9 +329,6 @@ lemma(
     norm(A) * norm(inv(A)) >= 1,
     invertible(A),
 )
-
-
-@proved("sigma_min_smul_one_le", "σmin bounds a semidefinite matrix", P >> sigma_min(P) * I, psd(P))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.sigma_min_eq_lambda_min)
-    proof.cite(lemmas.lambda_min_smul_one_le.at(S=P))
+corollary(
+    "sigma_min_smul_one_le", "σmin bounds a semidefinite matrix", P >> sigma_min(P) * I, psd(P)
+)(lambda: [lemmas.sigma_min_eq_lambda_min, lemmas.lambda_min_smul_one_le.at(S=P)])

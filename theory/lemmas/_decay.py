@@ -14,59 +14,49 @@ from theory.language.formulas import (
 )
 from theory.language.operators import det, dlyap, inv, norm, spectral_radius, total, tr
 from theory.language.terms import Formula, Term
-from theory.lemmas._library import A, F, I, P, follows_from, lemma, proved, t
+from theory.lemmas._library import A, F, I, P, corollary, inductive, lemma, proved, t
 from theory.lemmas._logarithms import c
 from theory.lemmas._naturals import N, k
 from theory.lemmas._powers import a
+from theory.lemmas.steps import at_most_zero, choose
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof
 
 
-def _two_at_a_time(name: str, about: str, sign: Formula) -> None:
-    claim = sign.subs(P, P**k)
-
-    @proved(name, about, claim, sign, roles="fact")
-    def _(proof: Proof) -> Fact:
-        return proof.apply(proof.induction(forall(k, claim & claim.subs(k, k + 1))), k)
+@proved("psd_pow", "the powers of a semidefinite matrix", psd(P**k), psd(P), roles="fact")
+def _(proof: Proof) -> Fact:
+    return proof.apply(proof.induction(forall(k, psd(P**k) & psd(P ** (k + 1)))), k)
 
 
-_two_at_a_time("psd_pow", "the powers of a semidefinite matrix", psd(P))
-proved(
+corollary(
     "invertible_pow",
     "the powers of an invertible matrix",
     invertible(A**k),
     invertible(A),
     roles="backward",
-)(follows_from(lambda: [lemmas.pow_mul_inv_pow]))
-proved("pd_pow", "the powers of a definite matrix", pd(P**k), pd(P), roles="fact")(
-    follows_from(
-        lambda: [lemmas.psd_pow, lemmas.invertible_pow.at(A=P), axiom("definite", "pd").at(P=P**k)]
-    )
+)(lambda: [lemmas.pow_mul_inv_pow])
+corollary("pd_pow", "the powers of a definite matrix", pd(P**k), pd(P), roles="fact")(
+    lambda: [lemmas.psd_pow, lemmas.invertible_pow.at(A=P), axiom("definite", "pd").at(P=P**k)]
 )
 
 
-@proved("det_pow", "the determinant of a power", equal(det(A**k), det(A) ** k), roles="fact")
-def _(proof: Proof) -> Fact:
-    claim = equal(det(A**k), det(A) ** k)
-    start = [proof.cite(law("power_zero").at(A=M)) for M in (A, det(A))]
-    proof.have(claim.subs(k, 0), [*start, proof.cite(axiom("determinant", "identity"))])
-    step = proof.suppose(claim)
-    facts = [step.cite(law("power_successor").at(A=M)) for M in (A, det(A))]
-    facts.append(step.cite(axiom("determinant", "product").at(A=A**k, B=A)))
-    step.conclude(step.have(claim.subs(k, k + 1), [claim, *facts]), forall=[k])
-    return proof.apply(proof.induction(forall(k, claim)), k)
-
-
-@proved("norm_pow_le", "the norm of a power", norm(A**k) <= norm(A) ** k)
-def _(proof: Proof) -> Fact:
-    claim = norm(A**k) <= norm(A) ** k
-    start = [proof.cite(law("power_zero").at(A=M)) for M in (A, norm(A))]
-    proof.have(claim.subs(k, 0), [*start, proof.cite(lemmas.norm_one)])
-    step = proof.suppose(claim)
-    facts = [step.cite(law("power_successor").at(A=M)) for M in (A, norm(A))]
-    facts.append(step.cite(lemmas.norm_mul_le.at(X=A**k, Z=A)))
-    step.conclude(step.have(claim.subs(k, k + 1), [claim, *facts]), forall=[k])
-    return proof.apply(proof.induction(forall(k, claim)), k)
+inductive(
+    "det_pow",
+    "the determinant of a power",
+    equal(det(A**k), det(A) ** k),
+    bases=[A, det(A)],
+    at_zero=lambda: [axiom("determinant", "identity")],
+    at_k=lambda: [axiom("determinant", "product").at(A=A**k, B=A)],
+    roles="fact",
+)
+inductive(
+    "norm_pow_le",
+    "the norm of a power",
+    norm(A**k) <= norm(A) ** k,
+    bases=[A, norm(A)],
+    at_zero=lambda: [lemmas.norm_one],
+    at_k=lambda: [lemmas.norm_mul_le.at(X=A**k, Z=A)],
+)
 
 
 lemma(
@@ -101,8 +91,8 @@ def _(proof: Proof) -> Fact:
     stable = proof.cite(
         lemmas.schur_stable_transpose.at(F=A / t), [proof.cite(lemmas.schur_stable_div)]
     )
-    solves = exists(P, pd(P) & equal(P, (A / t).T * P * (A / t) + I))
-    found = proof.obtain(proof.exhibit(solves, dlyap((A / t).T, I), using=[stable, rate]), P)
+    solves = pd(P) & equal(P, (A / t).T * P * (A / t) + I)
+    found = choose(proof, P, solves, dlyap((A / t).T, I), using=[stable, rate])
     large = proof.have(P >> I, [found, rate])
     slope = proof.have(A.T * P * A << t * t * P, [found, rate])
     decay = proof.cite(lemmas.lyapunov_pow.at(a=t * t), [slope, pd(P)])
@@ -143,14 +133,12 @@ def _(proof: Proof) -> Fact:
     roles="forward",
 )
 def _(proof: Proof) -> Fact:
-    solves = exists(P, pd(P) & equal(P, A**N * P * (A**N).T + I))
-    found = proof.obtain(proof.exhibit(solves, dlyap(A**N, I)), P)
+    found = choose(proof, P, pd(P) & equal(P, A**N * P * (A**N).T + I), dlyap(A**N, I))
     # Summing over one period gives a Lyapunov matrix for the single step.
     summed = total(A**k * P * (A**k).T, k, N)
     sign = proof.have(psd(summed), [pd(P)])
     loss = proof.have(equal(summed - A * summed * A.T, P - A**N * P * (A**N).T), [])
-    named = exists(F, psd(F) & equal(F, A * F * A.T + I))
-    proof.obtain(proof.exhibit(named, summed, using=[sign, loss, found]), F)
+    choose(proof, F, psd(F) & equal(F, A * F * A.T + I), summed, using=[sign, loss, found])
     return proof.cite(axiom("stein-stability").at(F=A, P=F), [psd(F), equal(F, A * F * A.T + I)])
 
 
@@ -183,7 +171,7 @@ def _(proof: Proof) -> Fact:
     same = denial.cite(lemmas.smul_pow.at(a=inv(radius), k=k + 1), [size])
     stable = denial.cite(lemmas.schur_stable_of_pow.at(A=inv(radius) * A, N=k + 1), [stable, same])
     refuted = denial.absurd([denial.cite(lemmas.spectral_radius_lt.at(t=radius), [size, stable])])
-    order = step.cite(law("total_order").at(t=excess.subs(k, k + 1)), [refuted])
+    order = at_most_zero(step, refuted)
     step.conclude(step.have(claim.subs(k, k + 1), [order]), forall=[k])
     return proof.apply(proof.induction(forall(k, claim)), k)
 
@@ -197,7 +185,6 @@ def _(proof: Proof) -> Fact:
     roles="backward",
 )
 def _(proof: Proof) -> Fact:
-    solves = exists(P, pd(P) & equal(P, A * P * A.T + I))
-    found = proof.obtain(proof.exhibit(solves, dlyap(A, I)), P)
+    found = choose(proof, P, pd(P) & equal(P, A * P * A.T + I), dlyap(A, I))
     fall = proof.have(A**N * P * (A**N).T << P - I, [found, N > 0])
     return proof.cite(axiom("stein-stability").at(F=A**N), [pd(P), fall])

@@ -4,7 +4,7 @@ from theory import lemmas
 from theory.language.formulas import equal, exists, invertible, pd
 from theory.language.operators import inv, pinv, rank, sigma_min
 from theory.language.terms import Term, eye, matrix, zeros
-from theory.lemmas._library import A, X, m, n, proved
+from theory.lemmas._library import A, X, corollary, m, n, proved
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof
 
@@ -14,10 +14,12 @@ v, w = matrix("v", m, 1), matrix("w", m, 1)
 def _below(side: str, size: Term) -> None:
     about = "a rank that is not full misses by at least 1"
 
-    @proved(f"rank_succ_le_{side}", about, rank(X) + 1 <= size, rank(X) < size, roles="forward")
-    def _(proof: Proof) -> None:
-        proof.cite(lemmas.rank_of_left_inverse.at(X=eye(size), K=eye(size)))
-        proof.cite(lemmas.succ_le_rank_of_lt.at(W=eye(size)))
+    corollary(f"rank_succ_le_{side}", about, rank(X) + 1 <= size, rank(X) < size, roles="forward")(
+        lambda: [
+            lemmas.rank_of_left_inverse.at(X=eye(size), K=eye(size)),
+            lemmas.succ_le_rank_of_lt.at(W=eye(size)),
+        ]
+    )
 
 
 _below("rows", n)

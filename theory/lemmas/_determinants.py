@@ -13,10 +13,29 @@ from theory.language.formulas import (
 )
 from theory.language.operators import det, dlyap, inv, logdet, lyap, sqrtm, tr
 from theory.language.terms import Formula, Term, block, eye, matrix, scalar, zeros
-from theory.lemmas._library import A, B, C, D, E, F, I, P, Q, S, W, follows_from, m, n, proved, t
+from theory.lemmas._library import (
+    A,
+    B,
+    C,
+    D,
+    E,
+    F,
+    I,
+    P,
+    Q,
+    S,
+    W,
+    corollary,
+    lemma,
+    m,
+    n,
+    proved,
+    t,
+)
 from theory.lemmas._projectors import extending, u
+from theory.lemmas.steps import congruence, root_laws
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 from theory.proving.verdict import Citation
 
 x, J, a, b = matrix("x", n, 1), eye(m), scalar("a"), scalar("b")
@@ -37,21 +56,13 @@ for name, about, clause in (
     stated = axiom("determinant", clause)
     proved(name, about, stated.goal, *stated.given)(lambda proof, x=stated: proof.cite(x))  # type: ignore[misc]
 
-proved("det_congr", "equal matrices have one determinant", equal(det(A), det(E)), equal(A, E))(
-    lambda proof: proof.have(equal(det(A), det(E)))
+lemma("det_congr", "equal matrices have one determinant", equal(det(A), det(E)), equal(A, E))
+corollary("det_mul", "the determinant is multiplicative", equal(det(A * E), det(A) * det(E)))(
+    lambda: [rule("product", B=E)]
 )
-proved("det_mul", "the determinant is multiplicative", equal(det(A * E), det(A) * det(E)))(
-    follows_from(lambda: [rule("product", B=E)])
-)
-proved("det_inv", "the determinant of an inverse", equal(det(A) * det(inv(A)), 1), invertible(A))(
-    follows_from(
-        lambda: [
-            lemmas.det_mul.at(E=inv(A)),
-            lemmas.det_one,
-            lemmas.det_congr.at(A=A * inv(A), E=I),
-        ]
-    )
-)
+corollary(
+    "det_inv", "the determinant of an inverse", equal(det(A) * det(inv(A)), 1), invertible(A)
+)(lambda: [lemmas.det_mul.at(E=inv(A)), lemmas.det_one, lemmas.det_congr.at(A=A * inv(A), E=I)])
 
 
 @proved("det_smul", "the determinant of a multiple", equal(det(t * A), t**n * det(A)))
@@ -66,16 +77,14 @@ def _(proof: Proof) -> None:
 upper, lower, whole = (
     block([[A, top], [bottom, D]]) for top, bottom in ((B, zeros(m, n)), (zeros(n, m), C), (B, C))
 )
-proved("det_upper", "a block upper triangular matrix", equal(det(upper), det(A) * det(D)))(
-    follows_from(lambda: [rule("triangular", X=B, S=D)])
+corollary("det_upper", "a block upper triangular matrix", equal(det(upper), det(A) * det(D)))(
+    lambda: [rule("triangular", X=B, S=D)]
 )
-proved("det_lower", "a block lower triangular matrix", equal(det(lower), det(A) * det(D)))(
-    follows_from(
-        lambda: [
-            lemmas.det_upper.at(A=A.T, B=C.T, D=D.T),
-            *(lemmas.det_transpose.at(A=M) for M in (A, D, lower)),
-        ]
-    )
+corollary("det_lower", "a block lower triangular matrix", equal(det(lower), det(A) * det(D)))(
+    lambda: [
+        lemmas.det_upper.at(A=A.T, B=C.T, D=D.T),
+        *(lemmas.det_transpose.at(A=M) for M in (A, D, lower)),
+    ]
 )
 
 
@@ -100,33 +109,29 @@ def _schur(pivot: str, corner: Term, complement: Term, shear: Term, rest: dict[s
 
 _schur("11", A, D - C * inv(A) * B, inv(A) * B, {"A": A, "D": D - C * inv(A) * B})
 _schur("22", D, A - B * inv(D) * C, B * inv(D), {"A": A - B * inv(D) * C, "D": D})
-proved(
+corollary(
     "det_add_mul",
     "the matrix determinant lemma",
     equal(det(A + B * C), det(A) * det(J + C * inv(A) * B)),
     invertible(A),
 )(
-    follows_from(
-        lambda: [
-            lemmas.det_block_11.at(B=-B, D=J),
-            lemmas.det_block_22.at(B=-B, D=J),
-            lemmas.det_one.at(n=m),
-            lemmas.det_congr.at(A=A + B * inv(J) * C, E=A + B * C),
-        ]
-    )
+    lambda: [
+        lemmas.det_block_11.at(B=-B, D=J),
+        lemmas.det_block_22.at(B=-B, D=J),
+        lemmas.det_one.at(n=m),
+        lemmas.det_congr.at(A=A + B * inv(J) * C, E=A + B * C),
+    ]
 )
-proved(
+corollary(
     "det_one_add_mul_comm",
     "Sylvester's determinant identity",
     equal(det(I + B * C), det(J + C * B)),
 )(
-    follows_from(
-        lambda: [
-            lemmas.det_add_mul.at(A=I),
-            lemmas.det_one,
-            lemmas.det_congr.at(A=J + C * inv(I) * B, E=J + C * B),
-        ]
-    )
+    lambda: [
+        lemmas.det_add_mul.at(A=I),
+        lemmas.det_one,
+        lemmas.det_congr.at(A=J + C * inv(I) * B, E=J + C * B),
+    ]
 )
 
 
@@ -142,9 +147,9 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.invertible_of_det, [proof.suppose(equal(det(A), 0)).absurd()])
 
 
-proved(
+corollary(
     "det_sq_pos", "an invertible matrix has a nonzero determinant", det(A) ** 2 > 0, invertible(A)
-)(follows_from(lambda: [lemmas.det_inv]))
+)(lambda: [lemmas.det_inv])
 
 
 @proved("det_of_eq_zero", "the determinant of zero", equal(det(A), 0), equal(A, 0))
@@ -174,17 +179,9 @@ def _(proof: Proof) -> Fact:
 
 
 @proved("det_nonneg", "the determinant of a semidefinite matrix", nonneg(det(P)), psd(P))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     square = proof.obtain(proof.cite(axiom("square-root")), S).parts[1]
-    return proof.have(
-        nonneg(det(P)), [proof.rewrite(proof.cite(lemmas.det_mul.at(A=S, E=S)), square)]
-    )
-
-
-def _logarithms(proof: Proof) -> list[Fact]:
-    """log det P = log (det P), the same for Q, and the two tangents between them."""
-    signs = [proof.cite(lemmas.det_pos.at(P=M)) for M in (P, Q)]
-    return [*signs, *(proof.cite(lemmas.logdet_eq_log_det.at(P=M)) for M in (P, Q))]
+    return [proof.rewrite(proof.cite(lemmas.det_mul.at(A=S, E=S)), square)]
 
 
 def if_singular(proof: Proof, M: Term, goal: Formula, regular: Proof, *facts: Fact) -> Fact:
@@ -201,7 +198,9 @@ def _(proof: Proof) -> Fact:
     sign, regular = proof.cite(lemmas.det_nonneg.at(P=Q)), proof.suppose(invertible(P))
     regular.cite(lemmas.pd_of_psd_of_invertible)
     regular.cite(lemmas.pd_of_le)
-    facts = [*_logarithms(regular), regular.cite(lemmas.logdet_mono)]
+    rules = lemmas.det_pos, lemmas.logdet_eq_log_det
+    facts = [regular.cite(rule.at(P=M)) for rule in rules for M in (P, Q)]
+    facts.append(regular.cite(lemmas.logdet_mono))
     tangent = regular.cite(lemmas.logdet_tangent.at(P=det(P), Q=det(Q)), facts[:2])
     regular.have(det(P) <= det(Q), [*facts, tangent])
     return if_singular(proof, P, det(P) <= det(Q), regular, sign)
@@ -218,7 +217,7 @@ form_P, form_Q = x.T * P * x, x.T * Q * x
     pd(Q),
     equal(x.T * x, 1),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     signs = [proof.cite(law("pd_congruence").at(P=M, X=x, Y=x.T)) for M in (P, Q)]
     y = Q * x
     update, reach = y * (y.T / form_Q), y.T * inv(P) * y
@@ -235,9 +234,7 @@ def _(proof: Proof) -> Fact:
         proof.cite(lemmas.det_pos),
         proof.have(psd(form_P * (reach * form_P - form_Q**2)), [square, pd(P), pd(Q)]),
     ]
-    return proof.have(
-        det(P) * (form_P + form_Q) <= det(P + Q) * form_P, [*facts, *signs, pd(P), pd(Q)]
-    )
+    return [*facts, *signs, pd(P), pd(Q)]
 
 
 superadditive = det(P) + det(Q) <= det(P + Q)
@@ -275,8 +272,8 @@ def _(proof: Proof) -> Fact:
         psd(det(M) * I - M), [step.cite(lemmas.le_trace_smul_one.at(P=part), [is_psd]), holds(P)]
     )
     root = sqrtm(M)
-    roots = [step.cite(x.at(P=M), [definite]) for x in (lemmas.pd_sqrtm, lemmas.sqrtm_mul_self)]
-    gain = step.cite(law("psd_congruence").at(P=det(M) * I - M, X=inv(root) * y), [bounded, *roots])
+    roots = root_laws(step, M, [definite])
+    gain = congruence(step, bounded, inv(root) * y, *roots)
     facts = [
         step.have(y.T * y <= det(M) * (y.T * inv(M) * y), [gain, *roots, definite]),
         step.cite(lemmas.det_add_mul.at(A=M, B=y, C=u.T * S), [definite]),
@@ -293,15 +290,12 @@ def _(proof: Proof) -> Fact:
     positive(det(I + E)),
     equal(E.T, -E),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     """With N = √(I − K²), (I + K + N)² = (I + K)(2 I + 2 N)."""
     square = I + E.T * E
     definite = proof.have(pd(square), [])
     N = sqrtm(square)
-    root = [
-        proof.cite(lemma.at(P=square), [definite])
-        for lemma in (lemmas.psd_sqrtm, lemmas.sqrtm_mul_self)
-    ]
+    root = root_laws(proof, square, [definite])
     commutes = proof.cite(lemmas.sqrtm_commute.at(P=square, S=E), [definite, *proof.given])
     total, other = I + E + N, 2 * I + 2 * N
     facts = [
@@ -314,9 +308,7 @@ def _(proof: Proof) -> Fact:
         proof.cite(lemmas.det_pos.at(P=other), [root[0]]),
     ]
     weak = proof.have(nonneg(det(I + E)), facts)
-    return proof.have(
-        positive(det(I + E)), [weak, proof.cite(lemmas.det_inv.at(A=I + E), proof.given)]
-    )
+    return [weak, proof.cite(lemmas.det_inv.at(A=I + E), proof.given)]
 
 
 @proved(
@@ -325,32 +317,29 @@ def _(proof: Proof) -> Fact:
     positive(det(A)),
     pd(A + A.T),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     part = (A + A.T) / 2
     definite = proof.have(pd(part))
     S = sqrtm(part)
-    regular = proof.cite(lemmas.pd_sqrtm.at(P=part), [definite])
-    root = proof.cite(lemmas.sqrtm_mul_self.at(P=part), [definite])
+    regular, root = root_laws(proof, part, [definite])
     skew = inv(S) * (A - A.T) * inv(S) / 2
-    facts = [
+    return [
         proof.cite(lemmas.det_pos_of_skew.at(E=skew), [regular]),
         proof.cite(lemmas.det_congr.at(E=S * (I + skew) * S), [root, regular]),
         proof.cite(lemmas.det_mul.at(A=S * (I + skew), E=S)),
         proof.cite(lemmas.det_mul.at(A=S, E=I + skew)),
         proof.cite(lemmas.det_pos.at(P=S), [regular]),
     ]
-    return proof.have(positive(det(A)), facts)
 
 
 def _by_certificate(name: str, about: str, M: Term, stable: Formula, certificate: Term) -> None:
     @proved(name, about, positive(det(M)), stable)
-    def _(proof: Proof) -> Fact:
-        facts = [
+    def _(proof: Proof) -> Using:
+        return [
             proof.cite(lemmas.det_pos_of_pd_add_transpose.at(A=M * certificate)),
             proof.cite(lemmas.det_pos.at(P=certificate), [stable]),
             proof.cite(lemmas.det_mul.at(A=M, E=certificate)),
         ]
-        return proof.have(positive(det(M)), facts)
 
 
 _by_certificate("det_neg_pos_of_hurwitz", "det(−F) > 0 for Hurwitz F", -F, hurwitz(F), lyap(F, I))
@@ -360,7 +349,7 @@ _by_certificate(
 
 
 @proved("det_sq_lt_one", "a Schur stable matrix shrinks volume", det(F) ** 2 < 1, schur_stable(F))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     G = dlyap(F, I)
     facts = [
         proof.cite(lemmas.det_superadditive.at(P=F * G * F.T, Q=I), proof.given),
@@ -373,7 +362,7 @@ def _(proof: Proof) -> Fact:
         lemmas.det_transpose.at(A=F),
         lemmas.det_one.at(),
     )
-    return proof.have(det(F) ** 2 < 1, [*facts, *map(proof.cite, rules)])
+    return [*facts, *map(proof.cite, rules)]
 
 
 @proved(
@@ -386,15 +375,13 @@ def _(proof: Proof) -> Fact:
     t <= 1,
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     M = t * P + (1 - t) * Q
     definite = proof.have(pd(M))
     tangents = [proof.cite(lemmas.logdet_tangent.at(P=M, Q=N), [definite, pd(N)]) for N in (P, Q)]
     gaps = [tr(inv(M) * (N - M)) for N in (P, Q)]
     balance = proof.have(equal(t * gaps[0] + (1 - t) * gaps[1], 0), [definite])
-    return proof.have(
-        t * logdet(P) + (1 - t) * logdet(Q) <= logdet(M), [*tangents, balance, nonneg(t), t <= 1]
-    )
+    return [*tangents, balance, nonneg(t), t <= 1]
 
 
 @proved(
@@ -405,7 +392,7 @@ def _(proof: Proof) -> Fact:
     psd(Q - P),
     psd(W),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     root = proof.obtain(proof.cite(axiom("square-root").at(P=W)), S)
     larger, antitone = proof.cite(lemmas.pd_of_le), proof.cite(lemmas.inv_antitone)
     facts = [
@@ -419,7 +406,7 @@ def _(proof: Proof) -> Fact:
             proof.rewrite(proof.cite(lemmas.det_add_mul.at(A=M, B=S, C=S), [pd(M)]), root.parts[1])
         )
         facts.append(proof.cite(lemmas.det_pos.at(P=M)))
-    return proof.have(det(Q + W) * det(P) <= det(P + W) * det(Q), facts)
+    return facts
 
 
 @proved(
@@ -430,7 +417,7 @@ def _(proof: Proof) -> Fact:
     psd(Q - P),
     psd(W),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     products, facts = [], []
     for M, N in ((Q + W, P), (P + W, Q)):
         signs = [proof.cite(lemmas.det_pos.at(P=T), proof.given) for T in (M, N)]
@@ -443,4 +430,4 @@ def _(proof: Proof) -> Fact:
             lemmas.logdet_mono.at(P=det(Q + W) * det(P), Q=det(P + W) * det(Q)), [order, *products]
         )
     )
-    return proof.have(logdet(Q + W) - logdet(Q) <= logdet(P + W) - logdet(P), facts)
+    return facts

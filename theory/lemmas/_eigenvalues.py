@@ -18,10 +18,10 @@ from theory.language.formulas import (
 )
 from theory.language.operators import inv, lambda_max, lambda_min, sqrtm, tr
 from theory.language.terms import Formula, Term, matrix, scalar
-from theory.lemmas._library import I, S, n, proved, t
-from theory.lemmas._reals import by_sign
+from theory.lemmas._library import I, S, corollary, n, proved, t
+from theory.lemmas.steps import by_forms, by_sign, congruence, least_eigenvalue, root_laws
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 x, s = matrix("x", n, 1), scalar("s")
 least, largest = lambda_min(S), lambda_max(S)
@@ -44,7 +44,7 @@ def _(proof: Proof) -> Fact:
     nonzero, zero = proof.suppose(positive(length)), proof.suppose(~positive(length))
     quotient = x.T * S * x / length
     below = nonzero.suppose(S >> t * I)
-    at_x = below.cite(law("psd_congruence").at(P=S - t * I, X=x), [S >> t * I])
+    at_x = congruence(below, S >> t * I, x)
     bounded = below.conclude(below.have(t <= quotient, [at_x, positive(length)]), forall=[t])
     smaller = nonzero.apply(lowest, quotient, using=[bounded, positive(length)])
     nonzero.have(nonneg(form), [smaller, positive(length)])
@@ -52,8 +52,7 @@ def _(proof: Proof) -> Fact:
     vanishes = zero.cite(axiom("trace-zero").at(X=x), [order, zero.have(nonneg(length), [])])
     zero.have(nonneg(form), [vanishes])
     both = proof.cases(nonzero.conclude(nonneg(form)), zero.conclude(nonneg(form)))
-    everywhere = proof.suppose().conclude(both, forall=[x])
-    closed = proof.cite(law("psd_intro").at(P=S - s * I), [everywhere, symmetric(S)])
+    closed = by_forms(proof, S - s * I, x, [both], symmetric(S))
     return proof.cite(law("lambda_min_intro").at(A=S, y=s), [closed, upper])
 
 
@@ -93,38 +92,36 @@ def _(proof: Proof) -> Fact:
 
 
 @proved("lambda_min_pos", "λmin of a definite matrix", positive(least), pd(S))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     size = tr(inv(S))
     sign, bound = proof.have(positive(size)), proof.cite(axiom("trace-bound").at(P=inv(S)))
     above = proof.have(S >> I / size, hints=[S - I / size, bound.formula])
-    return proof.have(
-        positive(least), [proof.cite(lemmas.le_lambda_min.at(t=1 / size), [above]), sign]
-    )
+    return [proof.cite(lemmas.le_lambda_min.at(t=1 / size), [above]), sign]
 
 
-@proved("pd_of_lambda_min_pos", "a matrix with a positive λmin", pd(S), real, positive(least))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.lambda_min_smul_one_le)
-
-
-@proved("lambda_min_nonneg", "λmin of a semidefinite matrix", nonneg(least), psd(S))
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.le_lambda_min.at(t=0))
-
-
-@proved("lambda_min_le_lambda_max", "the extreme eigenvalues are in order", least <= largest, real)
-def _(proof: Proof) -> Fact:
-    proof.cite(lemmas.lambda_min_smul_one_le)
-    proof.cite(lemmas.le_lambda_max_smul_one)
-    return proof.cite(lemmas.nonneg_of_psd_smul_one.at(t=largest - least))
-
-
-@proved("lambda_max_neg", "λmax of a negative", equal(lambda_max(-S), -least), real)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.lambda_min_smul_one_le)
-    proof.cite(lemmas.le_lambda_max_smul_one.at(S=-S))
-    proof.cite(lemmas.lambda_max_le.at(S=-S, t=-least))
-    proof.cite(lemmas.le_lambda_min.at(t=-lambda_max(-S)))
+corollary("pd_of_lambda_min_pos", "a matrix with a positive λmin", pd(S), real, positive(least))(
+    lambda: [lemmas.lambda_min_smul_one_le]
+)
+corollary("lambda_min_nonneg", "λmin of a semidefinite matrix", nonneg(least), psd(S))(
+    lambda: [lemmas.le_lambda_min.at(t=0)]
+)
+corollary(
+    "lambda_min_le_lambda_max", "the extreme eigenvalues are in order", least <= largest, real
+)(
+    lambda: [
+        lemmas.lambda_min_smul_one_le,
+        lemmas.le_lambda_max_smul_one,
+        lemmas.nonneg_of_psd_smul_one.at(t=largest - least),
+    ]
+)
+corollary("lambda_max_neg", "λmax of a negative", equal(lambda_max(-S), -least), real)(
+    lambda: [
+        lemmas.lambda_min_smul_one_le,
+        lemmas.le_lambda_max_smul_one.at(S=-S),
+        lemmas.lambda_max_le.at(S=-S, t=-least),
+        lemmas.le_lambda_min.at(t=-lambda_max(-S)),
+    ]
+)
 
 
 @proved(
@@ -142,7 +139,7 @@ def _(proof: Proof) -> Fact:
         if not is_positive:
             return case.cite(axiom("trace-zero").at(X=x), [sign, case.have(nonneg(x.T * x), [])])
         length = sqrtm(x.T * x)
-        facts = [case.cite(root.at(P=x.T * x)) for root in (lemmas.pd_sqrtm, lemmas.sqrtm_mul_self)]
+        facts = root_laws(case, x.T * x)
         case.apply(~goal, using=[case.exhibit(goal, x / length, using=[*facts, equal(S * x, 0)])])
         return case.suppose(~equal(x, 0)).absurd()
 
@@ -160,8 +157,7 @@ def _attained(name: str, value: Term, gap: Term) -> None:
         bound, best = proof.cite(getattr(lemmas, f"{name}_spec")).parts
         regular = proof.suppose(invertible(gap))
         definite = regular.cite(axiom("definite", "pd").at(P=gap), [bound, invertible(gap)])
-        room = regular.cite(lemmas.lambda_min_pos.at(S=gap), [definite])
-        inside = regular.cite(lemmas.lambda_min_smul_one_le.at(S=gap), [definite])
+        room, inside = least_eigenvalue(regular, gap, [definite])
         step = lambda_min(gap) if value is least else -lambda_min(gap)
         return regular.absurd([room, regular.apply(best, value + step, using=[inside])])
 

@@ -1,25 +1,16 @@
 """The exponential: its algebra, and its bounds on numbers."""
 
 from theory import lemmas
-from theory.language.formulas import (
-    equal,
-    forall,
-    invertible,
-    nonneg,
-    pd,
-    positive,
-    psd,
-    symmetric,
-)
+from theory.language.formulas import equal, invertible, nonneg, pd, positive, psd, symmetric
 from theory.language.operators import det, expm, inv, log, tr
 from theory.language.terms import Term, matrix, zeros
-from theory.lemmas._library import A, D, F, I, S, X, follows_from, n, proved, t
+from theory.lemmas._library import A, D, F, I, S, X, corollary, inductive, n, proved, t
 from theory.lemmas._logarithms import h, never_rises, s, tangent
 from theory.lemmas._naturals import k
 from theory.lemmas._powers import a, b
-from theory.lemmas._reals import by_sign
+from theory.lemmas.steps import by_forms, by_sign
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 x = matrix("x", n, 1)
 commute = equal(A * F, F * A)
@@ -34,46 +25,40 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.eq_zero_of_norm_le_zero.at(X=expm(O) - (I + O)), [close, size, sign])
 
 
-proved(
+corollary(
     "expm_add", "the exponential of a commuting sum", equal(expm(A + F), expm(A) * expm(F)), commute
-)(follows_from(lambda: [axiom("exponential", "sum").at(B=F)]))
-proved(
+)(lambda: [axiom("exponential", "sum").at(B=F)])
+corollary(
     "expm_mul_expm_neg",
     "the exponential of the negative is the inverse",
     equal(expm(A) * expm(-A), I),
-)(follows_from(lambda: [lemmas.expm_add.at(F=-A), lemmas.expm_zero]))
-proved("invertible_expm", "an exponential is invertible", invertible(expm(A)), roles="backward")(
-    follows_from(
-        lambda: [
-            lemmas.expm_mul_expm_neg,
-            lemmas.expm_mul_expm_neg.at(A=-A),
-            law("invertible_intro").at(A=expm(A), B=expm(-A)),
-        ]
-    )
+)(lambda: [lemmas.expm_add.at(F=-A), lemmas.expm_zero])
+corollary("invertible_expm", "an exponential is invertible", invertible(expm(A)), roles="backward")(
+    lambda: [
+        lemmas.expm_mul_expm_neg,
+        lemmas.expm_mul_expm_neg.at(A=-A),
+        law("invertible_intro").at(A=expm(A), B=expm(-A)),
+    ]
 )
-proved("expm_transpose", "the exponential of a transpose", equal(expm(A.T), expm(A).T))(
-    follows_from(lambda: [axiom("exponential", "transpose")])
+corollary("expm_transpose", "the exponential of a transpose", equal(expm(A.T), expm(A).T))(
+    lambda: [axiom("exponential", "transpose")]
 )
-
-
-@proved("symmetric_expm", "the exponential of a symmetric matrix", symmetric(expm(A)), symmetric(A))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.expm_transpose)
-
-
-proved(
+corollary(
+    "symmetric_expm", "the exponential of a symmetric matrix", symmetric(expm(A)), symmetric(A)
+)(lambda: [lemmas.expm_transpose])
+corollary(
     "expm_intertwine",
     "exponentials intertwine as their arguments do",
     equal(expm(A) * X, X * expm(D)),
     equal(A * X, X * D),
-)(follows_from(lambda: [axiom("exponential", "intertwining").at(S=D)]))
-proved(
+)(lambda: [axiom("exponential", "intertwining").at(S=D)])
+corollary(
     "expm_similar",
     "the exponential in another basis",
     equal(expm(S * A * inv(S)), S * expm(A) * inv(S)),
     invertible(S),
     roles="fact",
-)(follows_from(lambda: [lemmas.expm_intertwine.at(A=S * A * inv(S), X=S, D=A)]))
+)(lambda: [lemmas.expm_intertwine.at(A=S * A * inv(S), X=S, D=A)])
 
 
 @proved(
@@ -83,27 +68,23 @@ proved(
     symmetric(S),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     root = expm(S / 2)
     square = proof.cite(lemmas.expm_add.at(A=S / 2, F=S / 2))
     mirror = proof.cite(lemmas.symmetric_expm.at(A=S / 2))
     undone = proof.cite(lemmas.expm_mul_expm_neg.at(A=-S / 2))
     gram = proof.cite(law("pd_congruence").at(P=I, X=root, Y=expm(-S / 2)), [undone])
-    return proof.have(pd(expm(S)), [gram, square, mirror])
+    return [gram, square, mirror]
 
 
-@proved("expm_nsmul", "the exponential of a natural multiple", equal(expm(k * A), expm(A) ** k))
-def _(proof: Proof) -> Fact:
-    claim = equal(expm(k * A), expm(A) ** k)
-    start = proof.cite(law("power_zero").at(A=expm(A))), proof.cite(lemmas.expm_zero)
-    proof.have(claim.subs(k, 0), start)
-    step = proof.suppose(claim)
-    facts = [
-        step.cite(law("power_successor").at(A=expm(A))),
-        step.cite(lemmas.expm_add.at(A=k * A, F=A)),
-    ]
-    step.conclude(step.have(claim.subs(k, k + 1), [claim, *facts]), forall=[k])
-    return proof.apply(proof.induction(forall(k, claim)), k)
+inductive(
+    "expm_nsmul",
+    "the exponential of a natural multiple",
+    equal(expm(k * A), expm(A) ** k),
+    bases=[expm(A)],
+    at_zero=lambda: [lemmas.expm_zero],
+    at_k=lambda: [lemmas.expm_add.at(A=k * A, F=A)],
+)
 
 
 @proved(
@@ -114,85 +95,62 @@ def _(proof: Proof) -> Fact:
 )
 def _(proof: Proof) -> Fact:
     mirror, gap = proof.cite(lemmas.symmetric_expm.at(A=t * I)), expm(t * I) - expm(t) * I
-    signs = []
-    for M in (gap, -gap):
-        inner = proof.suppose()
-        along = inner.cite(lemmas.expm_intertwine.at(A=t * I, X=x, D=t), [])
-        everywhere = inner.conclude(inner.have(psd(x.T * M * x), [along]), forall=[x])
-        signs.append(proof.cite(law("psd_intro").at(P=M), [everywhere, mirror]))
+    along = proof.cite(lemmas.expm_intertwine.at(A=t * I, X=x, D=t), [])
+    signs = [by_forms(proof, M, x, [along], mirror) for M in (gap, -gap)]
     return proof.cite(law("psd_antisymmetric").at(P=gap), signs)
 
 
-proved("log_exp", "log undoes the exponential", equal(log(expm(s)), s), roles="fact")(
-    follows_from(
-        lambda: [
-            axiom("determinant", "scalar").at(t=expm(s)),
-            axiom("exponential", "determinant").at(A=s),
-        ]
-    )
+corollary("log_exp", "log undoes the exponential", equal(log(expm(s)), s), roles="fact")(
+    lambda: [
+        axiom("determinant", "scalar").at(t=expm(s)),
+        axiom("exponential", "determinant").at(A=s),
+    ]
 )
-proved("exp_log", "the exponential undoes log", equal(expm(log(a)), a), positive(a), roles="fact")(
-    follows_from(
-        lambda: [lemmas.log_exp.at(s=log(a)), lemmas.log_injective.at(a=expm(log(a)), b=a)]
-    )
-)
-proved(
+corollary(
+    "exp_log", "the exponential undoes log", equal(expm(log(a)), a), positive(a), roles="fact"
+)(lambda: [lemmas.log_exp.at(s=log(a)), lemmas.log_injective.at(a=expm(log(a)), b=a)])
+corollary(
     "det_expm", "the determinant of an exponential", equal(det(expm(A)), expm(tr(A))), roles="fact"
 )(
-    follows_from(
-        lambda: [
-            axiom("exponential", "determinant"),
-            lemmas.log_exp.at(s=tr(A)),
-            lemmas.log_injective.at(a=det(expm(A)), b=expm(tr(A))),
-        ]
-    )
+    lambda: [
+        axiom("exponential", "determinant"),
+        lemmas.log_exp.at(s=tr(A)),
+        lemmas.log_injective.at(a=det(expm(A)), b=expm(tr(A))),
+    ]
 )
-proved(
-    "exp_tangent",
-    "the exponential lies above its tangents",
-    expm(a) * (1 + b - a) <= expm(b),
+corollary(
+    "exp_tangent", "the exponential lies above its tangents", expm(a) * (1 + b - a) <= expm(b)
 )(
-    follows_from(
-        lambda: [
-            lemmas.log_exp.at(s=a),
-            lemmas.log_exp.at(s=b),
-            lemmas.log_tangent.at(a=expm(a), b=expm(b)),
-        ]
-    )
+    lambda: [
+        lemmas.log_exp.at(s=a),
+        lemmas.log_exp.at(s=b),
+        lemmas.log_tangent.at(a=expm(a), b=expm(b)),
+    ]
 )
-proved(
+corollary(
     "add_one_le_exp", "the exponential lies above its tangent at 0", s + 1 <= expm(s), roles="fact"
-)(follows_from(lambda: [lemmas.exp_tangent.at(a=0, b=s), lemmas.expm_zero.at(n=1)]))
-proved(
+)(lambda: [lemmas.exp_tangent.at(a=0, b=s), lemmas.expm_zero.at(n=1)])
+corollary(
     "exp_mul_one_sub_le", "an upper bound on the exponential", expm(s) * (1 - s) <= 1, roles="fact"
-)(follows_from(lambda: [lemmas.exp_tangent.at(a=s, b=0), lemmas.expm_zero.at(n=1)]))
-proved("exp_mono", "the exponential increases", expm(a) <= expm(b), a <= b)(
-    follows_from(lambda: [lemmas.exp_tangent, lemmas.pd_expm.at(S=a)])
+)(lambda: [lemmas.exp_tangent.at(a=s, b=0), lemmas.expm_zero.at(n=1)])
+corollary("exp_mono", "the exponential increases", expm(a) <= expm(b), a <= b)(
+    lambda: [lemmas.exp_tangent, lemmas.pd_expm.at(S=a)]
 )
-
-
-proved(
-    "exp_strict_mono",
-    "the exponential increases strictly",
-    expm(a) < expm(b),
-    a < b,
-)(follows_from(lambda: [lemmas.exp_tangent, lemmas.pd_expm.at(S=a)]))
-proved("exp_le_of_le_log", "an exponent below a logarithm", expm(s) <= a, s <= log(a))(
-    follows_from(lambda: [lemmas.exp_log, lemmas.exp_mono.at(a=s, b=log(a))])
+corollary("exp_strict_mono", "the exponential increases strictly", expm(a) < expm(b), a < b)(
+    lambda: [lemmas.exp_tangent, lemmas.pd_expm.at(S=a)]
 )
-proved("le_exp_of_log_le", "an exponent above a logarithm", expm(s) >= a, s >= log(a))(
-    follows_from(lambda: [lemmas.exp_log, lemmas.exp_mono.at(a=log(a), b=s)])
+corollary("exp_le_of_le_log", "an exponent below a logarithm", expm(s) <= a, s <= log(a))(
+    lambda: [lemmas.exp_log, lemmas.exp_mono.at(a=s, b=log(a))]
 )
-proved(
+corollary("le_exp_of_log_le", "an exponent above a logarithm", expm(s) >= a, s >= log(a))(
+    lambda: [lemmas.exp_log, lemmas.exp_mono.at(a=log(a), b=s)]
+)
+corollary(
     "exp_mul_le_one",
     "an exponent below the negative of a logarithm",
     expm(s) * a <= 1,
     s <= -log(a),
-)(
-    follows_from(
-        lambda: [lemmas.log_mul.at(b=1 / a), lemmas.log_one, lemmas.exp_le_of_le_log.at(a=1 / a)]
-    )
-)
+)(lambda: [lemmas.log_mul.at(b=1 / a), lemmas.log_one, lemmas.exp_le_of_le_log.at(a=1 / a)])
 
 
 def _series(y: Term) -> Term:
@@ -239,15 +197,15 @@ _pade("nonneg", 1)
 _pade("nonpos", -1)
 
 
-@proved("pow_le_exp", "an exponential bounds a power", a**k <= expm(k * (a - 1)), nonneg(a))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.add_one_le_exp.at(s=a - 1))
-    proof.cite(lemmas.pow_le_pow_left.at(b=expm(a - 1)))
-    proof.cite(lemmas.expm_nsmul.at(A=a - 1))
-
-
-proved("pow_eq_exp", "a power as an exponential", equal(a**k, expm(k * log(a))), positive(a))(
-    follows_from(lambda: [lemmas.log_pow, lemmas.exp_log.at(a=a**k)])
+corollary("pow_le_exp", "an exponential bounds a power", a**k <= expm(k * (a - 1)), nonneg(a))(
+    lambda: [
+        lemmas.add_one_le_exp.at(s=a - 1),
+        lemmas.pow_le_pow_left.at(b=expm(a - 1)),
+        lemmas.expm_nsmul.at(A=a - 1),
+    ]
+)
+corollary("pow_eq_exp", "a power as an exponential", equal(a**k, expm(k * log(a))), positive(a))(
+    lambda: [lemmas.log_pow, lemmas.exp_log.at(a=a**k)]
 )
 
 
@@ -258,13 +216,13 @@ proved("pow_eq_exp", "a power as an exponential", equal(a**k, expm(k * log(a))),
     s <= 0,
     roles="fact:1",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     series = proof.have(
         expm(-s) >= 1 - s + s**2 / 2, [proof.cite(lemmas.cubic_le_exp.at(s=-s)), s <= 0]
     )
     facts = [proof.cite(lemmas.expm_mul_expm_neg.at(A=s)), proof.cite(lemmas.pd_expm.at(S=s))]
     product = proof.have(expm(s) * (1 - s + s**2 / 2) <= 1, [series, *facts])
-    return proof.have(expm(s) <= 1 + s + s**2 / 2, [product, s <= 0])
+    return [product, s <= 0]
 
 
 @proved(

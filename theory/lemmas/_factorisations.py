@@ -3,31 +3,9 @@
 from collections.abc import Callable
 
 from theory import lemmas
-from theory.language.formulas import (
-    defined,
-    equal,
-    exists,
-    forall,
-    hurwitz,
-    implies,
-    pd,
-    psd,
-    schur_stable,
-    symmetric,
-)
-from theory.language.operators import (
-    dlyap,
-    fro,
-    inv,
-    lambda_min,
-    lyap,
-    norm,
-    pinv,
-    rank,
-    sigma_min,
-    sqrtm,
-    tr,
-)
+from theory.language.blocks import diagonal
+from theory.language.formulas import defined, equal, exists, forall, implies, pd, psd, symmetric
+from theory.language.operators import fro, inv, lambda_min, norm, pinv, rank, sigma_min, sqrtm, tr
 from theory.language.terms import Term, block, dims, eye, matrix, scalar, zeros
 from theory.lemmas._library import (
     A,
@@ -42,18 +20,19 @@ from theory.lemmas._library import (
     S,
     U,
     X,
-    follows_from,
+    corollary,
     lemma,
     m,
     n,
     proved,
 )
+from theory.lemmas.domains import TimeDomain, in_both_times
+from theory.lemmas.steps import at_most_zero, choose, congruence
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 (q,) = dims("q")
-T, G = matrix("T", n, n), matrix("G", n, n)
-Z, H, M = matrix("Z", m, q), matrix("H", q, n), matrix("M", n, q)
+G, Z, M = matrix("G", n, n), matrix("Z", m, q), matrix("M", n, q)
 u, v = matrix("u", n, 1), matrix("v", m, 1)
 
 a = scalar("a")
@@ -72,13 +51,13 @@ def _(proof: Proof) -> None:
     other.conclude(other.have(equal(abs(a), -a), [square, *other.given]))
 
 
-proved(
+corollary(
     "mul_transpose_of_orthogonal",
     "a square isometry is orthogonal",
     equal(A * A.T, I),
     equal(A.T * A, I),
     roles="forward",
-)(follows_from(lambda: [lemmas.mul_eq_one_comm.at(A=A.T, E=A)]))
+)(lambda: [lemmas.mul_eq_one_comm.at(A=A.T, E=A)])
 
 
 def _invariant(size: Callable[[Term], Term], square: str) -> None:
@@ -94,13 +73,13 @@ def _invariant(size: Callable[[Term], Term], square: str) -> None:
         for M in (X, Z.T):
             proof.cite(getattr(lemmas, square).at(X=M))
 
-    proved(
+    corollary(
         f"{name}_isometry_mul",
         f"an isometry on the left keeps {name}",
         equal(size(U * Z), size(Z)),
         equal(U.T * U, eye(m)),
         roles="forward",
-    )(follows_from(lambda: [getattr(lemmas, f"{name}_eq_of_gram_eq").at(X=U * Z, Z=Z.T)]))
+    )(lambda: [getattr(lemmas, f"{name}_eq_of_gram_eq").at(X=U * Z, Z=Z.T)])
 
     if size is not sigma_min:
 
@@ -111,11 +90,11 @@ def _invariant(size: Callable[[Term], Term], square: str) -> None:
             equal(C * C.T, eye(m)),
             roles="forward",
         )
-        def _(proof: Proof) -> Fact:
+        def _(proof: Proof) -> Using:
             left = proof.cite(getattr(lemmas, f"{name}_isometry_mul").at(U=C.T, Z=X.T))
             left = proof.rewrite(left, proof.have(equal(C.T * X.T, (X * C).T), []))
             flips = [proof.cite(getattr(lemmas, f"{name}_transpose").at(X=x)) for x in (X, X * C)]
-            return proof.have(equal(size(X * C), size(X)), [left, *flips])
+            return [left, *flips]
 
 
 _invariant(norm, "norm_eq_sqrtm")
@@ -129,7 +108,7 @@ _invariant(sigma_min, "sigma_min_eq_sqrtm")
     equal(sigma_min(A.T), sigma_min(A)),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     def not_below(X: Term, Y: Term) -> Fact:
         denial = proof.suppose(sigma_min(X) > sigma_min(Y))
         sign = denial.have(sigma_min(X) > 0, denial.given)
@@ -138,9 +117,9 @@ def _(proof: Proof) -> Fact:
         other = denial.rewrite(other, denial.have(equal(inv(Y), inv(X).T), [regular]))
         flip = denial.cite(lemmas.norm_transpose.at(X=inv(X)), [regular])
         refuted = denial.absurd([one, denial.rewrite(other, flip), *denial.given])
-        return proof.cite(law("total_order").at(t=sigma_min(X) - sigma_min(Y)), [refuted])
+        return at_most_zero(proof, refuted)
 
-    return proof.have(equal(sigma_min(A.T), sigma_min(A)), [not_below(A, A.T), not_below(A.T, A)])
+    return [not_below(A, A.T), not_below(A.T, A)]
 
 
 lemma(
@@ -169,12 +148,12 @@ def _(proof: Proof) -> Fact:
     return bound
 
 
-proved(
+corollary(
     "norm_cogram_eq",
     "the two Gram matrices have one norm",
     equal(norm(X * X.T), norm(R)),
     equal(X.T * X, R),
-)(follows_from(lambda: [lemmas.norm_gram, lemmas.norm_cogram]))
+)(lambda: [lemmas.norm_gram, lemmas.norm_cogram])
 
 whole = block([[P, B], [B.T, R]])
 
@@ -186,18 +165,16 @@ whole = block([[P, B], [B.T, R]])
     psd(whole),
     roles="fact:1",
 )
-def _(proof: Proof) -> Fact:
-    root = proof.obtain(
-        proof.exhibit(exists(N := matrix("N", n + m, n + m), equal(whole, N.T * N)), sqrtm(whole)),
-        N,
-    )
+def _(proof: Proof) -> Using:
+    N = matrix("N", n + m, n + m)
+    root = choose(proof, N, equal(whole, N.T * N), sqrtm(whole))
     left, right = N * block([[I], [zeros(m, n)]]), N * block([[zeros(n, m)], [eye(m)]])
     bound = proof.cite(lemmas.norm_add_le.at(X=left * left.T, Y=right * right.T), [])
     links = [proof.have(equal(norm(left * left.T + right * right.T), norm(N * N.T)), [])]
     for factor, gram in ((N, whole), (left, P), (right, R)):
         same = proof.have(equal(factor.T * factor, gram), [root])
         links.append(proof.cite(lemmas.norm_cogram_eq.at(X=factor, R=gram), [same]))
-    return proof.have(norm(whole) <= norm(P) + norm(R), [bound, *links])
+    return [bound, *links]
 
 
 modulus = sqrtm(X.T * X)
@@ -206,9 +183,7 @@ polar = exists(U, psd(eye(m) - U.T * U) & equal(X, U * modulus) & equal(U.T * X,
 
 @proved("exists_polar", "the polar decomposition, with a contraction", polar, roles="witness")
 def _(proof: Proof) -> Fact:
-    root = proof.obtain(
-        proof.exhibit(exists(R, psd(R) & equal(X.T * X, R * R) & equal(R, modulus)), modulus), R
-    )
+    root = choose(proof, R, psd(R) & equal(X.T * X, R * R) & equal(R, modulus), modulus)
     facts, factor = root.parts[:2], X * pinv(R)
     null = proof.have(equal((X - factor * R).T * (X - factor * R), 0), facts)
     gram = proof.have(equal(factor.T * factor, R * pinv(R)), facts)
@@ -227,7 +202,7 @@ def _(proof: Proof) -> Fact:
     "the nuclear norm is dual to the spectral norm",
     tr(C * X) <= norm(C) * tr(modulus),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     small, factors, _ = proof.obtain(proof.cite(lemmas.exists_polar), U).parts
     sign = proof.have(psd(modulus), [])
     bound = proof.cite(lemmas.trace_mul_le_norm_mul_trace.at(A=C * U, P=modulus), [sign])
@@ -235,7 +210,7 @@ def _(proof: Proof) -> Fact:
     product = proof.have(norm(C * U) <= norm(C), [proof.have(norm(U) <= 1, [small])])
     size = proof.cite(lemmas.trace_nonneg.at(P=modulus), [sign])
     bound = proof.have(tr(C * X) <= norm(C * U) * tr(modulus), [bound, same])
-    return proof.have(tr(C * X) <= norm(C) * tr(modulus), [bound, product, size])
+    return [bound, product, size]
 
 
 @proved(
@@ -264,18 +239,14 @@ def _(proof: Proof) -> Fact:
     return proof.rewrite(young, same)
 
 
-@proved(
+corollary(
     "trace_sqrtm_sandwich_le",
     "the Bures-Wasserstein distance is real",
     2 * tr(sqrtm(sqrtm(P) * Q * sqrtm(P))) <= tr(P) + tr(Q),
     psd(P),
     psd(Q),
     roles="fact",
-)
-def _(proof: Proof) -> None:
-    proof.cite(
-        lemmas.trace_sqrtm_le_of_factors.at(R=sqrtm(P) * Q * sqrtm(P), M=sqrtm(Q), Z=sqrtm(P))
-    )
+)(lambda: [lemmas.trace_sqrtm_le_of_factors.at(R=sqrtm(P) * Q * sqrtm(P), M=sqrtm(Q), Z=sqrtm(P))])
 
 
 @proved(
@@ -301,7 +272,7 @@ def _(proof: Proof) -> Fact:
 )
 def _(proof: Proof) -> Fact:
     sign = proof.have(psd(P))
-    root = proof.obtain(proof.exhibit(exists(Q, psd(Q) & equal(Q, sqrtm(P))), sqrtm(P)), Q)
+    root = choose(proof, Q, psd(Q) & equal(Q, sqrtm(P)), sqrtm(P))
     squares = proof.have(psd(Q * Q - S * S), [root, sign, *proof.given])
     least, signs = lambda_min(Q - S), [root.parts[0], symmetric(S)]
     vector = proof.obtain(proof.cite(lemmas.lambda_min_eigenvector.at(S=Q - S), signs), u)
@@ -329,11 +300,11 @@ def _(proof: Proof) -> Fact:
     inner, middle = inv(root) * Q * inv(root), inv(root) * S * inv(root)
     facts = [proof.have(symmetric(S), given[:1]), proof.have(psd(Q), given[:1]), pd(P)]
     schur = proof.have(psd(Q - S * inv(P) * S), given)
-    outer = proof.cite(law("psd_congruence").at(P=Q - S * inv(P) * S, X=inv(root)), [schur, pd(P)])
+    outer = congruence(proof, schur, inv(root), pd(P))
     squares = proof.have(psd(inner - middle * middle), [outer, *facts])
     below = proof.cite(lemmas.le_sqrtm_of_mul_self_le.at(S=middle, P=inner), [squares, *facts])
     gap = sqrtm(inner) - middle
-    back = proof.cite(law("psd_congruence").at(P=gap, X=root), [below, pd(P)])
+    back = congruence(proof, below, root, pd(P))
     same = equal(root.T * gap * root, root * sqrtm(inner) * root - S)
     return proof.rewrite(back, proof.have(same, [pd(P)]))
 
@@ -381,13 +352,12 @@ def _(proof: Proof) -> Fact:
     psd(P),
     psd(Q),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     both, total = block([[P, Q]]), P + Q
     ranges = [proof.cite(lemmas.mul_pinv_mul_of_le.at(P=x, Q=total)) for x in (P, Q)]
     below = lemmas.rank_le_of_eq_mul.at(W=total, L=I, X=both, Z=block([[I], [I]]))
     above = lemmas.rank_le_of_eq_mul.at(W=both, L=I, X=total, Z=pinv(total) * both)
-    bounds = [proof.cite(below, []), proof.cite(above, ranges)]
-    return proof.have(equal(rank(total), rank(both)), bounds)
+    return [proof.cite(below, []), proof.cite(above, ranges)]
 
 
 trivial_kernel = forall(G, implies(equal(G * X, 0), equal(G, 0)))
@@ -399,8 +369,9 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.rank_of_right_inverse.at(K=pinv(X)), [null])
 
 
-def _sylvester(discrete: bool) -> None:
-    stable, solve = (schur_stable, dlyap) if discrete else (hurwitz, lyap)
+@in_both_times
+def _(time: TimeDomain) -> None:
+    stable, solve, discrete = time.stable, time.lyapunov, time.discrete
     solvable = exists(X, equal(X - A * X * D if discrete else A * X + X * D, B))
 
     @proved(
@@ -412,14 +383,10 @@ def _sylvester(discrete: bool) -> None:
         roles="witness",
     )
     def _(proof: Proof) -> Fact:
-        loop = block([[A, zeros(n, m)], [zeros(m, n), D.T]])
+        loop = diagonal(A, D.T)
         source = block([[zeros(n, n), B if discrete else -B], [zeros(m, n), zeros(m, m)]])
         corner = block([[I, zeros(n, m)]]) * solve(loop, source) * block([[zeros(n, m)], [eye(m)]])
         return proof.exhibit(solvable, corner, using=[proof.have(stable(loop))])
-
-
-_sylvester(discrete=False)
-_sylvester(discrete=True)
 
 
 @proved(
@@ -429,7 +396,7 @@ _sylvester(discrete=True)
     sigma_min(X) > 0,
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     definite = proof.have(pd(gram := X.T * X))
     same = proof.have(equal(pinv(X) * pinv(X).T, inv(gram)), [definite])
     laws = [
@@ -439,4 +406,4 @@ def _(proof: Proof) -> Fact:
         proof.cite(lemmas.sigma_min_sq),
     ]
     square = proof.have(equal((norm(pinv(X)) * sigma_min(X)) ** 2, 1), laws)
-    return proof.have(equal(norm(pinv(X)) * sigma_min(X), 1), [square])
+    return [square]

@@ -3,7 +3,6 @@
 from theory import lemmas
 from theory.language.formulas import (
     equal,
-    exists,
     forall,
     hurwitz,
     pd,
@@ -13,21 +12,22 @@ from theory.language.formulas import (
     symmetric,
 )
 from theory.language.operators import expm, inv, lambda_max, lambda_min, log, lyap, norm, sqrtm, tr
-from theory.language.terms import Formula, Term, term
-from theory.lemmas._library import A, F, I, P, S, W, follows_from, proved, t
+from theory.language.terms import Term, term
+from theory.lemmas._library import A, F, I, P, S, W, corollary, proved, t
 from theory.lemmas._logarithms import c, h, never_rises, s
 from theory.lemmas._naturals import k
 from theory.lemmas._powers import a
+from theory.lemmas.steps import Known, at_most_zero, choose, congruence, least_eigenvalue, root_laws
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 
 @proved("norm_expm_pos", "an exponential is not zero", positive(norm(expm(A))))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     undone = proof.cite(lemmas.expm_mul_expm_neg)
     product = proof.rewrite(proof.cite(lemmas.norm_mul_le.at(X=expm(A), Z=expm(-A))), undone)
     signs = [proof.cite(lemmas.norm_nonneg.at(X=expm(M))) for M in (A, -A)]
-    return proof.have(positive(norm(expm(A))), [product, proof.cite(lemmas.norm_one), *signs])
+    return [product, proof.cite(lemmas.norm_one), *signs]
 
 
 @proved(
@@ -38,19 +38,18 @@ def _(proof: Proof) -> Fact:
     norm(A) <= s,
     s <= 1,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     gram, size = proof.cite(lemmas.gram_le_of_norm_le.at(X=A, t=s)), norm(I + A)
     room = proof.have((I + A).T * (I + A) << (1 + 2 * a + s**2) * I, [gram, proof.given[0]])
     square = proof.cite(lemmas.norm_sq_affine.at(X=I + A, s=-1, t=1 + 2 * a + s**2), [room])
     linear = proof.have(size <= 1 + a + s**2 / 2, [square], hints=[size - 1])
     sign = proof.cite(lemmas.norm_nonneg.at(X=A))
-    facts = [
+    return [
         linear,
         proof.cite(axiom("exponential", "remainder"), proof.given[1:]),
         proof.have(norm(A) ** 2 <= s**2, [sign, norm(A) <= s]),
         proof.cite(lemmas.norm_add_le.at(X=expm(A) - (I + A), Y=I + A)),
     ]
-    return proof.have(norm(expm(A)) <= 1 + a + 3 * s**2 / 2, facts)
 
 
 @proved(
@@ -59,10 +58,9 @@ def _(proof: Proof) -> Fact:
     norm(expm(A)) <= expm(a),
     A + A.T << 2 * a * I,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     sign = proof.cite(lemmas.norm_nonneg.at(X=A))
-    larger = exists(c, positive(c) & (norm(A) <= c))
-    bound = proof.obtain(proof.exhibit(larger, norm(A) + 1, using=[sign]), c)
+    bound = choose(proof, c, positive(c) & (norm(A) <= c), norm(A) + 1, using=[sign])
 
     def size(time: Term) -> Term:
         return norm(expm(time * A))
@@ -96,28 +94,26 @@ def _(proof: Proof) -> Fact:
     order = proof.have(log(norm(expm(A))) <= a, [falls, unit, proof.cite(lemmas.log_one)])
     grown = proof.cite(lemmas.exp_mono.at(a=log(norm(expm(A))), b=a), [order])
     undone = proof.cite(lemmas.exp_log.at(a=norm(expm(A))), [order])
-    return proof.have(norm(expm(A)) <= expm(a), [grown, undone])
+    return [grown, undone]
 
 
-proved(
+corollary(
     "norm_expm_le_logarithmic_norm",
     "the logarithmic norm bounds the exponential",
     norm(expm(A)) <= expm(lambda_max(A + A.T) / 2),
     roles="fact",
 )(
-    follows_from(
-        lambda: [
-            lemmas.le_lambda_max_smul_one.at(S=A + A.T),
-            lemmas.norm_expm_le.at(a=lambda_max(A + A.T) / 2),
-        ]
-    )
+    lambda: [
+        lemmas.le_lambda_max_smul_one.at(S=A + A.T),
+        lemmas.norm_expm_le.at(a=lambda_max(A + A.T) / 2),
+    ]
 )
-proved(
+corollary(
     "norm_expm_le_exp_norm",
     "the norm bounds the exponential",
     norm(expm(A)) <= expm(norm(A)),
     roles="fact:1",
-)(follows_from(lambda: [lemmas.add_transpose_le_norm, lemmas.norm_expm_le.at(a=norm(A))]))
+)(lambda: [lemmas.add_transpose_le_norm, lemmas.norm_expm_le.at(a=norm(A))])
 
 
 @proved(
@@ -127,38 +123,37 @@ proved(
     pd(P),
     A.T * P + P * A << a * P,
 )
-def _(proof: Proof) -> Fact:
-    roots = exists(S, pd(S) & equal(P, S * S))
-    meaning = [proof.cite(lemmas.pd_sqrtm), proof.cite(lemmas.sqrtm_mul_self)]
-    root = proof.obtain(proof.exhibit(roots, sqrtm(P), using=meaning), S)
+def _(proof: Proof) -> Using:
+
+    root = choose(proof, S, pd(S) & equal(P, S * S), sqrtm(P), using=root_laws(proof, P))
     similar = S * A * inv(S)
     moved = proof.cite(law("psd_congruence").at(P=a * P - (A.T * P + P * A), X=inv(S)))
     room = proof.have(similar + similar.T << 2 * (a / 2) * I, [root, moved])
     size = proof.cite(lemmas.norm_expm_le.at(A=similar, a=a / 2), [room])
     gram = proof.cite(lemmas.gram_le_of_norm_le.at(X=expm(similar), t=expm(a / 2)), [size])
-    back = proof.cite(law("psd_congruence").at(P=Term(gram.formula.node.args[0]), X=S), [gram])
+    back = congruence(proof, gram, S)
     facts = [
         proof.cite(lemmas.expm_intertwine.at(A=similar, X=S, D=A), [root]),
         proof.cite(lemmas.expm_add.at(A=a / 2, F=a / 2), []),
     ]
-    return proof.have(expm(A).T * P * expm(A) << expm(a) * P, [root, back, *facts])
+    return [root, back, *facts]
 
 
-proved(
+corollary(
     "norm_expm_le_one",
     "a dissipative flow contracts",
     norm(expm(A)) <= 1,
     psd(-(A + A.T)),
     roles="fact",
-)(follows_from(lambda: [lemmas.norm_expm_le.at(a=0), lemmas.expm_zero.at(n=1)]))
+)(lambda: [lemmas.norm_expm_le.at(a=0), lemmas.expm_zero.at(n=1)])
 fall = P - expm(A).T * P * expm(A)
-proved(
+corollary(
     "lyapunov_expm_le",
     "a Lyapunov function does not rise along the flow",
     psd(fall),
     pd(P),
     psd(-(A.T * P + P * A)),
-)(follows_from(lambda: [lemmas.lyapunov_expm.at(a=0), lemmas.expm_zero.at(n=1)]))
+)(lambda: [lemmas.lyapunov_expm.at(a=0), lemmas.expm_zero.at(n=1)])
 
 
 @proved(
@@ -168,18 +163,16 @@ proved(
     pd(P),
     pd(-(A.T * P + P * A)),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     loss = -(A.T * P + P * A)
-    least = proof.cite(lemmas.lambda_min_pos.at(S=loss))
-    margin = exists(c, positive(c) & (loss >> c * I))
-    below = proof.cite(lemmas.lambda_min_smul_one_le.at(S=loss))
-    room = proof.obtain(proof.exhibit(margin, lambda_min(loss), using=[least, below]), c)
+    margin = least_eigenvalue(proof, loss)
+    room = choose(proof, c, positive(c) & (loss >> c * I), lambda_min(loss), using=margin)
     size, rate = proof.have(positive(tr(P)), [pd(P)]), -c / tr(P)
     bound = proof.cite(axiom("trace-bound"), [pd(P)])
     slope = proof.have(A.T * P + P * A << rate * P, [room, size, bound, pd(P)])
     decay = proof.cite(lemmas.lyapunov_expm.at(a=rate), [pd(P), slope])
     shrinks = proof.have(expm(rate) < 1, [size, positive(c)])
-    return proof.have(pd(fall), [decay, shrinks, pd(P)])
+    return [decay, shrinks, pd(P)]
 
 
 @proved(
@@ -190,22 +183,19 @@ def _(proof: Proof) -> Fact:
     roles="backward",
 )
 def _(proof: Proof) -> Fact:
-    claim = exists(P, pd(P) & equal(A.T * P + P * A, -I))
-    definite, _ = proof.obtain(proof.exhibit(claim, lyap(A.T, I)), P).parts
+    definite, _ = choose(proof, P, pd(P) & equal(A.T * P + P * A, -I), lyap(A.T, I)).parts
     strict = proof.cite(lemmas.lyapunov_expm_lt)
     return proof.cite(lemmas.schur_stable_of_lyapunov_dual.at(F=expm(A)), [definite, strict])
 
 
-@proved(
+corollary(
     "hurwitz_smul",
     "a change of time scale keeps stability",
     hurwitz(t * F),
     positive(t),
     hurwitz(F),
     roles="backward",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(axiom("lyapunov-stability").at(F=t * F, P=lyap(F, I)))
+)(lambda: [axiom("lyapunov-stability").at(F=t * F, P=lyap(F, I))])
 
 
 @proved(
@@ -214,7 +204,7 @@ def _(proof: Proof) -> Fact:
     I + S << expm(S),
     symmetric(S),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     two = term(2)
 
     def excess(M: Term) -> Term:
@@ -245,16 +235,13 @@ def _(proof: Proof) -> Fact:
     many = denial.obtain(denial.cite(lemmas.archimedean.at(t=size + size**2 / least)), k)
     growth = denial.cite(lemmas.one_add_mul_le_pow.at(a=1), [])
     large = denial.have(two**k > size + size**2 / least, [many, growth])
-    parts: list[Fact | Formula] = [large, sign, positive(least)]
+    parts: list[Known] = [large, sign, positive(least)]
     count = denial.have(positive(two**k), parts)
     part = S / two**k
     scaled = denial.cite(lemmas.norm_smul.at(X=S, t=1 / two**k), [count])
     short = denial.have(size / two**k <= 1, [count, denial.have(size <= two**k, parts)])
     close = denial.cite(axiom("exponential", "remainder").at(A=part), [scaled, short])
-    mirrors: list[Fact | Formula] = [
-        denial.cite(lemmas.symmetric_expm.at(A=part), [symmetric(S)]),
-        symmetric(S),
-    ]
+    mirrors = denial.cite(lemmas.symmetric_expm.at(A=part), [symmetric(S)]), symmetric(S)
     below = denial.cite(lemmas.neg_norm_smul_one_le.at(S=excess(part)), mirrors)
     deficit = norm(part) ** 2
     start = denial.have(excess(part) >> -deficit * I, [below, close, *mirrors])
@@ -262,5 +249,5 @@ def _(proof: Proof) -> Fact:
     whole = denial.rewrite(whole, denial.have(equal(two**k * part, S), [count]))
     bound = denial.cite(lemmas.lambda_max_le.at(S=-excess(S), t=two**k * deficit), [whole])
     tiny = denial.have(two**k * deficit < least, [scaled, count, *parts])
-    order = proof.cite(law("total_order").at(t=least), [denial.absurd([bound, tiny])])
-    return proof.have(I + S << expm(S), [top, order, mirror, symmetric(S)])
+    order = at_most_zero(proof, denial.absurd([bound, tiny]))
+    return [top, order, mirror, symmetric(S)]

@@ -4,8 +4,9 @@ from theory.language.formulas import equal, exists, forall, implies, pd, positiv
 from theory.language.operators import inv, tr
 from theory.language.terms import matrix
 from theory.lemmas._library import C, I, P, S, X, Y, n, proved, t
+from theory.lemmas.steps import added, by_forms, congruence
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 x = matrix("x", n, 1)
 gap = tr((X - Y).T * (X - Y))
@@ -23,12 +24,12 @@ nonzero = positive(x.T * x)
 
 
 @proved("form_pos", "a definite form is positive", positive(x.T * P * x), pd(P), nonzero)
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     bound = proof.cite(axiom("trace-bound").at(P=inv(P)), [pd(P)])
     size = proof.have(positive(tr(inv(P))), [pd(P)])
     above = proof.have(tr(inv(P)) * P >> I, [bound, size, pd(P)])
-    along = proof.cite(law("psd_congruence").at(P=tr(inv(P)) * P - I, X=x), [above])
-    return proof.have(positive(x.T * P * x), [along, size, nonzero])
+    along = congruence(proof, above, x)
+    return [along, size, nonzero]
 
 
 everywhere = forall(x, implies(nonzero, positive(x.T * P * x)))
@@ -40,7 +41,7 @@ def _(proof: Proof) -> Fact:
     some.have(x.T * P * x >= 0, [some.apply(everywhere, x)])
     none.have(x.T * P * x >= 0, [none.have(equal(x, 0), [~nonzero])])
     both = proof.cases(*(case.conclude(x.T * P * x >= 0) for case in (some, none)))
-    weak = proof.cite(law("psd_intro"), [proof.suppose().conclude(both, forall=[x]), symmetric(P)])
+    weak = by_forms(proof, P, x, [both], symmetric(P))
     kernel = proof.suppose(equal(P * x, 0))
     denial = kernel.suppose(nonzero)
     zero = kernel.have(equal(x, 0), [denial.absurd([denial.apply(everywhere, x), equal(P * x, 0)])])
@@ -60,7 +61,7 @@ def _(proof: Proof) -> Fact:
     bound = proof.cite(axiom("trace-bound").at(P=inv(P)), [pd(P)])
     above = proof.have(room * P >> I, [bound, signs[1], pd(P)])
     scaled = proof.cite(law("psd_scale").at(t=size, P=room * P - I), [signs[0], above])
-    whole = proof.cite(law("psd_add").at(P=scaled.formula.args[0], Q=S + size * I), [scaled, below])
+    whole = added(proof, scaled, below)
     parts = [
         proof.have(positive(size * room), signs),
         proof.have(psd(size * room * P + S), [whole]),
@@ -78,8 +79,5 @@ annihilates = forall(x, equal(C * x, 0))
     annihilates,
     roles="forward",
 )
-def _(proof: Proof) -> Fact:
-    some = proof.suppose()
-    each = some.have(-(x.T * C.T * C * x) >= 0, [some.apply(annihilates, x)])
-    weak = proof.cite(law("psd_intro").at(P=-(C.T * C)), [some.conclude(each, forall=[x])])
-    return proof.have(equal(C, 0), [weak])
+def _(proof: Proof) -> Using:
+    return [by_forms(proof, -(C.T * C), x, [proof.apply(annihilates, x)])]

@@ -4,7 +4,7 @@ from theory import lemmas
 from theory.language.formulas import equal, nonneg, psd
 from theory.language.operators import fro, norm, tr
 from theory.language.terms import Term
-from theory.lemmas._library import P, X, Y, proved, t
+from theory.lemmas._library import P, X, Y, corollary, proved, t
 from theory.lemmas._norms import Z, gram_bounds, s
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
@@ -84,11 +84,9 @@ def _(proof: Proof) -> Fact:
     return proof.have(fro(X * Z) <= fro(X) * norm(Z), hints=[bound.formula])
 
 
-@proved("fro_mul_le", "the Frobenius norm is submultiplicative", fro(X * Z) <= fro(X) * fro(Z))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.fro_mul_le_norm_mul_fro)
-    proof.cite(lemmas.norm_le_fro)
-    proof.cite(lemmas.fro_nonneg.at(X=Z))
+corollary("fro_mul_le", "the Frobenius norm is submultiplicative", fro(X * Z) <= fro(X) * fro(Z))(
+    lambda: [lemmas.fro_mul_le_norm_mul_fro, lemmas.norm_le_fro, lemmas.fro_nonneg.at(X=Z)]
+)
 
 
 @proved(

@@ -4,7 +4,8 @@ from theory import lemmas
 from theory.language.formulas import defined, exists, hurwitz, nonneg, pd, positive, psd
 from theory.language.operators import inv, l2_gain, passivity
 from theory.language.terms import block, dims, eye, matrix, zeros
-from theory.lemmas._library import B, F, K, P, R, S, m, n, proved, t
+from theory.lemmas._library import B, F, K, P, R, S, corollary, m, n, proved, t
+from theory.lemmas.steps import congruence, matrix_of
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof
 
@@ -16,32 +17,24 @@ by_state = psd(-block([[F * P + P * F.T + B * B.T, coupling], [coupling.T, D * D
 by_storage = psd(-block([[F.T * P + P * F + C.T * C, side], [side.T, D.T * D - t * eye(m)]]))
 
 
-@proved(
+corollary(
     "l2_gain_nonneg",
     "a stable system has an L2 gain",
     nonneg(gain),
     hurwitz(F),
     roles="defines fact",
+)(lambda: [axiom("bounded-real", "nonneg")])
+corollary("hurwitz_of_l2_gain", "only a stable system has an L2 gain", hurwitz(F), defined(gain))(
+    lambda: [axiom("bounded-real", "domain")]
 )
-def _(proof: Proof) -> Fact:
-    return proof.cite(axiom("bounded-real", "nonneg"))
-
-
-@proved("hurwitz_of_l2_gain", "only a stable system has an L2 gain", hurwitz(F), defined(gain))
-def _(proof: Proof) -> Fact:
-    return proof.cite(axiom("bounded-real", "domain"))
-
-
-@proved(
+corollary(
     "l2_gain_le",
     "the bounded real lemma, for a bound on the state",
     gain <= t,
     hurwitz(F),
     pd(P),
     by_state,
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(axiom("bounded-real", "sufficient").at(gamma=t))
+)(lambda: [axiom("bounded-real", "sufficient").at(gamma=t)])
 
 
 @proved(
@@ -56,10 +49,10 @@ def _(proof: Proof) -> Fact:
 def _(proof: Proof) -> Fact:
     Y = t * inv(P)
     probe = block([[Y, zeros(n, q)], [B.T, D.T]])
-    along = proof.cite(law("psd_congruence").at(P=by_storage.args[0], X=probe), [by_storage, pd(P)])
+    along = congruence(proof, by_storage, probe, pd(P))
     miss = block([[C * Y + D * B.T, D * D.T - t * eye(q)]])
-    both = proof.cite(law("psd_add").at(P=along.formula.args[0], Q=miss.T * miss), [along])
-    scaled = proof.cite(law("psd_scale").at(t=1 / t, P=both.formula.args[0]), [both, positive(t)])
+    both = proof.cite(law("psd_add").at(P=matrix_of(along), Q=miss.T * miss), [along])
+    scaled = proof.cite(law("psd_scale").at(t=1 / t, P=matrix_of(both)), [both, positive(t)])
     dual = proof.have(by_state.subs(P, Y), [scaled, pd(P)])
     return proof.cite(
         lemmas.l2_gain_le.at(P=Y), [dual, proof.have(pd(Y), [pd(P), positive(t)]), hurwitz(F)]
@@ -83,15 +76,13 @@ room = R + R.T - 2 * t * eye(m)
 passive = psd(-block([[F.T * P + P * F, P * B - K.T], [B.T * P - K, -room]]))
 
 
-@proved(
+corollary(
     "passivity_le",
     "a stable system has a passivity index",
     psd(R + R.T - 2 * index * eye(m)),
     hurwitz(F),
     roles="defines",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(axiom("positive-real", "ceiling").at(C=K, D=R))
+)(lambda: [axiom("positive-real", "ceiling").at(C=K, D=R)])
 
 
 @proved(
@@ -104,7 +95,7 @@ def _(proof: Proof) -> Fact:
 )
 def _(proof: Proof) -> Fact:
     probe = block([[inv(P), zeros(n, m)], [zeros(m, n), eye(m)]])
-    along = proof.cite(law("psd_congruence").at(P=passive.args[0], X=probe), [passive, pd(P)])
+    along = congruence(proof, passive, probe, pd(P))
     return proof.cite(
         axiom("positive-real", "sufficient").at(C=K, D=R, P=inv(P), eta=t),
         [along, pd(P), hurwitz(F)],

@@ -13,20 +13,14 @@ from theory.language.formulas import (
     symmetric,
 )
 from theory.language.operators import inv, tr
-from theory.language.terms import Formula, Term, dims, matrix, natural
-from theory.lemmas._library import B, I, P, m, n, proved
+from theory.language.terms import Formula, Term, dims, matrix
+from theory.lemmas._library import B, I, P, k, m, n, proved
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
 
 (q,) = dims("q")
-Z, W, G, x, k = (
-    matrix("Z", n, n),
-    matrix("W", n, q),
-    matrix("G", q, m),
-    matrix("x", n, 1),
-    natural("k"),
-)
-Y = matrix("Y", n, n)
+Y, Z, W, G = matrix("Y", n, n), matrix("Z", n, n), matrix("W", n, q), matrix("G", q, m)
+x = matrix("x", n, 1)
 
 
 def in_kernel(projection: Term) -> Formula:

@@ -6,10 +6,11 @@ from theory import lemmas
 from theory.language.formulas import equal, forall, invertible, pd, psd, symmetric
 from theory.language.operators import inv, kron, pinv, rank, sqrtm, tr, vec
 from theory.language.terms import Term, block, dims, eye, matrix, zeros
-from theory.lemmas._library import A, D, I, P, R, S, X, Y, follows_from, m, n, proved, t
+from theory.lemmas._library import A, D, I, P, R, S, X, Y, corollary, m, n, proved, t
 from theory.lemmas._projectors import k
 from theory.lemmas._pseudoinverse import meaning
 from theory.lemmas._rank import traces
+from theory.lemmas.steps import reverse
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof
 from theory.proving.verdict import Citation
@@ -36,11 +37,11 @@ for name, about, clause in (
     stated = axiom("kronecker", clause)
     proved(name, about, stated.goal)(lambda proof, x=stated: proof.cite(x))  # type: ignore[misc]
 
-proved(
+corollary(
     "kron_mul_vec", "a Kronecker product acts on vec", equal(kron(X, U) * vec(M), vec(U * M * X.T))
-)(follows_from(lambda: [rule("vec-product", U=U, M=M, X=X.T)]))
-proved("vec_inner", "vec keeps inner products", equal(vec(X).T * vec(Y), tr(X.T * Y)))(
-    follows_from(lambda: [rule("vec-inner", X2=Y)])
+)(lambda: [rule("vec-product", U=U, M=M, X=X.T)])
+corollary("vec_inner", "vec keeps inner products", equal(vec(X).T * vec(Y), tr(X.T * Y)))(
+    lambda: [rule("vec-inner", X2=Y)]
 )
 
 
@@ -73,11 +74,11 @@ def _(proof: Proof) -> None:
     proof.cite(rule("add-right", U=t * U, U2=V))
 
 
-proved("zero_kron", "a zero first factor", equal(kron(zeros(n, m), U), 0))(
-    follows_from(lambda: [lemmas.kron_linear_left.at(t=1, X=zeros(n, m), Y=zeros(n, m))])
+corollary("zero_kron", "a zero first factor", equal(kron(zeros(n, m), U), 0))(
+    lambda: [lemmas.kron_linear_left.at(t=1, X=zeros(n, m), Y=zeros(n, m))]
 )
-proved("kron_zero", "a zero second factor", equal(kron(X, zeros(p, q)), 0))(
-    follows_from(lambda: [lemmas.kron_linear_right.at(t=1, U=zeros(p, q), V=zeros(p, q))])
+corollary("kron_zero", "a zero second factor", equal(kron(X, zeros(p, q)), 0))(
+    lambda: [lemmas.kron_linear_right.at(t=1, U=zeros(p, q), V=zeros(p, q))]
 )
 
 
@@ -100,8 +101,8 @@ def _(proof: Proof) -> Fact:
     return _by_inner_products(proof, vec(zeros(n, m)), zeros(n, m))
 
 
-proved("eq_zero_of_vec", "vec is injective", equal(X, 0), equal(vec(X), 0))(
-    follows_from(lambda: [lemmas.vec_inner.at(Y=X), axiom("trace-zero")])
+corollary("eq_zero_of_vec", "vec is injective", equal(X, 0), equal(vec(X), 0))(
+    lambda: [lemmas.vec_inner.at(Y=X), axiom("trace-zero")]
 )
 proved(
     "trace_one_kron_one",
@@ -127,53 +128,49 @@ def _(proof: Proof) -> None:
 
 
 G, H = matrix("G", q, r), matrix("H", m, r)
-proved("column_kron_mul", "a product with x ⊗ U", equal(kron(x, U) * G, kron(x, U * G)))(
-    follows_from(lambda: [lemmas.kron_mul_kron.at(X=x, V=1, Z=G), lemmas.scalar_kron.at(t=1, X=G)])
+corollary("column_kron_mul", "a product with x ⊗ U", equal(kron(x, U) * G, kron(x, U * G)))(
+    lambda: [lemmas.kron_mul_kron.at(X=x, V=1, Z=G), lemmas.scalar_kron.at(t=1, X=G)]
 )
-proved("kron_column_mul", "a product with X ⊗ y", equal(kron(X, y) * H, kron(X * H, y)))(
-    follows_from(lambda: [lemmas.kron_mul_kron.at(U=y, V=H, Z=1), lemmas.kron_scalar.at(t=1, X=H)])
+corollary("kron_column_mul", "a product with X ⊗ y", equal(kron(X, y) * H, kron(X * H, y)))(
+    lambda: [lemmas.kron_mul_kron.at(U=y, V=H, Z=1), lemmas.kron_scalar.at(t=1, X=H)]
 )
-proved("column_kron_row", "an outer product", equal(kron(x, y.T), x * y.T))(
-    follows_from(lambda: [lemmas.column_kron_mul.at(U=1, G=y.T), lemmas.kron_scalar.at(t=1, X=x)])
+corollary("column_kron_row", "an outer product", equal(kron(x, y.T), x * y.T))(
+    lambda: [lemmas.column_kron_mul.at(U=1, G=y.T), lemmas.kron_scalar.at(t=1, X=x)]
 )
-proved("row_kron_column", "an outer product, the other way", equal(kron(x.T, y), y * x.T))(
-    follows_from(lambda: [lemmas.kron_column_mul.at(X=1, H=x.T), lemmas.scalar_kron.at(t=1, X=y)])
+corollary("row_kron_column", "an outer product, the other way", equal(kron(x.T, y), y * x.T))(
+    lambda: [lemmas.kron_column_mul.at(X=1, H=x.T), lemmas.scalar_kron.at(t=1, X=y)]
 )
-proved("column_kron_column", "the vec of an outer product", equal(kron(x, y), vec(y * x.T)))(
-    follows_from(lambda: [lemmas.kron_mul_vec.at(X=x, U=y, M=1), lemmas.vec_column.at(x=1)])
+corollary("column_kron_column", "the vec of an outer product", equal(kron(x, y), vec(y * x.T)))(
+    lambda: [lemmas.kron_mul_vec.at(X=x, U=y, M=1), lemmas.vec_column.at(x=1)]
 )
-proved("row_kron_row", "the product of two rows", equal(kron(x.T, y.T), vec(y * x.T).T))(
-    follows_from(lambda: [lemmas.column_kron_column, lemmas.kron_transpose.at(X=x, U=y)])
+corollary("row_kron_row", "the product of two rows", equal(kron(x.T, y.T), vec(y * x.T).T))(
+    lambda: [lemmas.column_kron_column, lemmas.kron_transpose.at(X=x, U=y)]
 )
-proved("vec_row", "the vec of a row", equal(vec(x.T), x))(
-    follows_from(lambda: [lemmas.column_kron_column.at(y=1), lemmas.kron_scalar.at(t=1, X=x)])
+corollary("vec_row", "the vec of a row", equal(vec(x.T), x))(
+    lambda: [lemmas.column_kron_column.at(y=1), lemmas.kron_scalar.at(t=1, X=x)]
 )
-proved(
+corollary(
     "symmetric_kron",
     "a Kronecker product of symmetric matrices",
     symmetric(kron(A, D)),
     symmetric(A),
     symmetric(D),
-)(follows_from(lambda: [lemmas.kron_transpose.at(X=A, U=D)]))
+)(lambda: [lemmas.kron_transpose.at(X=A, U=D)])
 
 both = invertible(A), invertible(D)
-proved(
+corollary(
     "invertible_kron",
     "a Kronecker product of invertible matrices",
     invertible(kron(A, D)),
     *both,
     roles="backward",
-)(follows_from(lambda: [law("invertible_intro").at(A=kron(A, D), B=kron(inv(A), inv(D)))]))
-
-
-@proved(
+)(lambda: [law("invertible_intro").at(A=kron(A, D), B=kron(inv(A), inv(D)))])
+corollary(
     "inv_kron",
     "the inverse of a Kronecker product",
     equal(inv(kron(A, D)), kron(inv(A), inv(D))),
     *both,
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.inv_eq_of_mul_eq_one.at(A=kron(A, D), E=kron(inv(A), inv(D))))
+)(lambda: [lemmas.inv_eq_of_mul_eq_one.at(A=kron(A, D), E=kron(inv(A), inv(D)))])
 
 
 @proved("psd_kron", "a Kronecker product of semidefinite matrices", psd(kron(P, R)), psd(P), psd(R))
@@ -185,14 +182,12 @@ def _(proof: Proof) -> Fact:
     return proof.rewrite(square, proof.have(equal(kron(S, T).T * kron(S, T), kron(P, R)), roots))
 
 
-proved("pd_kron", "a Kronecker product of definite matrices", pd(kron(P, R)), pd(P), pd(R))(
-    follows_from(
-        lambda: [
-            lemmas.psd_kron,
-            lemmas.invertible_kron.at(A=P, D=R),
-            lemmas.pd_of_psd_of_invertible.at(P=kron(P, R)),
-        ]
-    )
+corollary("pd_kron", "a Kronecker product of definite matrices", pd(kron(P, R)), pd(P), pd(R))(
+    lambda: [
+        lemmas.psd_kron,
+        lemmas.invertible_kron.at(A=P, D=R),
+        lemmas.pd_of_psd_of_invertible.at(P=kron(P, R)),
+    ]
 )
 
 
@@ -216,16 +211,18 @@ def _(proof: Proof) -> Fact:
     )
 
 
-@proved(
+corollary(
     "sqrtm_kron",
     "the square root of a Kronecker product",
     equal(sqrtm(kron(P, R)), kron(sqrtm(P), sqrtm(R))),
     psd(P),
     psd(R),
+)(
+    lambda: [
+        lemmas.psd_kron.at(P=sqrtm(P), R=sqrtm(R)),
+        lemmas.sqrtm_unique.at(P=kron(P, R), S=kron(sqrtm(P), sqrtm(R))),
+    ]
 )
-def _(proof: Proof) -> Fact:
-    proof.cite(lemmas.psd_kron.at(P=sqrtm(P), R=sqrtm(R)))
-    return proof.cite(lemmas.sqrtm_unique.at(P=kron(P, R), S=kron(sqrtm(P), sqrtm(R))))
 
 
 @proved("kron_pow", "a power of a Kronecker product", equal(kron(A, D) ** k, kron(A**k, D**k)))
@@ -235,10 +232,7 @@ def _(proof: Proof) -> Fact:
     step = proof.suppose(claim)
     mixed = step.cite(lemmas.kron_mul_kron.at(X=A**k, U=D**k, V=A, Z=D))
     for F in bases[:2]:
-        mixed = step.rewrite(
-            mixed,
-            step.have(equal(F**k * F, F ** (k + 1)), [step.cite(law("power_successor").at(A=F))]),
-        )
+        mixed = step.rewrite(mixed, reverse(step, step.cite(law("power_successor").at(A=F))))
     later = step.rewrite(step.cite(law("power_successor").at(A=kron(A, D))), claim)
     step.conclude(step.rewrite(later, mixed), forall=[k])
     return proof.apply(proof.induction(forall(k, claim)), k)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from inspect import currentframe
 from traceback import walk_stack
 
-from theory.language.terms import Formula, dims, eye, matrix, scalar
+from theory.language.terms import Formula, Term, dims, eye, matrix, natural, scalar
+from theory.lemmas.steps import inducted
+from theory.proving.axioms import law
 from theory.proving.hints import Hint
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 from theory.proving.verdict import Citation, Verdict
 
 SECONDS = 60  # for each step: far more than any needs, so that a busy machine changes nothing
@@ -19,10 +21,11 @@ A, E, F, P, Q, S, V, W = (matrix(name, n, n) for name in "AEFPQSVW")
 B, U, X, Y = (matrix(name, n, m) for name in "BUXY")
 C, K, L = (matrix(name, m, n) for name in "CKL")
 D, R = (matrix(name, m, m) for name in "DR")
-t = scalar("t")
+t, k = scalar("t"), natural("k")
 I = eye(n)
 
-Steps = Callable[[Proof], Fact | None]
+Steps = Callable[[Proof], Fact | Using]
+Cited = Callable[[], Iterable[Citation | Verdict]]  # put off, as a lemma may not be proved yet
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Source:
     def prove(self) -> Verdict:
         proof = Proof(self.given, SECONDS)
         last = self.steps(proof)
-        return proof.qed(proof.have(self.goal, [last] if last else None))
+        return proof.qed(proof.have(self.goal, [last] if isinstance(last, Fact) else last))
 
 
 SOURCES: dict[str, Source] = {}
@@ -46,7 +49,7 @@ SOURCES: dict[str, Source] = {}
 def proved(
     name: str, about: str, goal: Formula, *given: Formula, roles: str = ""
 ) -> Callable[[Steps], None]:
-    """List a lemma with its steps. The goal follows from the fact returned, or from them all."""
+    """List a lemma with its steps. The goal follows from the facts returned, or from them all."""
 
     def listed(steps: Steps) -> None:
         if name in SOURCES:
@@ -70,11 +73,37 @@ def lemma(
     proved(name, about, goal, *given, roles=roles)(lambda proof: proof.have(goal, hints=hints))
 
 
-def follows_from(cited: Callable[[], Sequence[Citation | Verdict]]) -> Steps:
-    """The steps of a lemma that follows at once from others."""
+def corollary(
+    name: str, about: str, goal: Formula, *given: Formula, roles: str = ""
+) -> Callable[[Cited], None]:
+    """List a lemma that follows at once from others."""
 
-    def steps(proof: Proof) -> None:
-        for other in cited():
-            proof.cite(other)
+    def listed(cited: Cited) -> None:
+        @proved(name, about, goal, *given, roles=roles)
+        def _(proof: Proof) -> None:
+            for other in cited():
+                proof.cite(other)
 
-    return steps
+    return listed
+
+
+def inductive(
+    name: str,
+    about: str,
+    goal: Formula,
+    *given: Formula,
+    bases: Sequence[Term],
+    at_zero: Cited = tuple,
+    at_k: Cited = tuple,
+    roles: str = "",
+) -> None:
+    """List a lemma by induction on k, from the powers of these bases and the lemmas cited."""
+
+    @proved(name, about, goal, *given, roles=roles)
+    def _(proof: Proof) -> Fact:
+        starts = [*(law("power_zero").at(A=base) for base in bases), *at_zero()]
+        proof.have(goal.subs(k, 0), [*given, *map(proof.cite, starts)])
+        step = proof.suppose(goal)
+        laws = [*(law("power_successor").at(A=base) for base in bases), *at_k()]
+        facts = [step.cite(other, given) for other in (*laws, law("natural_nonneg"))]
+        return proof.apply(inducted(proof, step, k, *given, *facts), k)

@@ -1,8 +1,5 @@
 """What the stability of a Kronecker sum, or of a sum of Kronecker squares, says of its factors."""
 
-from functools import reduce
-from operator import add
-
 from theory import lemmas
 from theory.kernel.build import FALSE
 from theory.language.formulas import (
@@ -19,9 +16,10 @@ from theory.language.formulas import (
 from theory.language.operators import dlyap, inv, kron, lyap, tr, vec
 from theory.language.terms import Formula, Term, eye, matrix, natural, scalar
 from theory.lemmas._library import A, I, P, Q, S, W, n, proved
-from theory.lemmas._moments import a, b, eigenpair
-from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.lemmas._moments import a, b, eigenpair, second_moments
+from theory.lemmas.steps import at_most_zero, by_forms, congruence, in_general
+from theory.proving.axioms import axiom
+from theory.proving.proof import Fact, Proof, Using
 
 x, y, k, N = matrix("x", n, 1), matrix("y", n, 1), natural("k"), natural("N")
 one, K, z = eye(n * n), matrix("K", n * n, n * n), matrix("z", n * n, 1)
@@ -36,11 +34,11 @@ kron_sum = kron(A, I) + kron(I, A)
     equal(A * x, a * x),
     x.T * x > 0,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     weight = lyap(A.T, I)
     sign = proof.have(x.T * weight * x >= 0, [hurwitz(A)])
     balance = proof.have(equal(2 * a * (x.T * weight * x), -x.T * x), proof.given[:2])
-    return proof.have(a < 0, [sign, balance, x.T * x > 0])
+    return [sign, balance, x.T * x > 0]
 
 
 @proved(
@@ -72,23 +70,19 @@ def _(proof: Proof) -> Fact:
 
 
 def _mean_square(count: int) -> None:
-    loops = [matrix(f"F{j + 1}", n, n) for j in range(count)]
-    lifted = reduce(add, (kron(M, M) for M in loops))
+    loops, lifted, image = second_moments(count)
     stable = schur_stable(lifted)
-
-    def image(M: Term) -> Term:
-        return reduce(add, (loop * M * loop.T for loop in loops))
 
     about = "a supersolution of a stable coupled Stein equation is semidefinite"
 
     @proved(f"psd_of_kron_sum_{count}", about, psd(P), stable, psd(P - image(P)), symmetric(P))
     def _(proof: Proof) -> Fact:
         """The iterates of P stay below P, so a negative direction of P would keep them large."""
-        general, weight = proof.suppose(schur_stable(K)), dlyap(K.T, one)
+        weight = dlyap(K.T, one)
         laws = psd(z.T * weight * z) & equal(
             (K * z).T * weight * (K * z), z.T * weight * z - z.T * z
         )
-        rule = general.conclude(general.have(laws, general.given), forall=[K, z])
+        rule = in_general(proof, [K, z], laws, schur_stable(K))
         depth, length = -(x.T * P * x), (x.T * x) ** 2
 
         def energy(M: Term) -> Term:
@@ -107,26 +101,16 @@ def _mean_square(count: int) -> None:
             facts_of(step, S)[1], step.have(equal(lifted * vec(S), vec(image(S))), [])
         )
         fall = step.rewrite(fall, step.cite(lemmas.vec_inner.at(X=S, Y=S)))
-        tested = step.cite(law("psd_congruence").at(P=P - S, X=x), [below])
+        tested = congruence(step, below, x)
         large = step.have(
             depth**2 <= length * tr(S.T * S),
             [tested, pd(depth), step.cite(lemmas.cauchy_schwarz.at(X=S, Y=x * x.T))],
         )
         u, v, w, c, d, e = map(scalar, "uvwcde")
-        numbers = step.suppose(equal(u, v - w), c * v <= e, d <= c * w)
-        lower = numbers.conclude(
-            numbers.have(c * u <= e - d, numbers.given), forall=[u, v, w, c, d, e]
-        )
-        lower = step.apply(
-            lower,
-            energy(image(S)),
-            energy(S),
-            tr(S.T * S),
-            length,
-            depth**2,
-            left,
-            using=[fall, bound, large],
-        )
+        known = equal(u, v - w), c * v <= e, d <= c * w
+        lower = in_general(step, [u, v, w, c, d, e], c * u <= e - d, *known)
+        values = energy(image(S)), energy(S), tr(S.T * S), length, depth**2, left
+        lower = step.apply(lower, *values, using=[fall, bound, large])
         later = step.have(psd(P - image(S)), [below, psd(P - image(P)), symmetric(P)])
         lower = step.have(length * energy(image(S)) <= left.subs(k, k + 1), [lower])
         step.conclude(
@@ -142,24 +126,11 @@ def _mean_square(count: int) -> None:
             denial.apply(many, depth, length * energy(P), using=[pd(depth), start]), N
         )
         bound = denial.obtain(denial.apply(always, N), W).parts[1]
-        numbers = denial.suppose(u >= 0, c**2 * u <= e - d, d > e)
-        never = numbers.conclude(numbers.have(Formula(FALSE), numbers.given), forall=[u, c, d, e])
+        never = in_general(denial, [u, c, d, e], Formula(FALSE), u >= 0, c**2 * u <= e - d, d > e)
         sign = denial.have(energy(W) >= 0, [facts_of(denial, W)[0]])
-        refuted = denial.conclude(
-            denial.apply(
-                never,
-                energy(W),
-                x.T * x,
-                N * depth**2,
-                length * energy(P),
-                using=[sign, bound, many],
-            )
-        )
-        inner = proof.suppose()
-        order = inner.have(
-            psd(x.T * P * x), [inner.cite(law("total_order").at(t=depth), [refuted])]
-        )
-        return proof.cite(law("psd_intro"), [inner.conclude(order, forall=[x]), symmetric(P)])
+        ends = energy(W), x.T * x, N * depth**2, length * energy(P)
+        refuted = denial.conclude(denial.apply(never, *ends, using=[sign, bound, many]))
+        return by_forms(proof, P, x, [at_most_zero(proof, refuted)], symmetric(P))
 
     about = "a Schur stable sum of Kronecker squares gives mean-square stability"
 
@@ -181,14 +152,8 @@ def _mean_square(count: int) -> None:
         )
         solves, M = proof.have(equal(S - image(S), I), [named]), S + S.T
         strict = proof.have(pd(M - image(M)), [solves])
-        sign = proof.cite(
-            getattr(lemmas, f"psd_of_kron_sum_{count}").at(P=M),
-            [
-                proof.recall(stable),
-                proof.have(psd(M - image(M)), [strict]),
-                proof.have(symmetric(M), []),
-            ],
-        )
+        facts = stable, proof.have(psd(M - image(M)), [strict]), proof.have(symmetric(M), [])
+        sign = proof.cite(getattr(lemmas, f"psd_of_kron_sum_{count}").at(P=M), facts)
         definite = proof.have(pd(M), [sign, strict])
         return proof.cite(
             axiom("mean-square-stability", f"certificate/{count}").at(P=M), [definite, strict]

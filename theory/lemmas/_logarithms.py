@@ -6,12 +6,12 @@ from theory import lemmas
 from theory.language.formulas import defined, equal, forall, implies, nonneg, positive
 from theory.language.operators import function, log, sqrtm
 from theory.language.terms import Formula, Term, scalar
-from theory.lemmas._library import follows_from, proved, t
+from theory.lemmas._library import corollary, inductive, proved, t
 from theory.lemmas._naturals import N, is_nonneg, k
 from theory.lemmas._powers import a, b
-from theory.lemmas._reals import by_sign
-from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.lemmas.steps import Known, at_most_zero, by_sign, inducted
+from theory.proving.axioms import axiom
+from theory.proving.proof import Fact, Proof, Using
 
 c, d, h, s = map(scalar, "cdhs")
 g = function("g")
@@ -50,23 +50,20 @@ def _(proof: Proof) -> Fact:
     inner = denial.suppose(claim)
     place = inner.have(k * step >= 0, [is_nonneg(inner, k), is_forward])
     further = inner.apply(proof.given[-1], k * step, step, using=[place, is_short, is_forward])
-    inner.conclude(inner.have(claim.subs(k, k + 1), [claim, further]), forall=[k])
-    end = denial.rewrite(
-        denial.apply(denial.induction(forall(k, claim)), N),
-        denial.have(equal(N * step, s), [count]),
-    )
+    end = denial.apply(inducted(denial, inner, k, further), N)
+    end = denial.rewrite(end, denial.have(equal(N * step, s), [count]))
     large = denial.have(c * s**2 / rise < N, [many, *parts])
     refuted = denial.absurd(
         [end, denial.have(N * c * step**2 < rise, [large, count, positive(rise)])]
     )
-    return proof.cite(law("total_order").at(t=rise), [refuted])
+    return at_most_zero(proof, refuted)
 
 
 def never_rises(
     proof: Proof,
     value: Callable[[Term], Term],
     end: Term,
-    one_step: Callable[[Proof], Sequence[Fact | Formula]],
+    one_step: Callable[[Proof], Sequence[Known]],
     curvature: Term | int = 1,
     reach: Term | int = 1,
 ) -> Fact:
@@ -78,30 +75,29 @@ def never_rises(
 
 
 both = positive(a), positive(b)
-proved("log_mul", "the logarithm of a product", equal(log(a * b), log(a) + log(b)), *both)(
-    follows_from(lambda: [axiom("logdet-product", "scale").at(t=a, P=b)])
+corollary("log_mul", "the logarithm of a product", equal(log(a * b), log(a) + log(b)), *both)(
+    lambda: [axiom("logdet-product", "scale").at(t=a, P=b)]
 )
-proved("log_one", "the logarithm of 1", equal(log(1), 0), roles="fact")(
-    follows_from(lambda: [lemmas.log_mul.at(a=1, b=1)])
+corollary("log_one", "the logarithm of 1", equal(log(1), 0), roles="fact")(
+    lambda: [lemmas.log_mul.at(a=1, b=1)]
 )
-proved(
+corollary(
     "log_tangent", "the logarithm lies below its tangents", log(b) <= log(a) + (b - a) / a, *both
-)(follows_from(lambda: [lemmas.log_mul.at(b=b / a), axiom("logdet-bound").at(P=b / a)]))
-proved("log_injective", "numbers with one logarithm are equal", equal(a, b), equal(log(a), log(b)))(
-    follows_from(lambda: [lemmas.log_tangent, lemmas.log_tangent.at(a=b, b=a)])
-)
+)(lambda: [lemmas.log_mul.at(b=b / a), axiom("logdet-bound").at(P=b / a)])
+corollary(
+    "log_injective", "numbers with one logarithm are equal", equal(a, b), equal(log(a), log(b))
+)(lambda: [lemmas.log_tangent, lemmas.log_tangent.at(a=b, b=a)])
 
 
-@proved(
-    "log_pow", "the logarithm of a power", equal(log(a**k), k * log(a)), positive(a), roles="fact"
+inductive(
+    "log_pow",
+    "the logarithm of a power",
+    equal(log(a**k), k * log(a)),
+    positive(a),
+    bases=[a],
+    at_k=lambda: [lemmas.log_mul.at(a=a**k, b=a)],
+    roles="fact",
 )
-def _(proof: Proof) -> Fact:
-    claim = equal(log(a**k), k * log(a))
-    proof.have(claim.subs(k, 0), [proof.cite(law("power_zero").at(A=a)), positive(a)])
-    step = proof.suppose(claim)
-    facts = [step.cite(law("power_successor").at(A=a)), step.cite(lemmas.log_mul.at(a=a**k, b=a))]
-    step.conclude(step.have(claim.subs(k, k + 1), [claim, *facts]), forall=[k])
-    return proof.apply(proof.induction(forall(k, claim)), k)
 
 
 def tangent(proof: Proof, at: Term, other: Term) -> Fact:
@@ -115,7 +111,7 @@ def _from_one(name: str, about: str, bound: Callable[[Term], Term], sign: int) -
         return log(x) <= bound(x) if side > 0 else bound(x) <= log(x)
 
     @proved(f"{name}_of_one_le", about + ", from 1 up", holds(a, sign), a >= 1)
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         def one_step(inner: Proof) -> list[Fact]:
             x, y = t + 1, t + h + 1
             slope, change = h / (x if sign > 0 else y), bound(y) - bound(x)
@@ -123,22 +119,14 @@ def _from_one(name: str, about: str, bound: Callable[[Term], Term], sign: int) -
             return [tangent(inner, *(x, y)[::sign]), rational]
 
         fall = never_rises(proof, lambda x: (log(x + 1) - bound(x + 1)) * sign, a - 1, one_step)
-        return proof.have(holds(a, sign), [fall, proof.cite(lemmas.log_one), a >= 1])
+        return [fall, proof.cite(lemmas.log_one), a >= 1]
 
-    proved(
-        f"{name}_of_le_one",
-        about + ", from 1 down",
-        holds(a, -sign),
-        positive(a),
-        a <= 1,
-    )(
-        follows_from(
-            lambda: [
-                getattr(lemmas, f"{name}_of_one_le").at(a=1 / a),
-                lemmas.log_mul.at(b=1 / a),
-                lemmas.log_one,
-            ]
-        )
+    corollary(f"{name}_of_le_one", about + ", from 1 down", holds(a, -sign), positive(a), a <= 1)(
+        lambda: [
+            getattr(lemmas, f"{name}_of_one_le").at(a=1 / a),
+            lemmas.log_mul.at(b=1 / a),
+            lemmas.log_one,
+        ]
     )
 
 
@@ -160,10 +148,10 @@ def _(proof: Proof) -> Fact:
     return by_sign(proof, a - 1, bound)
 
 
-proved(
+corollary(
     "log_sqrtm",
     "the logarithm of a root",
     equal(2 * log(sqrtm(a)), log(a)),
     positive(a),
     roles="fact",
-)(follows_from(lambda: [lemmas.pd_sqrtm.at(P=a), lemmas.log_mul.at(a=sqrtm(a), b=sqrtm(a))]))
+)(lambda: [lemmas.pd_sqrtm.at(P=a), lemmas.log_mul.at(a=sqrtm(a), b=sqrtm(a))])

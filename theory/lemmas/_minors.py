@@ -1,32 +1,16 @@
 """Determinants of semidefinite block matrices, of means, and of singular matrices."""
 
-from collections.abc import Callable
-
 from theory import lemmas
 from theory.language.formulas import equal, exists, invertible, pd, psd
 from theory.language.operators import det, expm, inv, log, pinv, sqrtm, tr
-from theory.language.terms import Formula, Term, block, matrix
-from theory.lemmas._library import A, B, F, I, P, Q, R, S, W, X, Y, n, proved
+from theory.language.terms import Term, block, matrix
+from theory.lemmas._determinants import if_singular
+from theory.lemmas._library import A, B, F, I, P, Q, R, S, W, X, Y, corollary, n, proved
+from theory.lemmas.steps import choose, in_general
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 whole, x = block([[P, B], [B.T, R]]), matrix("x", n, 1)
-
-
-def _unless_singular(
-    proof: Proof,
-    M: Term,
-    goal: Formula,
-    regular: Callable[[Proof], list[Fact]],
-    singular: list[Fact],
-) -> Fact:
-    """The goal by two cases: from the facts that `regular` finds, and from det M = 0."""
-    if_so, if_not = proof.suppose(invertible(M)), proof.suppose(~invertible(M))
-    zero = if_not.cite(lemmas.det_of_singular.at(A=M), if_not.given)
-    return proof.cases(
-        if_so.conclude(if_so.have(goal, regular(if_so))),
-        if_not.conclude(if_not.have(goal, [zero, *singular])),
-    )
 
 
 def _sign(proof: Proof, M: Term) -> Fact:
@@ -35,12 +19,10 @@ def _sign(proof: Proof, M: Term) -> Fact:
 
 @proved("fischer", "Fischer's inequality", det(whole) <= det(P) * det(R), psd(whole), roles="fact")
 def _(proof: Proof) -> Fact:
-    def regular(inner: Proof) -> list[Fact]:
-        definite = inner.cite(lemmas.pd_of_psd_of_invertible.at(P=whole))
-        return [inner.have(det(whole) <= det(P) * det(R), [definite])]
-
-    signs = [_sign(proof, P), _sign(proof, R)]
-    return _unless_singular(proof, whole, det(whole) <= det(P) * det(R), regular, signs)
+    signs, goal = [_sign(proof, P), _sign(proof, R)], det(whole) <= det(P) * det(R)
+    regular = proof.suppose(invertible(whole))
+    regular.have(goal, [regular.cite(lemmas.pd_of_psd_of_invertible.at(P=whole))])
+    return if_singular(proof, whole, goal, regular, *signs)
 
 
 @proved(
@@ -56,26 +38,22 @@ def _(proof: Proof) -> Fact:
     laws = [proof.cite(lemmas.det_mul.at(A=P, E=pinv(P) * A), [])]
     laws = [proof.have(equal(det(A), det(P) * det(pinv(P) * A)), [*laws, within])]
     signs = [_sign(proof, P), _sign(proof, Q)]
-
-    def regular(inner: Proof) -> list[Fact]:
-        definite, low = inner.have(pd(P), [*proof.given, *inner.given]), A.T * inv(P) * A
-        order = inner.cite(lemmas.psd_schur_11_of_block.at(A=P, B=A, D=Q), [definite, *proof.given])
-        below = inner.cite(lemmas.det_mono.at(P=low), [order, definite])
-        value = inner.have(equal(det(P) * det(low), det(A) ** 2), [definite])
-        scaled = inner.cite(law("psd_scale").at(t=det(P), P=det(Q) - det(low)), [below, signs[0]])
-        return [inner.rewrite(inner.have(det(P) * det(low) <= det(P) * det(Q), [scaled]), value)]
-
-    return _unless_singular(proof, P, goal, regular, [*laws, *signs])
+    inner = proof.suppose(invertible(P))
+    definite, low = inner.have(pd(P), [*proof.given, *inner.given]), A.T * inv(P) * A
+    order = inner.cite(lemmas.psd_schur_11_of_block.at(A=P, B=A, D=Q), [definite, *proof.given])
+    below = inner.cite(lemmas.det_mono.at(P=low), [order, definite])
+    value = inner.have(equal(det(P) * det(low), det(A) ** 2), [definite])
+    scaled = inner.cite(law("psd_scale").at(t=det(P), P=det(Q) - det(low)), [below, signs[0]])
+    inner.rewrite(inner.have(det(P) * det(low) <= det(P) * det(Q), [scaled]), value)
+    return if_singular(proof, P, goal, inner, *laws, *signs)
 
 
-@proved(
+corollary(
     "det_cauchy_schwarz",
     "the inequality of Cauchy and Schwarz for Gram determinants",
     det(X.T * Y) ** 2 <= det(X.T * X) * det(Y.T * Y),
     roles="backward",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.det_sq_le_of_psd_block.at(A=X.T * Y, P=X.T * X, Q=Y.T * Y))
+)(lambda: [lemmas.det_sq_le_of_psd_block.at(A=X.T * Y, P=X.T * X, Q=Y.T * Y)])
 
 
 @proved(
@@ -89,9 +67,8 @@ def _(proof: Proof) -> Fact:
 def _(proof: Proof) -> Fact:
     mean, gap = (P + Q) / 2, (P - Q) / 2
     bound = proof.cite(lemmas.fischer.at(P=mean, B=gap, R=mean))
-    general = proof.suppose()
     rule = equal(det(block([[A, F], [F, A]])), det(A + F) * det(A - F))
-    value = proof.apply(general.conclude(general.have(rule, []), forall=[A, F]), mean, gap)
+    value = proof.apply(in_general(proof, [A, F], rule), mean, gap)
     for old, new in ((mean + gap, P), (mean - gap, Q)):
         value = proof.rewrite(value, proof.have(equal(old, new), []))
     return proof.rewrite(proof.rewrite(bound, proof.have(equal(gap.T, gap), proof.given)), value)
@@ -106,15 +83,11 @@ def _(proof: Proof) -> Fact:
     det(Q) <= det(P),
     roles="backward:1",
 )
-def _(proof: Proof) -> Fact:
-    root = proof.obtain(
-        proof.exhibit(exists(S, pd(S) & equal(P, S * S)), sqrtm(P), using=[pd(P)]), S
-    )
+def _(proof: Proof) -> Using:
+    root = choose(proof, S, pd(S) & equal(P, S * S), sqrtm(P), using=[pd(P)])
     excess = inv(S) * (Q - P) * inv(S)
     sign = proof.have(psd(excess), [root.parts[0], psd(Q - P)])
-    named = proof.obtain(
-        proof.exhibit(exists(W, psd(W) & equal(Q, S * (I + W) * S)), excess, using=[sign, root]), W
-    )
+    named = choose(proof, W, psd(W) & equal(Q, S * (I + W) * S), excess, using=[sign, root])
     laws = [
         proof.have(equal(det(Q), det(S) ** 2 * det(I + W)), named.parts[1:]),
         proof.have(equal(det(P), det(S) ** 2), root.parts[1:]),
@@ -123,7 +96,7 @@ def _(proof: Proof) -> Fact:
     ]
     flat = proof.have(tr(W) <= 0, [*laws, det(Q) <= det(P)])
     zero = proof.have(equal(W, 0), [flat, named.parts[0]])
-    return proof.have(equal(P, Q), [zero, named.parts[1], root.parts[1]])
+    return [zero, named.parts[1], root.parts[1]]
 
 
 @proved(
@@ -134,13 +107,8 @@ def _(proof: Proof) -> Fact:
     roles="backward",
 )
 def _(proof: Proof) -> Fact:
-    bound = proof.have(
-        log(det(I + P)) <= tr(P),
-        [
-            proof.cite(lemmas.logdet_le_trace.at(P=I + P)),
-            proof.cite(lemmas.logdet_eq_log_det.at(P=I + P)),
-        ],
-    )
+    rules = lemmas.logdet_le_trace, lemmas.logdet_eq_log_det
+    bound = proof.have(log(det(I + P)) <= tr(P), [proof.cite(rule.at(P=I + P)) for rule in rules])
     return proof.cite(lemmas.le_exp_of_log_le.at(a=det(I + P), s=tr(P)), [bound])
 
 
@@ -153,9 +121,7 @@ def _(proof: Proof) -> Fact:
     roles="fact",
 )
 def _(proof: Proof) -> Fact:
-    root = proof.obtain(
-        proof.exhibit(exists(S, psd(S) & equal(P, S * S)), sqrtm(P), using=[psd(P)]), S
-    )
+    root = choose(proof, S, psd(S) & equal(P, S * S), sqrtm(P), using=[psd(P)])
     bound = proof.cite(lemmas.det_le_mean_pow.at(P=S * Q * S), [root.parts[0], psd(Q)])
     for same in (equal(det(S * Q * S), det(P) * det(Q)), equal(tr(S * Q * S), tr(P * Q))):
         bound = proof.rewrite(bound, proof.have(same, root.parts[1:]))

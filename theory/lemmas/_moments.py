@@ -1,5 +1,6 @@
 """Stability through second moments: the map P ↦ A P Aᵀ, and its matrix A ⊗ A."""
 
+from collections.abc import Callable
 from functools import reduce
 from operator import add
 
@@ -8,7 +9,7 @@ from theory.language.formulas import all_of, equal, exists, pd, psd, schur_stabl
 from theory.language.operators import dlyap, inv, kron, lambda_min, spectral_radius, tr, vec
 from theory.language.terms import Formula, Term, matrix, scalar
 from theory.lemmas._library import A, D, F, I, P, Q, R, S, W, n, proved, t
-from theory.lemmas._reals import by_sign
+from theory.lemmas.steps import Known, added, at_most_zero, by_sign, least_eigenvalue, matrix_of
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof
 
@@ -27,9 +28,7 @@ def eigenpair(proof: Proof, M: Term, x: Term, y: Term) -> Proof:
     )
 
 
-def _shrinks(
-    proof: Proof, loops: list[Term], moment: Term, growth: Term, *facts: Fact | Formula
-) -> Fact:
+def _shrinks(proof: Proof, loops: list[Term], moment: Term, growth: Term, *facts: Known) -> Fact:
     """growth < 1, from facts that the stable loops take the moment to at least that multiple."""
     stable, back = schur_stable(loops), [M.T for M in loops]
     weight, image = dlyap(back, I), reduce(add, (M * moment * M.T for M in loops))
@@ -70,7 +69,7 @@ def _(proof: Proof) -> Fact:
     stable = denial.cite(lemmas.schur_stable_div.at(t=s), [above])
     facts = [stable, root, denial.have(s > 0, [above, sign]), *map(proof.recall, proof.given)]
     refuted = denial.absurd([denial.cite(lemmas.mode_lt_one.at(F=A / s, t=1), facts)])
-    return proof.cite(law("total_order").at(t=t - radius**2), [refuted])
+    return at_most_zero(proof, refuted)
 
 
 is_dominant = exists([P, t], all_of(*_mode(A, P, t), t >= spectral_radius(A) ** 2))
@@ -107,10 +106,6 @@ def _(proof: Proof) -> Fact:
 first, second, joint = spectral_radius(A), spectral_radius(D), spectral_radius(kron(A, D))
 
 
-def _signs(proof: Proof) -> list[Fact]:
-    return [proof.cite(lemmas.spectral_radius_nonneg.at(A=M)) for M in (A, D, kron(A, D))]
-
-
 def _at_most(proof: Proof, signs: list[Fact]) -> Fact:
     gap, u, v = joint - first * second, scalar("u"), scalar("v")
     denial = proof.suppose(pd(gap))
@@ -137,7 +132,7 @@ def _at_most(proof: Proof, signs: list[Fact]) -> Fact:
     )
     named = denial.obtain(denial.apply(found, first, second, joint, using=[*signs, pd(gap)]), a, b)
     refuted = denial.absurd([denial.apply(rule, a, b, using=[named]), named])
-    return proof.cite(law("total_order").at(t=gap), [refuted])
+    return at_most_zero(proof, refuted)
 
 
 @proved(
@@ -146,7 +141,8 @@ def _at_most(proof: Proof, signs: list[Fact]) -> Fact:
     equal(joint, first * second),
 )
 def _(proof: Proof) -> Fact:
-    signs, goal = _signs(proof), first * second <= joint
+    signs = [proof.cite(lemmas.spectral_radius_nonneg.at(A=M)) for M in (A, D, kron(A, D))]
+    goal = first * second <= joint
 
     def from_below(case: Proof, order: Fact, is_positive: bool) -> Fact:
         if not is_positive:
@@ -188,16 +184,15 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.schur_stable_of_spectral_radius, [proof.have(first < 1, [below])])
 
 
-def _matrix(sign: Formula) -> Term:
-    return Term(sign.node.args[0])
+def second_moments(count: int) -> tuple[list[Term], Term, Callable[[Term], Term]]:
+    """Loops Fᵢ, the matrix Σ Fᵢ ⊗ Fᵢ, and the map P ↦ Σ Fᵢ P Fᵢᵀ that it stands for."""
+    loops = [matrix(f"F{k + 1}", n, n) for k in range(count)]
+    lifted = reduce(add, (kron(M, M) for M in loops))
+    return loops, lifted, lambda P: reduce(add, (M * P * M.T for M in loops))
 
 
 def _mean_square(count: int) -> None:
-    loops = [matrix(f"F{k + 1}", n, n) for k in range(count)]
-    lifted = reduce(add, (kron(M, M) for M in loops))
-
-    def image(M: Term) -> Term:
-        return reduce(add, (loop * M * loop.T for loop in loops))
+    loops, lifted, image = second_moments(count)
 
     def schwarz(M: Term) -> Formula:
         return psd(image(M * inv(P) * M.T) - image(M) * inv(P) * image(M).T)
@@ -217,10 +212,8 @@ def _mean_square(count: int) -> None:
         for inner, outer in pairs:
             proof.cite(law("psd_congruence").at(P=inner, X=outer), proof.given)
             last = proof.cite(law("psd_add").at(P=total, Q=outer.T * inner * outer))
-            total = _matrix(last.formula)
-        return proof.rewrite(
-            last, proof.have(equal(_matrix(last.formula), _matrix(schwarz(S))), [pd(P)])
-        )
+            total = matrix_of(last)
+        return proof.rewrite(last, proof.have(equal(total, matrix_of(schwarz(S))), [pd(P)]))
 
     about = "mean-square stability makes the sum of the Kronecker squares Schur stable"
 
@@ -246,22 +239,13 @@ def _mean_square(count: int) -> None:
         moment = S * inv(weight) * S.T + W * inv(weight) * W.T
         size = pair.have(tr(S.T * S) + tr(W.T * W) > 0, facts[2:])
         definite = pair.cite(lemmas.pd_inv.at(P=weight), given[:1])
-        floor = pair.cite(lemmas.lambda_min_smul_one_le.at(S=inv(weight)), [definite])
+        sign, floor = least_eigenvalue(pair, inv(weight), [definite])
         least = lambda_min(inv(weight))
         lower = pair.cite(
             lemmas.trace_mul_ge.at(P=inv(weight), t=least, Q=S.T * S + W.T * W), [floor]
         )
-        pair.have(
-            tr(moment) > 0,
-            [size, lower, pair.cite(lemmas.lambda_min_pos.at(S=inv(weight)), [definite])],
-        )
-        signs = [
-            pair.have(psd(moment), [definite]),
-            pair.cite(
-                law("psd_add").at(P=_matrix(bounds[0].formula), Q=_matrix(bounds[1].formula)),
-                bounds,
-            ),
-        ]
+        pair.have(tr(moment) > 0, [size, lower, sign])
+        signs = pair.have(psd(moment), [definite]), added(pair, *bounds)
         every = pair.conclude(
             pair.have(pd(1 - modulus), [_shrinks(pair, loops, moment, modulus, *signs)]),
             forall=[a, b, x, y],

@@ -15,8 +15,9 @@ from theory.language.formulas import (
 from theory.language.operators import inv, sqrtm
 from theory.language.terms import Formula, Term, block, dims, eye, matrix, scalar, zeros
 from theory.lemmas._library import B, F, I, P, Q, W, m, n, proved, t
+from theory.lemmas.steps import Known, added, by_forms, congruence, matrix_of
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 (q,) = dims("q")
 C, G, L, Z = matrix("C", q, n), *(matrix(name, n, n) for name in "GLZ")
@@ -41,7 +42,7 @@ absorbed = exists(t, positive(t) & pd(P + W * L + L.T * W + t * W))
 )
 def _(proof: Proof) -> Fact:
     size, bound = proof.obtain(proof.cite(lemmas.exists_smul_add_psd.at(S=-(L.T * W * L))), s).parts
-    square = proof.cite(law("psd_congruence").at(P=W, X=2 * s * I + L), [psd(W)])
+    square = congruence(proof, psd(W), 2 * s * I + L)
     whole = P + W * L + L.T * W + 2 * s * W
     scaled = proof.have(pd(2 * s * whole), [size, bound, square, pd(P), symmetric(W)])
     back = proof.cite(law("pd_scale").at(t=1 / (2 * s), P=2 * s * whole), [size, scaled])
@@ -63,7 +64,7 @@ penalised = exists(t, positive(t) & pd(Q + t * W))
 def _(proof: Proof) -> Fact:
     found = proof.obtain(proof.cite(lemmas.exists_kernel_projection.at(P=W)), Z)
     inner, length, both = proof.suppose(nonzero), form(I, Z * x), positive(form(Z * Q * Z + W))
-    algebra: list[Fact | Formula] = [*found.parts[:3], symmetric(W), symmetric(Q)]
+    algebra: list[Known] = [*found.parts[:3], symmetric(W), symmetric(Q)]
     some, none = inner.suppose(positive(length)), inner.suppose(~positive(length))
     part = some.apply(on_kernel, Z * x, using=[*algebra, positive(length)])
     some.have(both, [part, some.have(form(W) >= 0, [psd(W)]), *algebra])
@@ -126,7 +127,7 @@ on_boundary = forall(x, implies(equal(form(F), 0), nonneg(form(G))))
     positive(form(F, u)),
     positive(-form(F, v)),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     quadratic = lemmas.exists_roots_of_opposite_sign.at(f=form(F, u), g=u.T * F * v, h=form(F, v))
     found = proof.obtain(proof.cite(quadratic), a, b)
     ends = [
@@ -134,8 +135,7 @@ def _(proof: Proof) -> Fact:
         for z in (a * u + v, v - b * u)
     ]
     mean = proof.have(a * b * form(G, u) + form(G, v) >= 0, [*ends, *found.parts[:2], symmetric(G)])
-    goal = nonneg(form(F, u) * form(G, v) - form(F, v) * form(G, u))
-    return proof.have(goal, [mean, found.parts[3], positive(form(F, u))])
+    return [mean, found.parts[3], positive(form(F, u))]
 
 
 on_cone = forall(x, implies(nonneg(form(F)), nonneg(form(G))))
@@ -166,12 +166,8 @@ def _(proof: Proof) -> Fact:
     ).parts
     inner = proof.suppose(equal(form(F), 0))
     edge = inner.conclude(inner.apply(on_cone, x, using=[equal(form(F), 0)]), forall=[x])
-    goal, up, down, ratio = (
-        nonneg(form(G - s * F)),
-        positive(form(F)),
-        positive(-form(F)),
-        form(G) / form(F),
-    )
+    goal, ratio = nonneg(form(G - s * F)), form(G) / form(F)
+    up, down = positive(form(F)), positive(-form(F))
     above, rest = proof.suppose(up), proof.suppose(~up)
     above.have(goal, [above.apply(least, ratio, using=[ratio_bounds(above, x), up]), up])
     under, on = rest.suppose(down), rest.suppose(~down)
@@ -182,8 +178,8 @@ def _(proof: Proof) -> Fact:
     flat = on.have(equal(form(F), 0), [~up, ~down])
     on.have(goal, [on.apply(edge, x, using=[flat]), flat])
     others = rest.conclude(rest.cases(under.conclude(goal), on.conclude(goal)))
-    each = proof.suppose().conclude(proof.cases(above.conclude(goal), others), forall=[x])
-    weak = proof.cite(law("psd_intro").at(P=G - s * F), [each, *both_symmetric])
+    each = proof.cases(above.conclude(goal), others)
+    weak = by_forms(proof, G - s * F, x, [each], *both_symmetric)
     return proof.exhibit(multiplier, s, using=[weak, proof.apply(upper, 0, using=[zero])])
 
 
@@ -209,7 +205,7 @@ def _(proof: Proof) -> Fact:
     found, z = denial.obtain(denial.cite(quadratic, [down, positive(form(F, u))]), a, b), a * u + x
     root = denial.have(equal(form(F, z), 0), [found, symmetric(F)])
     some = denial.suppose(positive(z.T * z))
-    on_line: list[Fact | Formula] = [root, equal(W * x, 0), equal(W * u, 0), positive(z.T * z)]
+    on_line: list[Known] = [root, equal(W * x, 0), equal(W * u, 0), positive(z.T * z)]
     short = some.absurd([some.apply(never_zero, z, using=on_line)])
     parallel = denial.cite(axiom("trace-zero").at(X=z), [short, denial.have(z.T * z >= 0, [])])
     value = denial.have(equal(form(F), a * a * form(F, u)), [parallel])
@@ -218,6 +214,14 @@ def _(proof: Proof) -> Fact:
 
 strictly = forall(x, implies([nonneg(form(F)), nonzero], positive(form(G))))
 strict_multiplier = exists(t, positive(t) & pd(G - t * F))
+
+
+def _nowhere(proof: Proof, some: Formula, *using: Formula) -> Fact:
+    """xᵀF x is not positive, or x would be one of `some`, of which there are none."""
+    above = proof.suppose(positive(form(F)))
+    return above.absurd(
+        [above.apply(~some, using=[above.exhibit(some, x, using=[*using, *above.given])])]
+    )
 
 
 @proved(
@@ -231,11 +235,8 @@ strict_multiplier = exists(t, positive(t) & pd(G - t * F))
 )
 def _(proof: Proof) -> Fact:
     H = G - c * F
-    null, flat, rises = (
-        equal(H * x, 0),
-        equal(form(F), 0),
-        exists(u, equal(H * u, 0) & positive(form(F, u))),
-    )
+    null, flat = equal(H * x, 0), equal(form(F), 0)
+    rises = exists(u, equal(H * u, 0) & positive(form(F, u)))
     inner = proof.suppose(null, nonzero)
     zero = inner.suppose(flat)
     apart = zero.absurd(
@@ -247,8 +248,8 @@ def _(proof: Proof) -> Fact:
         lemma = lemmas.finsler_of_psd.at(Q=sign * F, W=H)
         return (*case.obtain(case.cite(lemma, [everywhere, psd(H), *both_symmetric]), s).parts,)
 
-    def finish(case: Proof, t: Term, weight: Term, M: Term, facts: list[Fact | Formula]) -> Fact:
-        scaled = case.cite(law("pd_scale").at(t=weight, P=M), facts)
+    def finish(case: Proof, t: Term, weight: Term, facts: list[Known]) -> Fact:
+        scaled = case.cite(law("pd_scale").at(t=weight, P=matrix_of(facts[0])), facts)
         parts = [case.have(positive(t), facts[1:]), case.have(pd(G - t * F), [scaled])]
         return case.conclude(case.exhibit(strict_multiplier, t, using=parts))
 
@@ -259,21 +260,18 @@ def _(proof: Proof) -> Fact:
     everywhere = up.cite(lemmas.form_pos_of_never_zero.at(W=H), [never, found, symmetric(F)])
     size, definite = penalty(up, 1, up.have(everywhere.formula, [everywhere]))
     more = up.cite(law("psd_scale").at(t=1 / c, P=H), [level, psd(H)])
-    whole = up.cite(law("pd_add").at(P=definite.formula.args[0], Q=1 / c * H), [definite, more])
+    whole = added(up, definite, more)
     weight = c / (s * c + 1)
-    if_so = finish(up, c - weight, weight, whole.formula.args[0], [whole, size, level])
+    if_so = finish(up, c - weight, weight, [whole, size, level])
 
     inner = down.suppose(null, nonzero)
-    above = inner.suppose(positive(form(F)))
-    never_up = above.absurd(
-        [above.apply(~rises, using=[above.exhibit(rises, x, using=[null, positive(form(F))])])]
-    )
+    never_up = _nowhere(inner, rises, null)
     zero = inner.suppose(flat)
     apart = zero.absurd([zero.apply(never, x, using=[null, nonzero, flat])])
     size, definite = penalty(
         down, -1, inner.conclude(inner.have(positive(form(F * -1)), [never_up, apart]), forall=[x])
     )
-    if_not = finish(down, c + inv(s), inv(s), definite.formula.args[0], [definite, size, nonneg(c)])
+    if_not = finish(down, c + inv(s), inv(s), [definite, size, nonneg(c)])
     return proof.cases(if_so, if_not)
 
 
@@ -299,12 +297,8 @@ def _(proof: Proof) -> Fact:
         some.cite(lemmas.s_lemma_strict_of_psd, [found, strictly, *both_symmetric])
     )
 
-    above = none.suppose(positive(form(F)))
-    never = above.absurd(
-        [above.apply(~interior, using=[above.exhibit(interior, x, using=[positive(form(F))])])]
-    )
-    each = none.suppose().conclude(none.have(nonneg(form(-F)), [never]), forall=[x])
-    sign = none.cite(law("psd_intro").at(P=-F), [each, symmetric(F)])
+    never = _nowhere(none, interior)
+    sign = by_forms(none, -F, x, [never], symmetric(F))
     inner = none.suppose(equal(-F * x, 0), nonzero)
     kernel = inner.conclude(inner.apply(strictly, x, using=[equal(-F * x, 0), nonzero]), forall=[x])
     found = none.obtain(
@@ -327,17 +321,15 @@ on_left, on_right = exists(s, pd(Q + s * B * B.T)), exists(t, pd(Q + t * C.T * C
     pd(P - W),
     pd(P - G),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     definite = proof.have(pd(P))
     S, T = inv(P) * (P - G), inv(P) * G
     strict = proof.cite(lemmas.pd_congruence.at(P=P - W, S=S), [pd(P - W), pd(P - G), definite])
     pairs = (G, S), (P - G, T), (W, T)
     rest = [proof.cite(law("psd_congruence").at(P=M, X=Y)) for M, Y in pairs]
     for square in rest:
-        lemma = law("pd_add").at(P=strict.formula.args[0], Q=square.formula.args[0])
-        strict = proof.cite(lemma, [strict, square])
-    goal = pd(P - W - G + W * inv(P) * G + G * inv(P) * W)
-    return proof.have(goal, [strict, symmetric(G), symmetric(P)])
+        strict = added(proof, strict, square)
+    return [strict, symmetric(G), symmetric(P)]
 
 
 @proved(
@@ -354,8 +346,7 @@ def _(proof: Proof) -> Fact:
     T = Q + U + V
     signs = [proof.have(psd(M), []) for M in (U, V)]
     for M, known, room in ((T - V, left, (a - s) * B * B.T), (T - U, right, (b - t) * C.T * C)):
-        lemma = law("pd_add").at(P=known.formula.args[0], Q=room)
-        signs.append(proof.have(pd(M), [proof.cite(lemma, [known, proof.have(psd(room), [])])]))
+        signs.append(proof.have(pd(M), [added(proof, known, proof.have(psd(room), []))]))
     whole = proof.cite(lemmas.pd_add_of_two_penalties.at(P=T, W=U, G=V), signs)
     return proof.exhibit(
         eliminated, a * b * B.T * inv(T) * C.T, using=[whole, proof.have(symmetric(Q), [left])]
@@ -378,9 +369,8 @@ def _(proof: Proof) -> Fact:
     some, none = proof.suppose(positive(length)), proof.suppose(~positive(length))
     M, rest = w * y.T / length, eye(q) - y * y.T / length
     room = some.have((length - w.T * w) / length**2 >= 0, [shorter, positive(length)])
-    along = some.cite(law("psd_scale").at(t=room.formula.args[0], P=y * y.T), [room])
-    parts = law("psd_add").at(P=along.formula.args[0], Q=rest.T * rest)
-    total = some.cite(parts, [along, some.have(psd(rest.T * rest), [positive(length)])])
+    along = some.cite(law("psd_scale").at(t=matrix_of(room), P=y * y.T), [room])
+    total = added(some, along, some.have(psd(rest.T * rest), [positive(length)]))
     if_so = some.conclude(
         some.exhibit(maps, M, using=[some.have(psd(eye(q) - M.T * M), [total]), positive(length)])
     )
@@ -417,7 +407,7 @@ def _(proof: Proof) -> Fact:
     )
     moves = denial.absurd([denial.have(equal(z.T * z, 0), [zero, image]), positive(z.T * z)])
     definite = inner.apply(robust, D, using=[bound])
-    value = inner.cite(lemmas.form_pos.at(P=definite.formula.args[0], x=x), [definite, moves])
+    value = inner.cite(lemmas.form_pos.at(P=matrix_of(definite), x=x), [definite, moves])
     each = inner.conclude(inner.have(positive(form(G, z)), [value, image]), forall=[z])
     size, whole = proof.obtain(
         proof.cite(lemmas.s_lemma_strict.at(F=F, G=G), [each, nominal]), s

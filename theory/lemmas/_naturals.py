@@ -3,9 +3,9 @@
 from theory import lemmas
 from theory.language.formulas import either, equal, exists, forall, implies, predicate
 from theory.language.terms import Formula, Term, natural
-from theory.lemmas._library import proved
+from theory.lemmas._library import corollary, proved
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 d, j, k, N = map(natural, "djkN")
 
@@ -29,9 +29,9 @@ def _(proof: Proof) -> Fact:
 
 
 @proved("one_le_of_pos", "a positive natural is at least 1", N >= 1, N > 0)
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     named = proof.obtain(proof.cite(lemmas.exists_eq_succ_of_pos), j)
-    return proof.have(N >= 1, [named, is_nonneg(proof, j)])
+    return [named, is_nonneg(proof, j)]
 
 
 @proved(
@@ -60,15 +60,15 @@ def _(proof: Proof) -> Fact:
 
 
 @proved("succ_le_of_lt", "no natural lies between k and k + 1", k + 1 <= N, k < N)
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     named = proof.obtain(proof.cite(lemmas.exists_eq_add_of_le), j)
     unit = proof.cite(lemmas.one_le_of_pos.at(N=j), [named, k < N])
-    return proof.have(k + 1 <= N, [named, unit])
+    return [named, unit]
 
 
-@proved("le_of_lt_succ", "a natural below N + 1 is at most N", k <= N, k < N + 1)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.succ_le_of_lt.at(N=N + 1))
+corollary("le_of_lt_succ", "a natural below N + 1 is at most N", k <= N, k < N + 1)(
+    lambda: [lemmas.succ_le_of_lt.at(N=N + 1)]
+)
 
 
 holds = predicate("S")

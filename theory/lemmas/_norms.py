@@ -4,10 +4,10 @@ from theory import lemmas
 from theory.language.formulas import equal, nonneg, psd, symmetric
 from theory.language.operators import fro, lambda_max, lambda_min, norm, sigma_min, sqrtm, tr
 from theory.language.terms import Term, dims, eye, matrix, scalar, term
-from theory.lemmas._library import A, I, P, S, X, Y, m, n, proved, t
-from theory.lemmas._reals import by_sign
+from theory.lemmas._library import A, I, P, S, X, Y, corollary, m, n, proved, t
+from theory.lemmas.steps import by_sign
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 (p,) = dims("p")
 Z, x = matrix("Z", m, p), matrix("x", n, 1)
@@ -39,22 +39,16 @@ _root_of("sigma_min", sigma_min(X), lambda_min(gram))
 _root_of("fro", fro(X), tr(gram))
 
 
-@proved("gram_le_norm_sq", "the norm bounds the Gram matrix", norm(X) ** 2 * J >> gram)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_sq)
-    proof.cite(lemmas.le_lambda_max_smul_one.at(S=gram))
-
-
-@proved(
+corollary("gram_le_norm_sq", "the norm bounds the Gram matrix", norm(X) ** 2 * J >> gram)(
+    lambda: [lemmas.norm_sq, lemmas.le_lambda_max_smul_one.at(S=gram)]
+)
+corollary(
     "norm_le_of_gram_le",
     "a bound on the Gram matrix bounds the norm",
     norm(X) <= t,
     nonneg(t),
     t**2 * J >> gram,
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_sq)
-    proof.cite(lemmas.lambda_max_le.at(S=gram, t=t**2))
+)(lambda: [lemmas.norm_sq, lemmas.lambda_max_le.at(S=gram, t=t**2)])
 
 
 @proved(
@@ -63,27 +57,20 @@ def _(proof: Proof) -> None:
     t**2 * J >> gram,
     norm(X) <= t,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     squares = proof.have(norm(X) ** 2 <= t**2, [proof.cite(lemmas.norm_nonneg), norm(X) <= t])
-    return proof.have(t**2 * J >> gram, [squares, proof.cite(lemmas.gram_le_norm_sq)])
+    return [squares, proof.cite(lemmas.gram_le_norm_sq)]
 
 
-@proved("sigma_min_sq_le_gram", "σmin bounds the Gram matrix", gram >> sigma_min(X) ** 2 * J)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.sigma_min_sq)
-    proof.cite(lemmas.lambda_min_smul_one_le.at(S=gram))
-
-
-@proved(
+corollary("sigma_min_sq_le_gram", "σmin bounds the Gram matrix", gram >> sigma_min(X) ** 2 * J)(
+    lambda: [lemmas.sigma_min_sq, lemmas.lambda_min_smul_one_le.at(S=gram)]
+)
+corollary(
     "le_sigma_min_of_le_gram",
     "a bound on the Gram matrix bounds σmin",
     t <= sigma_min(X),
     gram >> t**2 * J,
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.sigma_min_sq)
-    proof.cite(lemmas.sigma_min_nonneg)
-    proof.cite(lemmas.le_lambda_min.at(S=gram, t=t**2))
+)(lambda: [lemmas.sigma_min_sq, lemmas.sigma_min_nonneg, lemmas.le_lambda_min.at(S=gram, t=t**2)])
 
 
 def gram_bounds(proof: Proof, *terms: Term) -> list[Fact]:
@@ -103,26 +90,25 @@ def _(proof: Proof) -> Fact:
     return proof.cite(axiom("trace-zero"), [square])
 
 
-@proved("norm_zero", "the norm of zero", equal(norm(0 * X), 0))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_le_of_gram_le.at(X=0 * X, t=0))
-    proof.cite(lemmas.norm_nonneg.at(X=0 * X))
+corollary("norm_zero", "the norm of zero", equal(norm(0 * X), 0))(
+    lambda: [lemmas.norm_le_of_gram_le.at(X=0 * X, t=0), lemmas.norm_nonneg.at(X=0 * X)]
+)
 
 
 @proved("norm_one", "the norm of the identity", equal(norm(I), 1))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     sign, _ = gram_bounds(proof, I)
     above = proof.cite(lemmas.nonneg_of_psd_smul_one.at(t=norm(I) ** 2 - 1))
-    return proof.have(
-        equal(norm(I), 1), [sign, above, proof.cite(lemmas.norm_le_of_gram_le.at(X=I, t=1), [])]
-    )
+    return [sign, above, proof.cite(lemmas.norm_le_of_gram_le.at(X=I, t=1), [])]
 
 
-@proved("norm_sq_vector", "the norm of a column is its length", equal(norm(x) ** 2, x.T * x))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_sq.at(X=x))
-    proof.cite(lemmas.le_lambda_max_smul_one.at(S=x.T * x))
-    proof.cite(lemmas.lambda_max_le.at(S=x.T * x, t=x.T * x))
+corollary("norm_sq_vector", "the norm of a column is its length", equal(norm(x) ** 2, x.T * x))(
+    lambda: [
+        lemmas.norm_sq.at(X=x),
+        lemmas.le_lambda_max_smul_one.at(S=x.T * x),
+        lemmas.lambda_max_le.at(S=x.T * x, t=x.T * x),
+    ]
+)
 
 
 @proved("norm_mul_le", "the norm is submultiplicative", norm(X * Z) <= norm(X) * norm(Z))
@@ -131,10 +117,9 @@ def _(proof: Proof) -> Fact:
     return _at_most(proof, X * Z, norm(X) * norm(Z))
 
 
-@proved("norm_neg", "the norm of a negative", equal(norm(-X), norm(X)), roles="fact")
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_eq_sqrtm)
-    proof.cite(lemmas.norm_eq_sqrtm.at(X=-X))
+corollary("norm_neg", "the norm of a negative", equal(norm(-X), norm(X)), roles="fact")(
+    lambda: [lemmas.norm_eq_sqrtm, lemmas.norm_eq_sqrtm.at(X=-X)]
+)
 
 
 def unless_zero(proof: Proof, M: Term, weight: Term, goal: Term, square: Term) -> Fact:
@@ -158,14 +143,14 @@ def _(proof: Proof) -> Fact:
 
 
 @proved("norm_transpose", "the norm of a transpose", equal(norm(X.T), norm(X)), roles="fact")
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     sides = []
     for M in (X, X.T):
         facts = [
             proof.cite(fact.at(X=M)) for fact in (lemmas.cogram_le_norm_sq, lemmas.norm_nonneg)
         ]
         sides.append(proof.cite(lemmas.norm_le_of_gram_le.at(X=M.T, t=norm(M)), facts))
-    return proof.have(equal(norm(X.T), norm(X)), sides)
+    return sides
 
 
 twice = term(2) * norm(A)
@@ -185,10 +170,9 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.norm_le_of_gram_le.at(X=X + Y, t=norm(X) + norm(Y)), facts)
 
 
-@proved("norm_sub_le", "the triangle inequality for a difference", norm(X - Y) <= norm(X) + norm(Y))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_add_le.at(Y=-Y))
-    proof.cite(lemmas.norm_neg.at(X=Y))
+corollary(
+    "norm_sub_le", "the triangle inequality for a difference", norm(X - Y) <= norm(X) + norm(Y)
+)(lambda: [lemmas.norm_add_le.at(Y=-Y), lemmas.norm_neg.at(X=Y)])
 
 
 @proved("norm_smul_le", "a bound on a scalar factor", norm(t * X) <= s * norm(X), t <= s, -s <= t)
@@ -200,18 +184,16 @@ def _(proof: Proof) -> Fact:
 
 
 @proved("norm_smul", "the norm is homogeneous", equal(norm(t * X), t * norm(X)), nonneg(t))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     above = proof.cite(lemmas.norm_smul_le.at(s=t))
     sign, bound = gram_bounds(proof, t * X)
     square = proof.cite(lemmas.lambda_max_affine.at(S=gram, s=-(t**2), t=norm(t * X) ** 2), [bound])
-    return proof.have(
-        equal(norm(t * X), t * norm(X)), [above, sign, square, proof.cite(lemmas.norm_sq)]
-    )
+    return [above, sign, square, proof.cite(lemmas.norm_sq)]
 
 
-@proved("le_norm_smul_one", "the norm bounds a symmetric matrix", norm(S) * I >> S, symmetric(S))
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.add_transpose_le_norm.at(A=S))
+corollary("le_norm_smul_one", "the norm bounds a symmetric matrix", norm(S) * I >> S, symmetric(S))(
+    lambda: [lemmas.add_transpose_le_norm.at(A=S)]
+)
 
 
 @proved(
@@ -244,49 +226,36 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.norm_le_of_gram_le.at(X=S), [sign, by_sign(proof, t, steps)])
 
 
-@proved(
+corollary(
     "norm_le_of_psd",
     "a bound on a semidefinite matrix bounds its norm",
     norm(P) <= t,
     psd(P),
     t * I >> P,
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.norm_le_of_between.at(S=P))
+)(lambda: [lemmas.norm_le_of_between.at(S=P)])
 
 
 @proved(
     "norm_eq_lambda_max", "the norm of a semidefinite matrix", equal(norm(P), lambda_max(P)), psd(P)
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     proof.cite(lemmas.le_lambda_max_smul_one.at(S=P))
     proof.cite(lemmas.le_norm_smul_one.at(S=P))
-    sides = (
+    return [
         proof.cite(lemmas.norm_le_of_psd.at(t=lambda_max(P))),
         proof.cite(lemmas.lambda_max_le.at(S=P, t=norm(P))),
-    )
-    return proof.have(equal(norm(P), lambda_max(P)), sides)
+    ]
 
 
-@proved(
+corollary(
     "norm_le_trace", "the trace bounds the norm of a semidefinite matrix", norm(P) <= tr(P), psd(P)
+)(lambda: [axiom("trace-bound"), lemmas.norm_le_of_psd.at(t=tr(P))])
+corollary("norm_gram", "the norm of a Gram matrix", equal(norm(gram), norm(X) ** 2), roles="fact")(
+    lambda: [lemmas.norm_eq_lambda_max.at(P=gram), lemmas.norm_sq]
 )
-def _(proof: Proof) -> Fact:
-    proof.cite(axiom("trace-bound"))
-    return proof.cite(lemmas.norm_le_of_psd.at(t=tr(P)))
-
-
-@proved("norm_gram", "the norm of a Gram matrix", equal(norm(gram), norm(X) ** 2), roles="fact")
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.norm_eq_lambda_max.at(P=gram))
-    proof.cite(lemmas.norm_sq)
-
-
-@proved(
+corollary(
     "trace_mul_le_norm_mul_trace",
     "the norm of one factor bounds a trace",
     tr(A * P) <= norm(A) * tr(P),
     psd(P),
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.add_transpose_le_norm)
+)(lambda: [lemmas.add_transpose_le_norm])

@@ -1,12 +1,15 @@
 """How far a gain is from the optimal one, and how fast policy iteration closes the gap."""
 
+from functools import partial
+
 from theory import lemmas
-from theory.language.formulas import defined, equal, exists, hurwitz, pd, psd, schur_stable
-from theory.language.operators import care, dare, dlyap, inv, lambda_min, lyap, norm, tr
-from theory.language.terms import Term, matrix
+from theory.language.formulas import defined, equal, pd, psd, schur_stable
+from theory.language.operators import dare, dlyap, inv, lambda_min, norm, tr
+from theory.language.terms import matrix
 from theory.lemmas._library import A, B, C, D, E, F, I, K, L, P, Q, R, S, W, lemma, m, n, proved
-from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.lemmas.domains import DISCRETE_TIME, TimeDomain, in_both_times
+from theory.lemmas.steps import choose, congruence, in_general, matrix_of, sides_of
+from theory.proving.proof import Fact, Proof, Using
 
 
 @proved(
@@ -25,24 +28,18 @@ def _(proof: Proof) -> None:
     )
 
 
-def _in_time(discrete: bool) -> None:
-    solve, stable, optimum = (dlyap, schur_stable, dare) if discrete else (lyap, hurwitz, care)
-    name, time = solve.__name__, "discrete" if discrete else "continuous"
-
-    def curvature(P: Term) -> Term:
-        return R + B.T * P * B if discrete else R
-
-    def ahead(P: Term) -> Term:
-        return B.T * P * A if discrete else B.T * P
-
+@in_both_times
+def _(time: TimeDomain) -> None:
+    solve, stable, optimum, name = time.lyapunov, time.stable, time.riccati, time.lyapunov.__name__
+    curvature, ahead = partial(time.curvature, B, R), partial(time.coupling, A, B)
     best, value = optimum(A, B, Q, R), solve((A - B * K).T, Q + K.T * R * K)
-    best_gain, covariance = inv(curvature(best)) * ahead(best), solve(A - B * K, W)
+    best_gain, covariance = time.greedy(A, B, R, best), solve(A - B * K, W)
     error, slope, loop = K - best_gain, curvature(value) * K - ahead(value), stable(A - B * K)
     excess, gap = error.T * curvature(best) * error, tr(value * W) - tr(best * W)
 
     lemma(
         f"{name}_sub_{optimum.__name__}",
-        f"the {time} value of a gain exceeds the optimum by the cost of its error",
+        f"the {time.name} value of a gain exceeds the optimum by the cost of its error",
         equal(value - best, solve((A - B * K).T, excess)),
         defined(best),
         loop,
@@ -50,7 +47,7 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"{name}_optimality_gap",
-        f"the {time} cost grows quadratically away from the optimal gain",
+        f"the {time.name} cost grows quadratically away from the optimal gain",
         gap >= lambda_min(covariance) * lambda_min(R) * tr(error.T * error),
         pd(Q),
         pd(R),
@@ -62,14 +59,14 @@ def _in_time(discrete: bool) -> None:
         same = proof.have(equal(tr(covariance * excess), gap), [sign, loop, pd(R), psd(W)])
         lemma = lemmas.trace_form_ge.at(S=covariance, C=error, D=curvature(best))
         bound = proof.cite(lemma, [sign, loop, pd(R), psd(W)])
-        left = bound.formula.args[0] - tr(covariance * excess)
+        left = matrix_of(bound) - tr(covariance * excess)
         return proof.have(left + gap >= 0, [bound, same])
 
     optimal = equal(slope, 0) & equal(best, value) & equal(K, best_gain)
 
     @proved(
         f"{name}_optimal_of_stationary",
-        f"a {time} gain at which the gradient vanishes is optimal",
+        f"a {time.name} gain at which the gradient vanishes is optimal",
         optimal,
         pd(Q),
         pd(R),
@@ -77,41 +74,24 @@ def _in_time(discrete: bool) -> None:
         loop,
         equal(slope * covariance, 0),
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         definite = proof.cite(getattr(lemmas, f"pd_{name}").at(F=A - B * K), [loop, pd(W)])
-        general = proof.suppose(pd(S), equal(L * S, 0))
-        cancel = general.conclude(general.have(equal(L, 0), general.given), forall=[L, S])
+        cancel = in_general(proof, [L, S], equal(L, 0), pd(S), equal(L * S, 0))
         flat = proof.apply(cancel, slope, covariance, using=[definite, proof.given[-1]])
-        F = A - B * K
-        decrease = P - F.T * P * F if discrete else -(F.T * P + P * F)
-        named = exists(
-            P,
-            equal(P, value)
-            & pd(P)
-            & equal(decrease, Q + K.T * R * K)
-            & equal(curvature(P) * K, ahead(P)),
-        )
-        found = proof.exhibit(named, value, using=[flat, *proof.given[:4]])
-        same, *facts = proof.obtain(found, P).parts
-        gain = proof.have(equal(K, inv(curvature(P)) * ahead(P)), [facts[0], facts[2], pd(R)])
+        solved = equal(time.dual_decrease(A - B * K, P), Q + K.T * R * K)
+        named = equal(P, value) & pd(P) & solved & equal(curvature(P) * K, ahead(P))
+        same, *facts = choose(proof, P, named, value, using=[flat, *proof.given[:4]]).parts
+        gain = proof.have(equal(K, time.greedy(A, B, R, P)), [facts[0], facts[2], pd(R)])
         unique = getattr(lemmas, f"{optimum.__name__}_unique")
         solves = proof.cite(unique, [*facts, proof.rewrite(loop, gain), gain, pd(Q), pd(R)])
-        parts = [
+        return [
             flat,
             proof.rewrite(solves, same),
             proof.rewrite(gain, proof.have(equal(P, best), [solves])),
         ]
-        return proof.have(optimal, parts)
 
 
-_in_time(discrete=False)
-_in_time(discrete=True)
-
-
-def _gain(P: Term) -> Term:
-    return inv(R + B.T * P * B) * B.T * P * A
-
-
+_gain = partial(DISCRETE_TIME.greedy, A, B, R)
 _moved = (P - S) * (A - B * _gain(S))
 
 
@@ -136,12 +116,9 @@ def _(proof: Proof) -> Fact:
     rule = general.conclude(general.have(claim, links), forall=[C, D, H])
     bound = proof.apply(rule, sides, small, large)
     same = proof.have(equal(_gain(P) - _gain(S), inv(large) * sides), proof.given)
-    plain = (inv(large) * sides).T * small * (inv(large) * sides) << _moved.T * (
-        B * inv(R) * B.T
-    ) * _moved
-    general = proof.suppose(equal(K, L), L.T * D * L << W)
-    rule = general.conclude(general.have(K.T * D * K << W, general.given), forall=[K, L, D, W])
-    terms = _gain(P) - _gain(S), inv(large) * sides, small, _moved.T * (B * inv(R) * B.T) * _moved
+    step, top = inv(large) * sides, _moved.T * (B * inv(R) * B.T) * _moved
+    rule = in_general(proof, [K, L, D, W], K.T * D * K << W, equal(K, L), L.T * D * L << W)
+    terms, plain = (_gain(P) - _gain(S), step, small, top), step.T * small * step << top
     return proof.apply(rule, *terms, using=[same, proof.have(plain, [bound])])
 
 
@@ -166,7 +143,7 @@ def _(proof: Proof) -> Fact:
     same = proof.cite(lemmas.dlyap_sub_dare.at(K=_gain(P)), proof.given[1:])
     bound = proof.cite(lemmas.greedy_error_le.at(S=_best), proof.given[:3])
     curved = proof.have(psd(R + B.T * _best * B), proof.given[:2])
-    sign = proof.cite(law("psd_congruence").at(P=R + B.T * _best * B, X=error), [curved, bound])
+    sign = congruence(proof, curved, error, bound)
     T, G, H = (matrix(name, n, n) for name in "TGH")
     general = proof.suppose(
         schur_stable(F), psd(W), W << (E * T).T * G * (E * T), equal(H, dlyap(F.T, W))
@@ -179,7 +156,7 @@ def _(proof: Proof) -> Fact:
     )
     whole = general.have(norm(H) <= norm(dlyap(F.T, I)) * size, [outer, inner, solved])
     rule = general.conclude(whole, forall=[F, W, E, T, G, H])
-    terms = _loop, excess, P - _best, A - B * _gain(_best), B * inv(R) * B.T, same.formula.args[0]
+    terms = _loop, excess, P - _best, A - B * _gain(_best), B * inv(R) * B.T, sides_of(same)[0]
     return proof.apply(rule, *terms, using=[same, bound, sign, proof.given[3]])
 
 

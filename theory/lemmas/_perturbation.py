@@ -15,15 +15,17 @@ from theory.language.formulas import (
 )
 from theory.language.operators import dlyap, inv, lambda_max, lambda_min, lyap, norm, sigma_min, tr
 from theory.language.terms import Formula, Term, matrix
-from theory.lemmas._library import A, E, F, I, P, R, W, X, lemma, m, n, proved, t
+from theory.lemmas._library import A, E, F, I, P, R, W, X, corollary, lemma, m, n, proved, t
+from theory.lemmas.steps import congruence, least_eigenvalue
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
-
-@proved("invertible_one_sub", "I − A for a strict contraction", invertible(I - A), norm(A) < 1)
-def _(proof: Proof) -> Fact:
-    proof.cite(lemmas.schur_stable_of_norm_lt_one.at(F=A))
-    return proof.cite(lemmas.invertible_one_sub_of_schur_stable.at(F=A))
+corollary("invertible_one_sub", "I − A for a strict contraction", invertible(I - A), norm(A) < 1)(
+    lambda: [
+        lemmas.schur_stable_of_norm_lt_one.at(F=A),
+        lemmas.invertible_one_sub_of_schur_stable.at(F=A),
+    ]
+)
 
 
 @proved(
@@ -46,41 +48,35 @@ def _(proof: Proof) -> None:
 
 
 @proved("lambda_max_inv", "λmax of an inverse", equal(lambda_max(inv(P)) * lambda_min(P), 1), pd(P))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     low, high = lambda_min(P), lambda_max(inv(P))
-    sign = proof.cite(lemmas.lambda_min_pos.at(S=P))
-    bound = proof.cite(lemmas.lambda_min_smul_one_le.at(S=P))
+    sign, bound = least_eigenvalue(proof, P)
     below = proof.cite(lemmas.psd_mul_of_commute.at(P=inv(P), Q=P - low * I), [bound, pd(P)])
     first = proof.cite(lemmas.lambda_max_affine.at(S=inv(P), s=-low, t=1), [below, pd(P)])
     bound = proof.cite(lemmas.le_lambda_max_smul_one.at(S=inv(P)))
     above = proof.cite(lemmas.psd_mul_of_commute.at(Q=high * I - inv(P)), [bound, pd(P)])
     second = proof.cite(lemmas.lambda_min_affine.at(S=P, s=high, t=-1), [above, pd(P)])
-    return proof.have(equal(high * low, 1), [first, second, sign])
+    return [first, second, sign]
 
 
-@proved(
+corollary(
     "norm_inv_of_pd",
     "the norm of the inverse of a definite matrix",
     equal(norm(inv(P)) * lambda_min(P), 1),
     pd(P),
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.lambda_max_inv)
-    proof.cite(lemmas.norm_eq_lambda_max.at(P=inv(P)))
+)(lambda: [lemmas.lambda_max_inv, lemmas.norm_eq_lambda_max.at(P=inv(P))])
 
 
 @proved("norm_inv", "the norm of an inverse", equal(norm(inv(A)) * sigma_min(A), 1), invertible(A))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     size, least = norm(inv(A)), sigma_min(A)
     bound = proof.cite(lemmas.sigma_min_sq_le_gram.at(X=A))
-    below = proof.cite(
-        law("psd_congruence").at(P=A.T * A - least**2 * I, X=inv(A)), [bound, invertible(A)]
-    )
+    below = congruence(proof, bound, inv(A), invertible(A))
     first = proof.cite(lemmas.norm_sq_affine.at(X=inv(A), s=-(least**2), t=1), [below])
     bound = proof.cite(lemmas.gram_le_norm_sq.at(X=inv(A)))
-    above = proof.cite(law("psd_congruence").at(P=size**2 * I - inv(A).T * inv(A), X=A), [bound])
+    above = congruence(proof, bound, A)
     second = proof.cite(lemmas.sigma_min_sq_affine.at(X=A, s=size**2, t=-1), [above])
-    return proof.have(equal(size * least, 1), [first, second])
+    return [first, second]
 
 
 def _of_solution(solve: Callable[[Term, Term], Term], stable: Formula, source: Term) -> None:
@@ -94,7 +90,7 @@ def _of_solution(solve: Callable[[Term, Term], Term], stable: Formula, source: T
         symmetric(P),
         norm(source) <= t,
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         size = norm(source)
         facts = [
             proof.cite(bound.at(S=source))
@@ -109,7 +105,7 @@ def _of_solution(solve: Callable[[Term, Term], Term], stable: Formula, source: T
             proof.cite(lemmas.norm_nonneg.at(X=source)),
         ]
         between = proof.cite(lemmas.norm_le_of_between.at(S=P, t=norm(unit) * size), sides)
-        return proof.have(norm(P) <= norm(unit) * t, [between, norm(source) <= t])
+        return [between, norm(source) <= t]
 
     @proved(
         f"lambda_min_mul_norm_{name}_le",
@@ -123,11 +119,8 @@ def _of_solution(solve: Callable[[Term, Term], Term], stable: Formula, source: T
             solve(F, W) >> lambda_min(W) * unit,
             [proof.cite(lemmas.lambda_min_smul_one_le.at(S=W)), stable, psd(W)],
         )
-        facts = (
-            below,
-            proof.cite(lemmas.le_norm_smul_one.at(S=solve(F, W))),
-            proof.have(psd(unit), [stable]),
-        )
+        top = proof.cite(lemmas.le_norm_smul_one.at(S=solve(F, W)))
+        facts = below, top, proof.have(psd(unit), [stable])
         return proof.cite(
             lemmas.norm_affine.at(P=unit, s=-lambda_min(W), t=norm(solve(F, W))), facts
         )
@@ -144,7 +137,7 @@ _of_solution(dlyap, schur_stable(F), P - F * P * F.T)
     symmetric(P),
     symmetric(R),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     v, size, source = matrix("v", m, 1), norm(X), P * X + X * R
     least = lambda_min(P) + lambda_min(R)
     found = proof.obtain(proof.cite(lemmas.exists_singular_vector), v)
@@ -161,10 +154,7 @@ def _(proof: Proof) -> Fact:
     ]
     same = proof.cite(lemmas.norm_transpose.at(X=u)), proof.cite(lemmas.le_norm_smul_one.at(S=form))
     upper = proof.have(form <= size * norm(source), [*products, *lengths, *same])
-    return proof.have(
-        least * size <= norm(source),
-        [proof.have(least * size**2 <= size * norm(source), [lower, upper])],
-    )
+    return [proof.have(least * size**2 <= size * norm(source), [lower, upper])]
 
 
 lemma(
@@ -190,11 +180,11 @@ lemma(
     hurwitz(F),
     psd(W),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     x, least = matrix("x", n, 1), lambda_min(lyap(F, W))
     vector = proof.obtain(proof.cite(lemmas.lambda_min_eigenvector.at(S=lyap(F, W))), x)
     facts = [proof.cite(lemmas.lambda_min_nonneg.at(S=lyap(F, W)))]
     for term in (W - lambda_min(W) * I, F + F.T + norm(F) * 2 * I):
         facts.append(proof.cite(law("psd_congruence").at(P=term, X=x)))
     facts.append(proof.have(equal(x.T * W * x, -least * (x.T * (F + F.T) * x)), [vector, psd(W)]))
-    return proof.have(lambda_min(W) <= norm(F) * least * 2, [*facts, vector.parts[1]])
+    return [*facts, vector.parts[1]]

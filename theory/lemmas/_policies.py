@@ -5,21 +5,14 @@ advantage over it is Δᵀ E + Eᵀ Δ + Δᵀ G Δ, where Δ is their differenc
 """
 
 from theory import lemmas
-from theory.language.formulas import (
-    equal,
-    hurwitz,
-    nonneg,
-    pd,
-    positive,
-    psd,
-    schur_stable,
-    symmetric,
-)
-from theory.language.operators import care, dare, dlyap, inv, lambda_min, lyap, norm, tr
+from theory.language.formulas import equal, nonneg, pd, positive, psd, symmetric
+from theory.language.operators import inv, lambda_min, norm, tr
 from theory.language.terms import Formula, Term, eye, matrix
 from theory.lemmas._library import A, B, D, F, K, L, P, Q, R, S, V, W, lemma, m, n, proved, t
+from theory.lemmas.domains import TimeDomain, advantage, in_both_times
+from theory.lemmas.steps import Known, added, reverse
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 from theory.proving.verdict import Verdict
 
 M, N, C = matrix("M", n, n), matrix("N", n, n), matrix("C", m, n)
@@ -33,12 +26,11 @@ M, N, C = matrix("M", n, n), matrix("N", n, n), matrix("C", m, n)
     psd(N),
     M >> N,
 )
-def _(proof: Proof) -> Fact:
-    steps = [
+def _(proof: Proof) -> Using:
+    return [
         proof.have(tr(M * S) >= tr(N * S), [psd(S), M >> N]),
         proof.have(tr(N * S) >= lambda_min(S) * tr(N), [psd(S), psd(N)]),
     ]
-    return proof.have(tr(M * S) >= lambda_min(S) * tr(N), steps)
 
 
 @proved(
@@ -49,12 +41,11 @@ def _(proof: Proof) -> Fact:
     psd(N),
     N >> M,
 )
-def _(proof: Proof) -> Fact:
-    steps = [
+def _(proof: Proof) -> Using:
+    return [
         proof.have(tr(M * S) <= tr(N * S), [psd(S), N >> M]),
         proof.have(tr(N * S) <= norm(S) * tr(N), [psd(S), psd(N)]),
     ]
-    return proof.have(tr(M * S) <= norm(S) * tr(N), steps)
 
 
 lemma(
@@ -103,14 +94,10 @@ def _(proof: Proof) -> Fact:
     return proof.cite(lemmas.trace_mul_ge.at(P=S * S, Q=C.T * C, t=lambda_min(S) ** 2), [square])
 
 
-def _advantage(step: Term, E: Term, G: Term) -> Term:
-    return step.T * E + E.T * step + step.T * G * step
-
-
 lemma(
     "advantage_ge",
     "the least advantage of any step",
-    psd(C.T * inv(D) * C + _advantage(L, C, D)),
+    psd(C.T * inv(D) * C + advantage(L, C, D)),
     pd(D),
 )
 
@@ -118,7 +105,7 @@ lemma(
 def _step(
     kind: str, about: str, direction: Term, share: Term, square: Term, short: Formula
 ) -> None:
-    gains, moved = -_advantage(L, C, D), equal(L, -t * direction)
+    gains, moved = -advantage(L, C, D), equal(L, -t * direction)
     goal = psd(share * square) & (gains >> share * square) & psd(gains)
 
     @proved(
@@ -135,22 +122,20 @@ def _step(
         size = proof.cite(law("psd_scale").at(t=share, P=square), facts)
         room = proof.have(norm(D) * eye(m) >> D, [pd(D)])
         curved = proof.cite(lemmas.psd_congruence.at(P=norm(D) * eye(m) - D, X=t * C), [room])
-        along = proof.have(-_advantage(-t * direction, C, D) >> share * square, [pd(D), curved])
+        along = proof.have(-advantage(-t * direction, C, D) >> share * square, [pd(D), curved])
         bound = proof.rewrite(along, proof.have(equal(-t * direction, L), [moved]))
         bound = proof.have(gains >> share * square, [bound, moved])
-        proof.cite(law("psd_add").at(P=gains - share * square, Q=share * square), [bound, size])
+        added(proof, bound, size)
 
 
 _step("natural", "a natural gradient step", C, t * (2 - t * norm(D)), C.T * C, t * norm(D) <= 2)
 _step("newton", "a Gauss-Newton step", inv(D) * C, t * (2 - t), C.T * inv(D) * C, t <= 2)
 
 
-def _in_time(discrete: bool) -> None:
-    stable, solve, optimum = (schur_stable, dlyap, dare) if discrete else (hurwitz, lyap, care)
-    name, time = solve.__name__, "discrete" if discrete else "continuous"
-
-    def decrease(loop: Term, P: Term) -> Term:
-        return P - loop.T * P * loop if discrete else -(loop.T * P + P * loop)
+@in_both_times
+def _(time: TimeDomain) -> None:
+    stable, solve, optimum, name = time.stable, time.lyapunov, time.riccati, time.lyapunov.__name__
+    decrease = time.dual_decrease
 
     def own(suffix: str) -> Verdict:
         return lemmas.__getattr__(f"{name}_{suffix}")
@@ -159,7 +144,7 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"{name}_le_of_decrease",
-        f"a {time} Lyapunov function that falls by more than a cost bounds it",
+        f"a {time.name} Lyapunov function that falls by more than a cost bounds it",
         stable(F) & (P >> solve(F.T, V)),
         pd(P),
         pd(V),
@@ -172,7 +157,7 @@ def _in_time(discrete: bool) -> None:
 
     lemma(
         f"{name}_trace_gap",
-        f"by how much a {time} Lyapunov function exceeds a cost",
+        f"by how much a {time.name} Lyapunov function exceeds a cost",
         equal(tr(P * W) - tr(solve(F.T, V) * W), tr(M * solve(F, W))),
         stable(F),
         falls,
@@ -182,30 +167,30 @@ def _in_time(discrete: bool) -> None:
         return solve((A - B * K).T, Q + K.T * R * K)
 
     X, X1, S1, V1 = value(K), value(L), solve(A - B * L, W), Q + L.T * R * L
-    G = R + B.T * X * B if discrete else R
-    E = G * K - B.T * X * A if discrete else R * K - B.T * X
-    gain, gap, advantage = tr(E.T * inv(G) * E), tr(X * W) - tr(X1 * W), _advantage(L - K, E, G)
+    G = time.curvature(B, R, X)
+    E = G * K - time.coupling(A, B, X)
+    gain, gap, excess = tr(E.T * inv(G) * E), tr(X * W) - tr(X1 * W), advantage(L - K, E, G)
     weights, loop, other = (pd(Q), pd(R)), stable(A - B * K), stable(A - B * L)
     plain = symmetric(Q), symmetric(R), loop
     lemma(
         f"{name}_advantage",
-        f"the advantage of one {time} gain over another",
-        equal(decrease(A - B * L, X), V1 - advantage),
+        f"the advantage of one {time.name} gain over another",
+        equal(decrease(A - B * L, X), V1 - excess),
         *plain,
     )
     lemma(
         f"{name}_curvature",
-        f"the curvature of a {time} cost",
+        f"the curvature of a {time.name} cost",
         pd(X) & pd(G) & (G >> R),
         *weights,
         loop,
     )
-    at_other = {"F": A - B * L, "P": X, "V": V1, "M": -advantage}
+    at_other = {"F": A - B * L, "P": X, "V": V1, "M": -excess}
 
     @proved(
         f"{name}_cost_difference",
-        f"the {time} cost difference lemma",
-        equal(gap, tr(-advantage * S1)),
+        f"the {time.name} cost difference lemma",
+        equal(gap, tr(-excess * S1)),
         *plain,
         other,
     )
@@ -214,11 +199,11 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"{name}_policy_improvement",
-        f"a gain with no positive advantage is better, in {time} time",
+        f"a gain with no positive advantage is better, in {time.name} time",
         other & (X >> X1),
         *weights,
         loop,
-        psd(-advantage),
+        psd(-excess),
     )
     def _(proof: Proof) -> Fact:
         facts = [
@@ -226,14 +211,14 @@ def _in_time(discrete: bool) -> None:
             proof.cite(own("curvature")).parts[0],
             proof.have(pd(V1), weights),
         ]
-        return proof.cite(own("le_of_decrease").at(**at_other), [*facts, psd(-advantage)])
+        return proof.cite(own("le_of_decrease").at(**at_other), [*facts, psd(-excess)])
 
-    def gramian(proof: Proof, stability: Fact | Formula) -> Fact:
+    def gramian(proof: Proof, stability: Known) -> Fact:
         return proof.cite(getattr(lemmas, f"psd_{name}").at(F=A - B * L), [stability, psd(W)])
 
     @proved(
         f"{name}_gradient_dominance",
-        f"the natural gradient bounds the gap to any {time} gain",
+        f"the natural gradient bounds the gap to any {time.name} gain",
         gap <= norm(S1) * gain,
         *weights,
         psd(W),
@@ -246,15 +231,10 @@ def _in_time(discrete: bool) -> None:
         square = proof.cite(
             lemmas.psd_congruence.at(P=inv(G), X=E), [proof.cite(lemmas.pd_inv.at(P=G), [curved])]
         )
-        lemma = lemmas.trace_le_norm_mul_of_le.at(M=-advantage, N=E.T * inv(G) * E, S=S1)
+        lemma = lemmas.trace_le_norm_mul_of_le.at(M=-excess, N=E.T * inv(G) * E, S=S1)
         bound = proof.cite(lemma, [least, square, gramian(proof, other)])
-        return proof.rewrite(
-            bound,
-            proof.have(
-                equal(tr(-advantage * S1), gap),
-                [proof.cite(own("cost_difference"), [*weights, loop, other])],
-            ),
-        )
+        difference = proof.cite(own("cost_difference"), [*weights, loop, other])
+        return proof.rewrite(bound, reverse(proof, difference))
 
     def step(
         kind: str, about: str, direction: Term, share: Term, square: Term, short: Formula
@@ -264,7 +244,7 @@ def _in_time(discrete: bool) -> None:
 
         @proved(
             f"{name}_{kind}_step",
-            f"what {about} gains in {time} time",
+            f"what {about} gains in {time.name} time",
             better,
             *weights,
             psd(W),
@@ -273,32 +253,31 @@ def _in_time(discrete: bool) -> None:
             short,
             moved,
         )
-        def _(proof: Proof) -> Fact:
+        def _(proof: Proof) -> Using:
             curved = proof.cite(own("curvature"), [*weights, loop]).parts[1]
             lemma = getattr(lemmas, f"advantage_le_of_{kind}_step").at(C=E, D=G, L=L - K)
             size, bound, gains = proof.cite(lemma, [curved, nonneg(t), short, moved]).parts
             stability, lower = proof.cite(own("policy_improvement"), [*weights, loop, gains]).parts
-            lemma = lemmas.lambda_min_mul_trace_le_of_le.at(M=-advantage, N=share * square, S=S1)
+            lemma = lemmas.lambda_min_mul_trace_le_of_le.at(M=-excess, N=share * square, S=S1)
             least = proof.cite(lemma, [size, bound, gramian(proof, stability)])
             difference = proof.cite(own("cost_difference"), [*weights, loop, stability])
-            gained = proof.rewrite(least, proof.have(equal(tr(-advantage * S1), gap), [difference]))
-            return proof.have(better, [stability, lower, gained])
+            gained = proof.rewrite(least, reverse(proof, difference))
+            return [stability, lower, gained]
 
     step("natural", "a natural gradient step", E, t * (2 - t * norm(G)), E.T * E, t * norm(G) <= 2)
     step("newton", "a Gauss-Newton step", inv(G) * E, t * (2 - t), E.T * inv(G) * E, t <= 2)
 
     best = optimum(A, B, Q, R)
-    best_gain = inv(R + B.T * best * B) * B.T * best * A if discrete else inv(R) * B.T * best
     lemma(
         f"{optimum.__name__}_eq_{name}",
-        f"the {time} Riccati solution is the value of its gain",
-        equal(best, value(best_gain)),
+        f"the {time.name} Riccati solution is the value of its gain",
+        equal(best, value(time.greedy(A, B, R, best))),
         equal(best, best),
     )
 
     @proved(
         f"{optimum.__name__}_le_{name}",
-        f"the {time} Riccati solution is the least value of any gain",
+        f"the {time.name} Riccati solution is the least value of any gain",
         (best << X1) & (tr(best * W) <= tr(X1 * W)),
         *weights,
         psd(W),
@@ -307,7 +286,3 @@ def _in_time(discrete: bool) -> None:
     def _(proof: Proof) -> None:
         below = proof.have(best << X1, [*weights, other])
         proof.cite(lemmas.trace_mul_mono.at(P=best, Q=X1), [below, psd(W)])
-
-
-_in_time(discrete=False)
-_in_time(discrete=True)

@@ -1,7 +1,5 @@
 """Powers with a natural exponent."""
 
-from collections.abc import Sequence
-
 from theory import lemmas
 from theory.language.formulas import (
     defined,
@@ -15,42 +13,13 @@ from theory.language.formulas import (
     symmetric,
 )
 from theory.language.operators import function, inv
-from theory.language.terms import Formula, Term, scalar
-from theory.lemmas._library import A, D, F, I, X, n, proved
-from theory.lemmas._naturals import N, is_nonneg, j, k
+from theory.language.terms import scalar
+from theory.lemmas._library import A, D, F, I, X, corollary, inductive, n, proved
+from theory.lemmas._naturals import N, j, k
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof
-from theory.proving.verdict import Citation
 
 a, b = scalar("a"), scalar("b")
-
-
-def inductive(
-    name: str,
-    about: str,
-    goal: Formula,
-    *given: Formula,
-    bases: Sequence[Term],
-    citing: Sequence[tuple[str, dict[str, Term]]] = (),
-    roles: str = "",
-) -> None:
-    """A lemma by induction on k, from the recursions of these bases and the lemmas cited at k."""
-
-    @proved(name, about, goal, *given, roles=roles)
-    def _(proof: Proof) -> Fact:
-        starts = [proof.cite(law("power_zero").at(A=base)) for base in bases]
-        proof.have(goal.subs(k, 0), [*given, *starts])
-        step = proof.suppose(goal)
-        facts = [step.cite(law("power_successor").at(A=base)) for base in bases]
-        facts += [step.cite(_at(other, terms), given) for other, terms in citing]
-        facts.append(is_nonneg(step, k))
-        step.conclude(step.have(goal.subs(k, k + 1), [*given, goal, *facts]), forall=[k])
-        return proof.apply(proof.induction(forall(k, goal)), k)
-
-
-def _at(name: str, terms: dict[str, Term]) -> Citation:
-    citation: Citation = getattr(lemmas, name).at(**terms)
-    return citation
 
 
 inductive(
@@ -62,36 +31,28 @@ inductive(
 )
 
 
-@proved("pow_succ_left", "a further factor on the left", equal(A ** (k + 1), A * A**k))
-def _(proof: Proof) -> None:
-    proof.cite(law("power_successor"))
-    proof.cite(lemmas.pow_intertwine.at(X=A, D=A))
-
-
-proved("pow_commute", "a power commutes with its base", equal(A**k * A, A * A**k))(
-    lambda proof: proof.cite(lemmas.pow_intertwine.at(X=A, D=A))
+corollary("pow_succ_left", "a further factor on the left", equal(A ** (k + 1), A * A**k))(
+    lambda: [law("power_successor"), lemmas.pow_intertwine.at(X=A, D=A)]
+)
+corollary("pow_commute", "a power commutes with its base", equal(A**k * A, A * A**k))(
+    lambda: [lemmas.pow_intertwine.at(X=A, D=A)]
 )
 
 
-@proved("pow_add", "a sum of exponents", equal(A ** (j + k), A**j * A**k))
-def _(proof: Proof) -> Fact:
-    claim = equal(A ** (j + k), A**j * A**k)
-    proof.have(claim.subs(k, 0), [proof.cite(law("power_zero"))])
-    step = proof.suppose(claim)
-    facts = [step.cite(law("power_successor").at(k=index)) for index in (k, j + k)]
-    step.conclude(step.have(claim.subs(k, k + 1), [claim, *facts]), forall=[k])
-    return proof.apply(proof.induction(forall(k, claim)), k)
-
-
-@proved("pow_mul", "a product of exponents", equal(A ** (j * k), (A**j) ** k))
-def _(proof: Proof) -> Fact:
-    claim = equal(A ** (j * k), (A**j) ** k)
-    proof.have(claim.subs(k, 0), [proof.cite(law("power_zero").at(A=M)) for M in (A, A**j)])
-    step = proof.suppose(claim)
-    step.cite(law("power_successor").at(A=A**j))
-    step.cite(lemmas.pow_add.at(j=j * k, k=j))
-    step.conclude(claim.subs(k, k + 1), forall=[k])
-    return proof.apply(proof.induction(forall(k, claim)), k)
+inductive(
+    "pow_add",
+    "a sum of exponents",
+    equal(A ** (j + k), A**j * A**k),
+    bases=[A],
+    at_k=lambda: [law("power_successor").at(k=j + k)],
+)
+inductive(
+    "pow_mul",
+    "a product of exponents",
+    equal(A ** (j * k), (A**j) ** k),
+    bases=[A, A**j],
+    at_k=lambda: [lemmas.pow_add.at(j=j * k, k=j)],
+)
 
 
 inductive("one_pow", "the powers of the identity", equal(I**k, I), bases=[I], roles="fact")
@@ -100,7 +61,7 @@ inductive(
     "the transpose of a power",
     equal(A.T**k, (A**k).T),
     bases=[A, A.T],
-    citing=[("pow_succ_left", {})],
+    at_k=lambda: [lemmas.pow_succ_left],
 )
 inductive(
     "smul_pow", "a power of a multiple", equal((a * A) ** k, a**k * A**k), bases=[a, A, a * A]
@@ -111,7 +72,7 @@ inductive(
     equal((A * F) ** k, A**k * F**k),
     equal(A * F, F * A),
     bases=[A, F, A * F],
-    citing=[("pow_intertwine", {"A": F, "X": A, "D": F})],
+    at_k=lambda: [lemmas.pow_intertwine.at(A=F, X=A, D=F)],
 )
 inductive(
     "pow_mul_inv_pow",
@@ -119,7 +80,7 @@ inductive(
     equal(A**k * inv(A) ** k, I),
     invertible(A),
     bases=[A, inv(A)],
-    citing=[("pow_succ_left", {"A": inv(A)})],
+    at_k=lambda: [lemmas.pow_succ_left.at(A=inv(A))],
 )
 inductive(
     "symmetric_power",
@@ -127,7 +88,7 @@ inductive(
     symmetric(A**k),
     symmetric(A),
     bases=[A],
-    citing=[("pow_succ_left", {})],
+    at_k=lambda: [lemmas.pow_succ_left],
 )
 inductive(
     "pow_nonneg",
@@ -146,7 +107,7 @@ inductive(
     roles="fact",
 )
 
-_signed = [("pow_nonneg", {"a": a})]
+
 inductive(
     "pow_le_one",
     "the powers of a number in [0, 1]",
@@ -155,7 +116,7 @@ inductive(
     a <= 1,
     bases=[a],
     roles="fact",
-    citing=_signed,
+    at_k=lambda: [lemmas.pow_nonneg],
 )
 inductive(
     "one_le_pow", "the powers of a number from 1 up", a**k >= 1, a >= 1, bases=[a], roles="fact"
@@ -167,7 +128,7 @@ inductive(
     nonneg(a),
     a <= b,
     bases=[a, b],
-    citing=_signed,
+    at_k=lambda: [lemmas.pow_nonneg],
 )
 inductive(
     "one_add_mul_le_pow",

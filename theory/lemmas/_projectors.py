@@ -15,7 +15,8 @@ from theory.language.formulas import (
 from theory.language.operators import tr
 from theory.language.terms import Formula, Term, matrix, natural, scalar, zeros
 from theory.lemmas._library import I, K, L, P, Q, X, lemma, m, n, proved
-from theory.proving.axioms import axiom, law
+from theory.lemmas.steps import at_most_zero, by_forms, in_general
+from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
 
 u, v, x = matrix("u", n, 1), matrix("v", m, 1), matrix("x", m, 1)
@@ -39,12 +40,8 @@ def _(proof: Proof) -> Fact:
     long = denial.suppose(positive(size))
     root = long.obtain(long.cite(axiom("square-root").at(P=1 / size), long.given), s)
     long.apply(~_has_unit_image(X), using=[long.exhibit(_has_unit_image(X), s * v, using=[root])])
-    short = denial.cite(law("total_order").at(t=size), [long.absurd()])
-    inner = denial.suppose()
-    every = inner.conclude(inner.have(psd(v.T * (-X.T * X) * v), [short]), forall=[v])
-    below = denial.cite(
-        law("psd_intro").at(P=-X.T * X), [every, denial.have(symmetric(-X.T * X), [])]
-    )
+    short = at_most_zero(denial, long.absurd())
+    below = by_forms(denial, -X.T * X, v, [short], denial.have(symmetric(-X.T * X), []))
     denial.apply(~equal(X, 0), using=[denial.have(equal(X, 0), [below])])
     return denial.absurd()
 
@@ -112,10 +109,8 @@ def _(proof: Proof) -> Fact:
     w = (X - R * X) * v
     normal = step.have(equal(R * w, 0), [is_projector])
     larger = step.apply(is_inherited, R, w, using=[held, is_projector, unit, normal])
-    general = step.suppose(*extension(P))
     grown = P + u * u.T
-    both = general.have(projector(grown) & equal(tr(grown), tr(P) + 1), general.given)
-    rule = general.conclude(both, forall=[P, u])
+    rule = in_general(step, [P, u], projector(grown) & equal(tr(grown), tr(P) + 1), *extension(P))
     both = step.apply(rule, R, w, using=[is_projector, unit, normal])
     following = L + (v - L * X * v) * w.T
     same = step.have(equal(R + w * w.T, X * following), [])

@@ -4,10 +4,10 @@ from theory import lemmas
 from theory.language.formulas import all_of, equal, exists, invertible, pd, psd, symmetric
 from theory.language.operators import inv, norm, pinv, tr
 from theory.language.terms import Formula, Term, block, eye, natural, zeros
-from theory.lemmas._library import A, B, D, I, K, P, Q, X, Y, m, n, proved, t
+from theory.lemmas._library import A, B, D, I, K, P, Q, X, Y, corollary, m, n, proved, t
 from theory.lemmas._projectors import extending, k, projector, u
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 G = pinv(X)
 
@@ -107,14 +107,12 @@ def _(proof: Proof) -> None:
     meaning(proof, X)
 
 
-@proved(
+corollary(
     "pd_gram_of_left_inverse",
     "a matrix with a left inverse has a definite Gram matrix",
     pd(X.T * X),
     equal(K * X, eye(m)),
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(law("pd_congruence").at(P=I, X=X, Y=K))
+)(lambda: [law("pd_congruence").at(P=I, X=X, Y=K)])
 
 
 for name, side, M in (("mul_pinv", "range", X * G), ("pinv_mul", "row space", G * X)):
@@ -156,22 +154,21 @@ def _albert(pivot: str, corner: Term, side: Term, other: Term) -> None:
     about = "the off-diagonal block of a semidefinite matrix lies in the range of a corner"
 
     @proved(f"range_{pivot}_of_block", about, in_range, psd(whole))
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         facts = part(proof)
         kernel = block([[one - inverse * corner], [side.T * 0]][::order])
         zero = proof.have(equal(kernel.T * whole * kernel, 0), facts)
         null = proof.cite(
             lemmas.mul_eq_zero_of_congruence.at(P=whole, X=kernel), [zero, psd(whole)]
         )
-        return proof.have(in_range, [null, *facts])
+        return [null, *facts]
 
     about = "the generalised Schur complement of a semidefinite matrix"
 
     @proved(f"psd_pinv_schur_{pivot}_of_block", about, psd(complement), psd(whole))
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         outer = block([[-inverse * side], [rest]][::order])
-        facts = [*part(proof), proof.cite(law("psd_congruence").at(P=whole, X=outer))]
-        return proof.have(psd(complement), facts)
+        return [*part(proof), proof.cite(law("psd_congruence").at(P=whole, X=outer))]
 
     about = "Albert's test: a block matrix, by its generalised Schur complement"
 

@@ -1,12 +1,13 @@
 """Inequalities at all vectors that are not homogeneous: quadratic functions and ellipsoids."""
 
 from theory import lemmas
-from theory.language.formulas import equal, exists, forall, implies, invertible, pd, psd, symmetric
+from theory.language.formulas import equal, forall, implies, invertible, pd, psd, symmetric
 from theory.language.operators import inv, norm, pinv, sqrtm
 from theory.language.terms import Term, block, dims, matrix, scalar, zeros
 from theory.lemmas._library import I, K, L, P, Q, n, proved, t
+from theory.lemmas.steps import at_most_zero, by_forms, choose, in_general
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 a, b, c = map(scalar, "abc")
 x, y, z = (matrix(name, n, 1) for name in "xyz")
@@ -23,10 +24,10 @@ never_negative = forall(x, x.T * P * x + 2 * y.T * x + c >= 0)
 )
 def _(proof: Proof) -> Fact:
     denial, far = proof.suppose(a < 0), 1 + (c**2 + 1) / -a
-    large = exists(s := scalar("s"), (s >= 1) & (a * s + c < 0))
-    named = denial.obtain(denial.exhibit(large, far, using=[a < 0]), s)
+    s = scalar("s")
+    named = choose(denial, s, (s >= 1) & (a * s + c < 0), far, using=[a < 0])
     values = [denial.apply(proof.given[0], side) for side in (s, -s)]
-    return proof.cite(law("total_order").at(t=-a), [denial.absurd([*values, named, a < 0])])
+    return at_most_zero(proof, denial.absurd([*values, named, a < 0]))
 
 
 @proved(
@@ -51,14 +52,9 @@ def _(proof: Proof) -> Fact:
     )
     if_so = away.conclude(away.have(value >= 0, [scaled, regular]))
     if_not = near.conclude(near.have(value >= 0, [near.have(equal(a, 0), near.given), form]))
-    outer = proof.suppose()
-    every = outer.conclude(proof.cases(if_so, if_not), forall=[z, a])
-    inner = proof.suppose()
+    every = proof.suppose().conclude(proof.cases(if_so, if_not), forall=[z, a])
     parts = block([[I, zeros(n, 1)]]) * w, block([[zeros(1, n), 1]]) * w
-    at_w = inner.have(w.T * bordered * w >= 0, [inner.apply(every, *parts)])
-    return proof.cite(
-        law("psd_intro").at(P=bordered), [inner.conclude(at_w, forall=[w]), symmetric(P)]
-    )
+    return by_forms(proof, bordered, w, [proof.apply(every, *parts)], symmetric(P))
 
 
 contained = forall(x, implies(x.T * P * x <= a, x.T * Q * x <= b))
@@ -80,13 +76,10 @@ def _(proof: Proof) -> Fact:
     flat = denial.suppose(~(size > 0))
     zero = flat.have(equal(z, 0), [flat.have(size <= 0, flat.given), pd(P)])
     long = flat.absurd([zero, wrong])
-    on_edge = exists(t, equal(t**2 * size, a))
-    edge = denial.obtain(denial.exhibit(on_edge, sqrtm(a / size), using=[long, a > 0]), t)
+    edge = choose(denial, t, equal(t**2 * size, a), sqrtm(a / size), using=[long, a > 0])
     inside = denial.apply(contained, t * z, using=[edge])
     refuted = denial.absurd([inside, edge, wrong, long, a > 0])
-    inner = proof.suppose()
-    every = inner.conclude(inner.have(z.T * gap * z >= 0, [refuted]), forall=[z])
-    return proof.cite(law("psd_intro").at(P=gap), [every, pd(P), symmetric(Q)])
+    return by_forms(proof, gap, z, [refuted], pd(P), symmetric(Q))
 
 
 @proved(
@@ -102,8 +95,7 @@ def _(proof: Proof) -> Fact:
     size = y.T * inv(P) * y
     denial = proof.suppose(a * size > b**2)
     long = denial.have(size > 0, [*denial.given, a > 0])
-    on_edge = exists(t, (t >= 0) & equal(t**2 * size, a))
-    edge = denial.obtain(denial.exhibit(on_edge, sqrtm(a / size), using=[long, a > 0]), t)
+    edge = choose(denial, t, (t >= 0) & equal(t**2 * size, a), sqrtm(a / size), using=[long, a > 0])
     inside = denial.apply(proof.given[0], t * inv(P) * y, using=[edge, pd(P)])
     refuted = denial.absurd([inside, edge, long, *denial.given])
     return proof.cite(law("total_order").at(t=a * size - b**2), [refuted, pd(P)])
@@ -117,13 +109,9 @@ def _(proof: Proof) -> Fact:
     roles="forward",
 )
 def _(proof: Proof) -> Fact:
-    rest, inner = K - K * pinv(H) * H, proof.suppose()
-    hidden = inner.apply(proof.given[0], z - pinv(H) * H * z)
-    every = inner.conclude(inner.have(z.T * -(rest.T * rest) * z >= 0, [hidden]), forall=[z])
-    sign = proof.cite(law("psd_intro").at(P=-(rest.T * rest)), [every])
-    general = proof.suppose(psd(-(L.T * L)))
-    rule = general.conclude(general.have(equal(L, 0), general.given), forall=[L])
-    return proof.apply(rule, rest, using=[sign])
+    rest, hidden = K - K * pinv(H) * H, proof.apply(proof.given[0], z - pinv(H) * H * z)
+    sign = by_forms(proof, -(rest.T * rest), z, [hidden])
+    return proof.apply(in_general(proof, [L], equal(L, 0), psd(-(L.T * L))), rest, using=[sign])
 
 
 def _length(vector: Term) -> Term:
@@ -137,8 +125,8 @@ def _length(vector: Term) -> Term:
     psd(P),
     roles="fact",
 )
-def _(proof: Proof) -> None:
+def _(proof: Proof) -> Using:
     root = sqrtm(P)
     same = [proof.have(equal(_length(v), norm(root * v)), proof.given) for v in (x, y, x + y)]
     triangle = proof.have(norm(root * (x + y)) <= norm(root * x) + norm(root * y), proof.given)
-    proof.have(_length(x + y) <= _length(x) + _length(y), [*same, triangle])
+    return [*same, triangle]

@@ -17,12 +17,10 @@ from theory.language.formulas import (
 )
 from theory.language.operators import (
     det,
-    dlyap,
     expm,
     inv,
     lambda_max,
     log,
-    lyap,
     maximum,
     norm,
     spectral_radius,
@@ -30,11 +28,13 @@ from theory.language.operators import (
     tr,
 )
 from theory.language.terms import Formula, Term, block, matrix, natural, scalar, zeros
-from theory.lemmas._library import A, B, C, D, E, F, I, P, Q, S, m, n, proved, t
+from theory.lemmas._library import A, B, C, D, E, F, I, P, Q, S, corollary, m, n, proved, t
+from theory.lemmas.domains import TimeDomain, in_both_times
+from theory.lemmas.steps import at_most_zero, choose, in_general
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
-a, b, s, k, N = scalar("a"), scalar("b"), scalar("s"), natural("k"), natural("N")
+a, b, s, k = scalar("a"), scalar("b"), scalar("s"), natural("k")
 T, rho = matrix("T", n, n), spectral_radius
 commute = equal(A * F, F * A)
 past = forall(t, implies(t > s, schur_stable(A / t)))
@@ -51,7 +51,7 @@ def _(proof: Proof) -> Fact:
     denial = proof.suppose(rho(A) > s)
     signs = [denial.have(rho(A) > 0, [rho(A) > s, s >= 0]), denial.apply(past, rho(A))]
     false = denial.cite(lemmas.spectral_radius_lt.at(t=rho(A)), signs)
-    return proof.cite(law("total_order").at(t=rho(A) - s), [denial.absurd([false])])
+    return at_most_zero(proof, denial.absurd([false]))
 
 
 def _at_most(proof: Proof, M: Term, level: Term, argue: Callable[[Proof], Fact]) -> Fact:
@@ -62,12 +62,9 @@ def _at_most(proof: Proof, M: Term, level: Term, argue: Callable[[Proof], Fact])
     return proof.cite(lemmas.spectral_radius_le_of_forall.at(A=M, s=level), [sign, each])
 
 
-def _common_lyapunov(discrete: bool) -> None:
-    stable, solve = (schur_stable, dlyap) if discrete else (hurwitz, lyap)
-
-    def decrease(loop: Term, P: Term) -> Term:
-        return P - loop * P * loop.T if discrete else -(loop * P + P * loop.T)
-
+@in_both_times
+def _(time: TimeDomain) -> None:
+    stable, solve, decrease = time.stable, time.lyapunov, time.decrease
     common = exists(P, pd(P) & pd(decrease(A, P)) & pd(decrease(F, P)))
 
     @proved(
@@ -95,10 +92,6 @@ def _common_lyapunov(discrete: bool) -> None:
         return proof.exhibit(common, outer, using=[signs[1], falls, other])
 
 
-_common_lyapunov(discrete=False)
-_common_lyapunov(discrete=True)
-
-
 @proved(
     "hurwitz_add_of_commute",
     "a sum of commuting Hurwitz matrices",
@@ -108,16 +101,14 @@ _common_lyapunov(discrete=True)
     hurwitz(F),
     roles="forward",
 )
-def _(proof: Proof) -> Fact:
-    return proof.have(hurwitz(A + F), [proof.obtain(proof.cite(lemmas.exists_common_lyap), P)])
+def _(proof: Proof) -> Using:
+    return [proof.obtain(proof.cite(lemmas.exists_common_lyap), P)]
 
 
 def _scaled_together(proof: Proof, levels: Formula, first: Term, second: Term) -> list[Fact]:
     """Name a > ρ(A) and b > ρ(F), and a Lyapunov matrix P of both A / a and F / b."""
-    found = exists([a, b], (a > rho(A)) & (b > rho(F)) & levels)
-    *above, relation = proof.obtain(
-        proof.exhibit(found, first, second, using=proof.given), a, b
-    ).parts
+    found = (a > rho(A)) & (b > rho(F)) & levels
+    *above, relation = choose(proof, [a, b], found, first, second, using=proof.given).parts
     signs = [proof.have(x > 0, above) for x in (a, b)]
     stable = [proof.cite(lemmas.schur_stable_div.at(A=M, t=x), above) for M, x in ((A, a), (F, b))]
     common = lemmas.exists_common_dlyap.at(A=A / a, F=F / b)
@@ -144,17 +135,6 @@ def _(proof: Proof) -> Fact:
     return _at_most(proof, A * F, rho(A) * rho(F), argue)
 
 
-def _convex(proof: Proof, X: Term, Y: Term, weight: Term, using: list[Fact]) -> Fact:
-    """A convex combination of two loops with the Lyapunov matrix P is stable."""
-    general = proof.suppose(
-        pd(P), pd(P - E * P * E.T), pd(P - T * P * T.T), positive(s), positive(1 - s)
-    )
-    rule = general.conclude(
-        general.have(schur_stable(s * E + (1 - s) * T), general.given), forall=[E, T, s]
-    )
-    return proof.apply(rule, X, Y, weight, using=using)
-
-
 @proved(
     "spectral_radius_add_le",
     "the spectral radius is subadditive on commuting matrices",
@@ -168,17 +148,18 @@ def _(proof: Proof) -> Fact:
         relation, *facts = _scaled_together(inner, equal(a + b, t), first, t - first)
         signs = [relation, *facts[:2], inner.recall(t > 0)]
         weights = [inner.have(positive(x), signs) for x in (a / t, 1 - a / t)]
-        mixed = _convex(inner, A / a, F / b, a / t, [*facts[2:], *weights])
+        shared = pd(P), pd(P - E * P * E.T), pd(P - T * P * T.T), positive(s), positive(1 - s)
+        convex = in_general(inner, [E, T, s], schur_stable(s * E + (1 - s) * T), *shared)
+        mixed = inner.apply(convex, A / a, F / b, a / t, using=[*facts[2:], *weights])
         same = equal(a / t * (A / a) + (1 - a / t) * (F / b), (A + F) / t)
         return inner.rewrite(mixed, inner.have(same, signs))
 
     return _at_most(proof, A + F, rho(A) + rho(F), argue)
 
 
-@proved("spectral_radius_one", "the spectral radius of I", equal(rho(I), 1), roles="fact")
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.spectral_radius_eq_norm.at(S=I))
-    proof.cite(lemmas.norm_one)
+corollary("spectral_radius_one", "the spectral radius of I", equal(rho(I), 1), roles="fact")(
+    lambda: [lemmas.spectral_radius_eq_norm.at(S=I), lemmas.norm_one]
+)
 
 
 @proved(
@@ -210,7 +191,7 @@ def _(proof: Proof) -> Fact:
     whole = denial.rewrite(whole, same)
     single = denial.cite(lemmas.schur_stable_of_pow.at(A=1 / r * A, N=k + 1), [whole])
     false = denial.cite(lemmas.spectral_radius_lt.at(t=r), [single, sign])
-    above = step.cite(law("total_order").at(t=level - rho(later)), [denial.absurd([false])])
+    above = at_most_zero(step, denial.absurd([false]))
     both = step.cite(lemmas.eq_of_le_of_le.at(P=rho(later), Q=level), [below, above])
     step.conclude(both, forall=[k])
     return proof.apply(proof.induction(forall(k, claim)), k)
@@ -226,16 +207,16 @@ normal = equal(A * A.T, A.T * A)
     normal,
     roles="fact:1",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     denial = proof.suppose(rho(A) < norm(A))
-    between = exists(t, (t > rho(A)) & (t < norm(A)))
-    level = denial.obtain(denial.exhibit(between, (rho(A) + norm(A)) / 2, using=denial.given), t)
+    between = (t > rho(A)) & (t < norm(A))
+    level = choose(denial, t, between, (rho(A) + norm(A)) / 2, using=denial.given)
     sign, stable = denial.have(t > 0, [level]), denial.cite(lemmas.schur_stable_div, [level])
     small = denial.cite(lemmas.contraction_of_normal.at(F=A / t), [stable, normal, sign])
     gram = denial.have(psd(t**2 * I - A.T * A), [small, normal, sign])
     false = denial.cite(lemmas.norm_le_of_gram_le.at(X=A), [gram, sign])
-    above = proof.cite(law("total_order").at(t=norm(A) - rho(A)), [denial.absurd([false, level])])
-    return proof.have(equal(rho(A), norm(A)), [above, proof.cite(lemmas.spectral_radius_le_norm)])
+    above = at_most_zero(proof, denial.absurd([false, level]))
+    return [above, proof.cite(lemmas.spectral_radius_le_norm)]
 
 
 def _triangular(side: str, whole: Term) -> None:
@@ -247,7 +228,7 @@ def _triangular(side: str, whole: Term) -> None:
         equal(rho(whole), largest),
         roles="fact",
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         def scaled(inner: Proof, M: Term) -> Fact:
             return inner.cite(lemmas.schur_stable_div.at(A=M), inner.given)
 
@@ -258,9 +239,7 @@ def _triangular(side: str, whole: Term) -> None:
             return lambda inner: inner.have(schur_stable(M / t), [scaled(inner, whole), t > 0])
 
         bounds = [_at_most(proof, M, rho(whole), part(M)) for M in (A, D)]
-        return proof.have(
-            equal(rho(whole), largest), [*bounds, _at_most(proof, whole, largest, by_parts)]
-        )
+        return [*bounds, _at_most(proof, whole, largest, by_parts)]
 
 
 _triangular("upper", block([[A, B], [zeros(m, n), D]]))
@@ -280,8 +259,7 @@ def _(proof: Proof) -> Fact:
     definite, falls = proof.obtain(
         proof.cite(lemmas.exists_lyapunov_of_spectral_radius_lt), P
     ).parts
-    roots = exists(S, pd(S) & equal(P, S * S))
-    root = proof.obtain(proof.exhibit(roots, sqrtm(P), using=[definite]), S)
+    root = choose(proof, S, pd(S) & equal(P, S * S), sqrtm(P), using=[definite])
     M = S * A * inv(S)
     strict = proof.cite(
         lemmas.pd_congruence.at(P=t**2 * P - A.T * P * A, S=inv(S)), [falls, root.parts[0]]
@@ -305,17 +283,19 @@ def _(proof: Proof) -> Fact:
     bound = denial.cite(lemmas.trace_mul_le_norm_mul_trace.at(A=M, P=I), [regular])
     same = denial.have(equal(tr(M * I), tr(A)), [regular])
     refuted = denial.absurd([small, denial.rewrite(bound, same)])
-    return proof.cite(law("total_order").at(t=tr(A) - n * rho(A)), [refuted])
+    return at_most_zero(proof, refuted)
 
 
-@proved(
+corollary(
     "neg_trace_le_spectral_radius",
     "the spectral radius bounds the mean of the eigenvalues, from below",
     -tr(A) <= n * rho(A),
+)(
+    lambda: [
+        lemmas.trace_le_spectral_radius.at(A=-1 * A),
+        lemmas.spectral_radius_smul_le.at(s=1, t=-1),
+    ]
 )
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.trace_le_spectral_radius.at(A=-1 * A))
-    proof.cite(lemmas.spectral_radius_smul_le.at(s=1, t=-1))
 
 
 @proved(
@@ -323,7 +303,7 @@ def _(proof: Proof) -> None:
     "the spectral radius bounds the geometric mean of the eigenvalues",
     det(A) ** 2 <= (rho(A) ** n) ** 2,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     size, level = norm(det(A)), rho(A) ** n
     denial = proof.suppose(size > level)
     sign = denial.have(
@@ -335,12 +315,11 @@ def _(proof: Proof) -> Fact:
         denial.cite(lemmas.exp_log.at(a=size), [sign]),
     ]
     laws[0] = denial.rewrite(laws[0], denial.have(equal(n * (log(size) / n), log(size)), [sign]))
-    roots = exists(t, (t > 0) & equal(t**n, size))
     laws = [
         denial.cite(lemmas.pd_expm.at(S=log(size) / n), [sign]),
         denial.rewrite(denial.have(equal(root**n, expm(log(size))), laws[:1]), laws[1]),
     ]
-    named = denial.obtain(denial.exhibit(roots, root, using=laws), t)
+    named = choose(denial, t, (t > 0) & equal(t**n, size), root, using=laws)
     low = denial.suppose(t <= rho(A))
     order = low.cite(lemmas.pow_le_pow_left.at(a=t, b=rho(A), k=n), [named, t <= rho(A)])
     above = denial.have(t > rho(A), [low.absurd([order, named, size > level])])
@@ -350,8 +329,8 @@ def _(proof: Proof) -> Fact:
     scaling = denial.rewrite(scaling, denial.have(equal(t * (A / t), A), [named]))
     square = proof.cite(lemmas.norm_sq_vector.at(x=det(A)), [])
     refuted = denial.absurd([small, denial.rewrite(scaling, named.parts[1]), square, sign])
-    bound = proof.cite(law("total_order").at(t=size - level), [refuted])
-    return proof.have(det(A) ** 2 <= level**2, [bound, square])
+    bound = at_most_zero(proof, refuted)
+    return [bound, square]
 
 
 @proved(
@@ -361,7 +340,7 @@ def _(proof: Proof) -> Fact:
     psd(P),
     psd(Q),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     root = sqrtm(P)
     M = root * Q * root
     turned = proof.cite(lemmas.spectral_radius_mul_comm.at(B=root, C=root * Q))
@@ -371,7 +350,7 @@ def _(proof: Proof) -> Fact:
         proof.cite(lemmas.spectral_radius_eq_norm.at(S=M), [sign]),
         proof.cite(lemmas.norm_eq_lambda_max.at(P=M), [sign]),
     ]
-    return proof.have(equal(rho(P * Q), lambda_max(M)), [turned, *facts])
+    return [turned, *facts]
 
 
 @proved(
@@ -400,20 +379,19 @@ def _generalised(suffix: str, sign: Callable[[Term], Formula]) -> None:
         psd(Q),
         sign(s * Q + t * inv(P)),
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         root = sqrtm(P)
         M, gap = root * Q * root, s * Q + t * inv(P)
-        congruence = (
-            lemmas.pd_congruence.at(P=gap, S=root)
-            if suffix
-            else lemmas.psd_congruence.at(P=gap, X=root)
+        weak, strict = (
+            lemmas.psd_congruence.at(P=gap, X=root),
+            lemmas.pd_congruence.at(P=gap, S=root),
         )
         same = proof.have(equal(root.T * gap * root, s * M + t * I), [pd(P), psd(Q)])
-        inner = proof.rewrite(proof.cite(congruence), same)
+        inner = proof.rewrite(proof.cite(strict if suffix else weak), same)
         affine = getattr(lemmas, f"lambda_max_affine{suffix}").at(S=M)
         facts = [proof.cite(affine, [inner, pd(P), psd(Q)])]
         facts.append(proof.cite(lemmas.spectral_radius_mul_of_psd, [pd(P), psd(Q)]))
-        return proof.have(sign(s * rho(P * Q) + t), facts)
+        return facts
 
 
 _generalised("", psd)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from theory import lemmas
+from theory.kernel.build import mul
 from theory.language.formulas import (
     equal,
     exists,
@@ -18,9 +19,9 @@ from theory.language.formulas import (
 )
 from theory.language.operators import dlyap, inv, norm, spectral_radius, sqrtm, tr
 from theory.language.terms import Formula, Term, eye, matrix, scalar
-from theory.lemmas._library import A, B, C, F, I, P, S, lemma, m, n, proved, t
+from theory.lemmas._library import A, B, C, F, I, P, S, corollary, lemma, m, n, proved, t
 from theory.lemmas._norms import gram_bounds
-from theory.lemmas._reals import by_sign
+from theory.lemmas.steps import at_most_zero, by_sign, choose
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using
 from theory.proving.verdict import Citation
@@ -31,9 +32,8 @@ radius = spectral_radius(A)
 
 def _certificate(proof: Proof, loop: Term) -> list[Fact]:
     """Name P, with P ≻ 0 and P = loop P loopᵀ + I."""
-    claim = exists(P, pd(P) & equal(P, loop * P * loop.T + I))
-    found = proof.exhibit(claim, dlyap(loop, I), using=[schur_stable(loop)])
-    return proof.obtain(found, P).parts
+    claim = pd(P) & equal(P, loop * P * loop.T + I)
+    return choose(proof, P, claim, dlyap(loop, I), using=[schur_stable(loop)]).parts
 
 
 @proved(
@@ -64,8 +64,8 @@ lemma("schur_stable_of_mul_self", "a root of a stable matrix", schur_stable(F), 
 def _(proof: Proof) -> Fact:
     facts = _certificate(proof, F)
     size = proof.have(positive(tr(P)), facts[:1])
-    small = exists(t, (t > 1) & positive(t**2 - (t**2 - 1) * tr(P)))
-    above, room = proof.obtain(proof.exhibit(small, 1 + 1 / (2 * tr(P)), using=[size]), t).parts
+    small = (t > 1) & positive(t**2 - (t**2 - 1) * tr(P))
+    above, room = choose(proof, t, small, 1 + 1 / (2 * tr(P)), using=[size]).parts
     signs = [
         room,
         proof.have(nonneg(t**2 - 1), [above]),
@@ -141,9 +141,9 @@ def _(proof: Proof) -> Fact:
     )
 
 
-proved(
+corollary(
     "spectral_radius_nonneg", "the spectral radius is never negative", nonneg(radius), roles="fact"
-)(lambda proof: proof.cite(lemmas.spectral_radius_spec))
+)(lambda: [lemmas.spectral_radius_spec])
 
 
 @proved(
@@ -165,25 +165,19 @@ def _(proof: Proof) -> Fact:
     return proof.apply(proof.apply(proof.cite(lemmas.spectral_radius_spec).parts[1], t).parts[1])
 
 
-@proved(
+corollary(
     "spectral_radius_lt_one",
     "the spectral radius of a stable matrix",
     radius < 1,
     schur_stable(A),
     roles="fact",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.spectral_radius_lt.at(t=1))
-
-
-@proved(
+)(lambda: [lemmas.spectral_radius_lt.at(t=1)])
+corollary(
     "schur_stable_of_spectral_radius",
     "stability from the spectral radius",
     schur_stable(A),
     radius < 1,
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.schur_stable_div.at(t=1))
+)(lambda: [lemmas.schur_stable_div.at(t=1)])
 
 
 def _at_most(
@@ -192,12 +186,12 @@ def _at_most(
     """ρ(M) ≤ bound, for a nonnegative bound past which M / t is shown to be stable."""
     level = spectral_radius(M)
     denial = proof.suppose(level > bound)
-    named = denial.obtain(denial.exhibit(exists(u, equal(u, level)), level, using=[]), u)
+    named = choose(denial, u, equal(u, level), level, using=[])
     denial.have(u > bound, [named, level > bound])
     denial.have(positive(u))
     stabilise(denial, u)
     less = denial.cite(lemmas.spectral_radius_lt.at(A=M, t=u))
-    return proof.cite(law("total_order").at(t=level - bound), [denial.absurd([less, named])])
+    return at_most_zero(proof, denial.absurd([less, named]))
 
 
 @proved(
@@ -231,8 +225,7 @@ def _(proof: Proof) -> Fact:
 )
 def _(proof: Proof) -> Fact:
     X = dlyap(B * C, I + B * B.T)
-    named = exists(P, pd(P) & equal(P, B * C * P * C.T * B.T + I + B * B.T))
-    proof.obtain(proof.exhibit(named, X), P)
+    choose(proof, P, pd(P) & equal(P, B * C * P * C.T * B.T + I + B * B.T), X)
     return proof.cite(axiom("stein-stability").at(F=C * B, P=C * P * C.T + eye(m)))
 
 
@@ -276,7 +269,7 @@ def _(proof: Proof) -> None:
 )
 def _(proof: Proof) -> Fact:
     swapped = proof.cite(lemmas.spectral_radius_mul_comm.at(B=S * A, C=inv(S)))
-    product = Term(swapped.formula.node.args[1].args[0])
+    product = Term(mul(inv(S).node, (S * A).node))
     return proof.rewrite(swapped, proof.have(equal(product, A)))
 
 
@@ -287,18 +280,9 @@ def _(proof: Proof) -> Fact:
     equal(A * x, t * x),
     equal(x.T * x, 1),
 )
-def _(proof: Proof) -> Fact:
-    size = proof.obtain(
-        proof.exhibit(
-            exists(u, nonneg(u) & equal(u**2, t**2)),
-            norm(t),
-            using=[
-                proof.cite(lemmas.norm_nonneg.at(X=t)),
-                proof.cite(lemmas.norm_sq_vector.at(x=t)),
-            ],
-        ),
-        u,
-    )
+def _(proof: Proof) -> Using:
+    known = [proof.cite(lemmas.norm_nonneg.at(X=t)), proof.cite(lemmas.norm_sq_vector.at(x=t))]
+    size = choose(proof, u, nonneg(u) & equal(u**2, t**2), norm(t), using=known)
     sign = proof.cite(lemmas.spectral_radius_nonneg)
     denial = proof.suppose(u > radius)
     denial.cite(
@@ -307,8 +291,8 @@ def _(proof: Proof) -> Fact:
     _, equation = _certificate(denial, (A / u).T)
     facts: Using = [equation, size, equal(A * x, t * x)]
     refuted = denial.absurd([denial.have(equal(x.T * x, 0), facts), equal(x.T * x, 1)])
-    order = proof.cite(law("total_order").at(t=u - radius), [refuted])
-    return proof.have(t**2 <= radius**2, [order, size, sign])
+    order = at_most_zero(proof, refuted)
+    return [order, size, sign]
 
 
 @proved(
@@ -319,17 +303,16 @@ def _(proof: Proof) -> Fact:
     s < 0,
     psd(s * A.T * P * A + t * P),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     negative = proof.suppose(t < 0)
     refuted = negative.absurd(
         [negative.have(pd(-(s * A.T * P * A + t * P))), psd(s * A.T * P * A + t * P)]
     )
-    proof.cite(law("total_order").at(t=-t), [refuted])
-    named = exists(u, nonneg(u) & equal(-s * u**2, t))
-    root = proof.obtain(proof.exhibit(named, sqrtm(t / -s)), u)
+    at_most_zero(proof, refuted)
+    root = choose(proof, u, nonneg(u) & equal(-s * u**2, t), sqrtm(t / -s))
     scaled = proof.cite(law("psd_scale").at(t=1 / -s, P=s * A.T * P * A + t * P))
     bound = proof.cite(lemmas.spectral_radius_le_of_lyapunov.at(t=u), [root, scaled, pd(P)])
-    return proof.have(nonneg(s * radius**2 + t), [bound, root, s < 0])
+    return [bound, root, s < 0]
 
 
 @proved(
@@ -357,8 +340,7 @@ def _(proof: Proof) -> Fact:
 def _(proof: Proof) -> Fact:
     def stabilise(inner: Proof, u: Term) -> Fact:
         level, ratio = scalar("r"), (u - s * radius) / (s + 1)
-        named = exists(level, (level > radius) & (s * level <= u))
-        inner.obtain(inner.exhibit(named, radius + ratio), level)
+        choose(inner, level, (level > radius) & (s * level <= u), radius + ratio)
         small = inner.have((t * level / u) ** 2 <= 1)
         stable = inner.cite(lemmas.schur_stable_div.at(t=level))
         shrunk = inner.cite(
@@ -399,7 +381,7 @@ def _(proof: Proof) -> Fact:
     equal(spectral_radius(A * A), radius**2),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     def square(inner: Proof, u: Term) -> None:
         stable = inner.cite(lemmas.schur_stable_div.at(t=sqrtm(u)))
         inner.have(
@@ -411,8 +393,7 @@ def _(proof: Proof) -> Fact:
         stable = inner.cite(lemmas.schur_stable_div.at(A=A * A, t=u * u))
         inner.cite(lemmas.schur_stable_of_mul_self.at(F=A / u), [stable, positive(u)])
 
-    sides = (
+    return [
         _at_most(proof, A * A, radius**2, square),
         _at_most(proof, A, sqrtm(spectral_radius(A * A)), root),
-    )
-    return proof.have(equal(spectral_radius(A * A), radius**2), sides)
+    ]

@@ -3,23 +3,25 @@
 from itertools import product
 
 from theory import lemmas
+from theory.language.blocks import diagonal
 from theory.language.formulas import all_of, equal, exists, invertible, pd, psd
 from theory.language.operators import fro, inv, norm, pinv, rank, sqrtm, tr
 from theory.language.terms import Formula, Term, block, dims, eye, matrix, natural, zeros
-from theory.lemmas._library import A, B, C, I, K, P, Q, X, Y, follows_from, m, n, proved, t
+from theory.lemmas._library import A, B, C, I, K, P, Q, X, Y, corollary, lemma, m, n, proved, t
 from theory.lemmas._projectors import k
 from theory.lemmas._pseudoinverse import G, meaning
+from theory.lemmas.steps import Known
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 p, q = dims("p q")
 Z, L, W, T = matrix("Z", m, p), matrix("L", q, n), matrix("W", q, p), matrix("T", n, p)
 j = natural("j")
 
 
-@proved("rank_eq_trace", "the rank is the trace of X⁺X", equal(rank(X), tr(G * X)))
-def _(proof: Proof) -> Fact:
-    return proof.cite(law("rank_intro").at(A=X, y=tr(G * X)))
+corollary("rank_eq_trace", "the rank is the trace of X⁺X", equal(rank(X), tr(G * X)))(
+    lambda: [law("rank_intro").at(A=X, y=tr(G * X))]
+)
 
 
 def traces(proof: Proof, *matrices: Term) -> list[Fact]:
@@ -57,18 +59,7 @@ def _by_inverse(
         proof.cite(lemmas.rank_of_inner_inverse.at(X=M, K=inverse))
 
 
-def diagonal(first: Term, second: Term) -> Term:
-    return block(
-        [
-            [first, zeros(first.shape[0], second.shape[1])],
-            [zeros(second.shape[0], first.shape[1]), second],
-        ]
-    )
-
-
-proved("rank_congr", "equal matrices have one rank", equal(rank(X), rank(Y)), equal(X, Y))(
-    lambda proof: proof.have(equal(rank(X), rank(Y)))
-)
+lemma("rank_congr", "equal matrices have one rank", equal(rank(X), rank(Y)), equal(X, Y))
 _by_inverse("rank_of_eq_zero", "the rank of zero", X, zeros(m, n), 0, equal(X, 0))
 _by_inverse(
     "rank_of_idempotent", "the rank of a projector is its trace", A, I, tr(A), equal(A * A, A)
@@ -100,49 +91,47 @@ def _(proof: Proof) -> Fact:
     return proof.exhibit(exists(k, equal(rank(X), k)), j, using=facts)
 
 
-def _nested(proof: Proof, smaller: Term, larger: Term, *of: Term) -> None:
-    facts = traces(proof, *of)
-    proof.cite(lemmas.trace_le_of_projectors.at(P=smaller, Q=larger), facts)
+def _nested(name: str, about: str, goal: Formula, smaller: Term, larger: Term, *of: Term) -> None:
+    @proved(name, about, goal)
+    def _(proof: Proof) -> None:
+        proof.cite(lemmas.trace_le_of_projectors.at(P=smaller, Q=larger), traces(proof, *of))
 
 
-for name, about, goal, pair, of in (
-    ("rank_nonneg", "the rank is not negative", rank(X) >= 0, (0 * I, X * G), (X,)),
-    ("rank_le_rows", "the rank is at most the height", rank(X) <= n, (X * G, I), (X,)),
-    ("rank_le_cols", "the rank is at most the width", rank(X) <= m, (G * X, eye(m)), (X,)),
-    (
-        "rank_mul_le_right",
-        "a product has at most the rank of its right factor",
-        rank(X * Z) <= rank(Z),
-        (pinv(X * Z) * X * Z, pinv(Z) * Z),
-        (X * Z, Z),
-    ),
-):
-    proved(name, about, goal)(lambda proof, terms=(*pair, *of): _nested(proof, *terms))  # type: ignore[misc]
+_nested("rank_nonneg", "the rank is not negative", rank(X) >= 0, 0 * I, X * G, X)
+_nested("rank_le_rows", "the rank is at most the height", rank(X) <= n, X * G, I, X)
+_nested("rank_le_cols", "the rank is at most the width", rank(X) <= m, G * X, eye(m), X)
+_nested(
+    "rank_mul_le_right",
+    "a product has at most the rank of its right factor",
+    rank(X * Z) <= rank(Z),
+    pinv(X * Z) * X * Z,
+    pinv(Z) * Z,
+    X * Z,
+    Z,
+)
 
-proved(
+corollary(
     "rank_mul_le_left", "a product has at most the rank of its left factor", rank(X * Z) <= rank(X)
 )(
-    follows_from(
-        lambda: [
-            lemmas.rank_mul_le_right.at(X=Z.T, Z=X.T),
-            lemmas.rank_transpose,
-            lemmas.rank_transpose.at(X=X * Z),
-        ]
-    )
+    lambda: [
+        lemmas.rank_mul_le_right.at(X=Z.T, Z=X.T),
+        lemmas.rank_transpose,
+        lemmas.rank_transpose.at(X=X * Z),
+    ]
 )
-
-
-@proved(
+corollary(
     "rank_le_of_eq_mul", "no multiple has a greater rank", rank(W) <= rank(X), equal(W, L * X * Z)
+)(
+    lambda: [
+        lemmas.rank_congr.at(X=W, Y=L * X * Z),
+        lemmas.rank_mul_le_left.at(X=L * X),
+        lemmas.rank_mul_le_right.at(X=L, Z=X),
+    ]
 )
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.rank_congr.at(X=W, Y=L * X * Z))
-    proof.cite(lemmas.rank_mul_le_left.at(X=L * X))
-    proof.cite(lemmas.rank_mul_le_right.at(X=L, Z=X))
 
 
 def below(
-    proof: Proof, smaller: Term, left: Term, larger: Term, right: Term, *using: Fact | Formula
+    proof: Proof, smaller: Term, left: Term, larger: Term, right: Term, *using: Known
 ) -> Fact:
     return proof.cite(lemmas.rank_le_of_eq_mul.at(W=smaller, L=left, X=larger, Z=right), using)
 
@@ -158,23 +147,20 @@ def _(proof: Proof) -> None:
     "Frobenius's rank inequality",
     rank(L * X) + rank(X * Z) <= rank(X) + rank(L * X * Z),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     inner = X * Z * pinv(X * Z)
     gap, facts = X * G - inner, traces(proof, X, X * Z)
     count = proof.cite(lemmas.rank_of_idempotent.at(A=gap), facts)
-    steps = [
+    return [
         proof.have(equal(rank(gap), rank(X) - rank(X * Z)), [count, *facts]),
         below(proof, L * X - L * inner * X, L, gap, X, facts[0]),
         below(proof, L * inner * X, eye(q), L * X * Z, pinv(X * Z) * X),
         proof.cite(lemmas.rank_add_le.at(X=L * X - L * inner * X, Y=L * inner * X)),
     ]
-    return proof.have(rank(L * X) + rank(X * Z) <= rank(X) + rank(L * X * Z), steps)
 
 
-proved("rank_sylvester", "Sylvester's rank inequality", rank(X) + rank(Z) <= m + rank(X * Z))(
-    follows_from(
-        lambda: [lemmas.rank_frobenius.at(L=X, X=eye(m)), lemmas.rank_le_cols.at(X=eye(m))]
-    )
+corollary("rank_sylvester", "Sylvester's rank inequality", rank(X) + rank(Z) <= m + rank(X * Z))(
+    lambda: [lemmas.rank_frobenius.at(L=X, X=eye(m)), lemmas.rank_le_cols.at(X=eye(m))]
 )
 
 S, U, V = matrix("S", n, p), matrix("U", q, m), matrix("V", m, n)
@@ -200,23 +186,17 @@ def _(proof: Proof) -> None:
     proof.cite(lemmas.rank_block_diagonal.at(W=complement))
 
 
-proved(
+below_A, D = matrix("C", q, n), matrix("D", q, m)
+corollary(
     "rank_block_11",
     "Guttman's rank additivity, over a Schur complement",
-    equal(
-        rank(block([[A, B], [matrix("C", q, n), matrix("D", q, m)]])),
-        n + rank(matrix("D", q, m) - matrix("C", q, n) * inv(A) * B),
-    ),
+    equal(rank(block([[A, B], [below_A, D]])), n + rank(D - below_A * inv(A) * B)),
     invertible(A),
 )(
-    follows_from(
-        lambda: [
-            lemmas.rank_block_of_inner_inverse.at(
-                X=A, K=inv(A), S=B, U=matrix("C", q, n), W=matrix("D", q, m)
-            ),
-            lemmas.rank_of_invertible,
-        ]
-    )
+    lambda: [
+        lemmas.rank_block_of_inner_inverse.at(X=A, K=inv(A), S=B, U=below_A, W=D),
+        lemmas.rank_of_invertible,
+    ]
 )
 
 
@@ -250,17 +230,15 @@ def _(proof: Proof) -> None:
     proof.cite(lemmas.rank_block_diagonal.at(W=T))
 
 
-proved(
+corollary(
     "rank_above_bounds",
     "the rank of one matrix above another",
     all_of(*_between(block([[X], [U]]), X, U)),
 )(
-    follows_from(
-        lambda: [
-            lemmas.rank_beside_bounds.at(X=X.T, T=U.T),
-            *(lemmas.rank_transpose.at(X=M) for M in (X, U, block([[X], [U]]))),
-        ]
-    )
+    lambda: [
+        lemmas.rank_beside_bounds.at(X=X.T, T=U.T),
+        *(lemmas.rank_transpose.at(X=M) for M in (X, U, block([[X], [U]]))),
+    ]
 )
 
 
@@ -292,13 +270,8 @@ def _(proof: Proof) -> None:
     below(proof, X, I / t, t * X, eye(m), invertible(t))
 
 
-proved("rank_sqrtm", "the rank of a square root", equal(rank(sqrtm(P)), rank(P)), psd(P))(
-    follows_from(
-        lambda: [
-            lemmas.rank_gram.at(X=sqrtm(P)),
-            lemmas.rank_congr.at(X=sqrtm(P).T * sqrtm(P), Y=P),
-        ]
-    )
+corollary("rank_sqrtm", "the rank of a square root", equal(rank(sqrtm(P)), rank(P)), psd(P))(
+    lambda: [lemmas.rank_gram.at(X=sqrtm(P)), lemmas.rank_congr.at(X=sqrtm(P).T * sqrtm(P), Y=P)]
 )
 
 
@@ -346,26 +319,24 @@ def _full(side: str, size: Term, square: Term, inverse: Term, factor: Term) -> N
         return proof.cite(lemmas.eq_of_projectors.at(P=square, Q=eye(size)), facts)
 
     name_of_gram = "pd_gram_of_rank" if side == "column" else "pd_cogram_of_rank"
-    proved(name_of_gram, f"{about} makes the Gram matrix definite", pd(factor.T * factor), is_full)(
-        follows_from(
-            lambda: [
-                getattr(lemmas, f"{name}_of_rank"),
-                lemmas.pd_gram_of_left_inverse.at(X=factor, K=inverse),
-            ]
-        )
+    corollary(
+        name_of_gram, f"{about} makes the Gram matrix definite", pd(factor.T * factor), is_full
+    )(
+        lambda: [
+            getattr(lemmas, f"{name}_of_rank"),
+            lemmas.pd_gram_of_left_inverse.at(X=factor, K=inverse),
+        ]
     )
 
 
 _full("column", m, G * X, G, X)
 _full("row", n, X * G, G.T, X.T)
-proved("invertible_of_rank", "a square matrix of full rank", invertible(A), rank(A) >= n)(
-    follows_from(
-        lambda: [
-            lemmas.pinv_mul_self_of_rank.at(X=A),
-            lemmas.mul_pinv_self_of_rank.at(X=A),
-            law("invertible_intro").at(B=pinv(A)),
-        ]
-    )
+corollary("invertible_of_rank", "a square matrix of full rank", invertible(A), rank(A) >= n)(
+    lambda: [
+        lemmas.pinv_mul_self_of_rank.at(X=A),
+        lemmas.mul_pinv_self_of_rank.at(X=A),
+        law("invertible_intro").at(B=pinv(A)),
+    ]
 )
 
 
@@ -429,13 +400,13 @@ def _(proof: Proof) -> None:
     "the trace against the rank and the Frobenius norm",
     tr(A) ** 2 <= rank(A) * tr(A.T * A),
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     facts, R = traces(proof, A), A * pinv(A)
     bound = proof.cite(lemmas.cauchy_schwarz.at(X=R, Y=A))
     values = [
         proof.have(equal(tr(R.T * M), value), facts) for M, value in ((R, rank(A)), (A, tr(A)))
     ]
-    return proof.have(tr(A) ** 2 <= rank(A) * tr(A.T * A), [bound, *values])
+    return [bound, *values]
 
 
 @proved(
@@ -443,7 +414,7 @@ def _(proof: Proof) -> Fact:
     "the Frobenius norm against the rank and the norm",
     fro(X) ** 2 <= rank(X) * norm(X) ** 2,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     facts, R = traces(proof, X), G * X
     signs = [proof.cite(lemmas.gram_le_norm_sq), proof.cite(lemmas.psd_gram.at(X=R))]
     gap = norm(X) ** 2 * eye(m) - X.T * X
@@ -452,6 +423,4 @@ def _(proof: Proof) -> Fact:
         proof.have(equal(tr(M * R.T * R), value), facts)
         for M, value in ((eye(m), rank(X)), (X.T * X, tr(X.T * X)))
     ]
-    return proof.have(
-        fro(X) ** 2 <= rank(X) * norm(X) ** 2, [bound, *values, proof.cite(lemmas.fro_sq)]
-    )
+    return [bound, *values, proof.cite(lemmas.fro_sq)]

@@ -1,43 +1,29 @@
 """Changes of state, Kalman's test and finite Gramians, and comparisons of Riccati solutions."""
 
-from collections.abc import Callable
+from functools import partial
 
 from theory import lemmas
-from theory.language.formulas import (
-    defined,
-    equal,
-    exists,
-    forall,
-    hurwitz,
-    implies,
-    invertible,
-    pd,
-    psd,
-    schur_stable,
-)
+from theory.language.blocks import diagonal
+from theory.language.formulas import defined, equal, exists, forall, implies, invertible, pd, psd
 from theory.language.operators import (
-    care,
     controllable,
-    dare,
-    dlyap,
     expm,
     inv,
-    lyap,
     observable,
     pinv,
     rank,
-    schur_stabilisable,
     spectral_radius,
-    stabilisable,
     total,
     tr,
 )
-from theory.language.terms import Formula, Term, block, eye, matrix, natural, zeros
+from theory.language.terms import Term, block, eye, matrix, natural
 from theory.lemmas._library import A, B, C, D, F, I, K, L, P, Q, R, S, U, W, X, m, n, proved, t
 from theory.lemmas._systems import X as Xn
 from theory.lemmas._systems import by_hidden_rows, vanishes
+from theory.lemmas.domains import TimeDomain, in_both_times
+from theory.lemmas.steps import Known, added, at_most_zero, choose, congruence, in_general, inducted
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 T, Z, M = (matrix(name, n, n) for name in "TZM")
 k, N = natural("k"), natural("N")
@@ -52,17 +38,15 @@ similar = invertible(T), equal(F * T, T * A), equal(U, T * B)
     *similar,
 )
 def _(proof: Proof) -> Fact:
-    def argue(inner: Proof, facts: list[Fact | Formula]) -> Fact:
+    def argue(inner: Proof, facts: list[Known]) -> Fact:
         zero = vanishes(inner, (A, B), Xn * T, M, [*facts, *similar[1:]])
         return inner.have(equal(Xn, 0), [zero, invertible(T)])
 
     return by_hidden_rows(proof, F, U, argue)
 
 
-def _gains(
-    can: Callable[[Term, Term], Formula], stable: Callable[[Term], Formula], word: str, sign: int
-) -> None:
-    name = can.__name__
+def _gains(time: TimeDomain, word: str, sign: int) -> None:
+    can, stable, name = time.stabilisable, time.stable, time.stabilisable.__name__
     feedback = exists(K, stable(A + B * K if sign > 0 else A - B * K))
     injection = exists(U, stable(A + U * C if sign > 0 else A - U * C))
 
@@ -89,8 +73,9 @@ def _gains(
         return proof.exhibit(injection, -sign * L.T, using=[closed])
 
 
-def _similar(can: Callable[[Term, Term], Formula], stable: Callable[[Term], Formula]) -> None:
-    name = can.__name__
+@in_both_times
+def _(time: TimeDomain) -> None:
+    can, stable, name = time.stabilisable, time.stable, time.stabilisable.__name__
 
     @proved(
         f"{name}_similar", "a change of state keeps stabilisability", can(F, U), can(A, B), *similar
@@ -103,7 +88,7 @@ def _similar(can: Callable[[Term, Term], Formula], stable: Callable[[Term], Form
         return proof.cite(getattr(lemmas, f"{name}_of_gain").at(A=F, B=U, K=K * inv(T)), [loop])
 
     for word, sign in (("sub", -1), ("add", 1)):
-        _gains(can, stable, word, sign)
+        _gains(time, word, sign)
 
     @proved(
         f"{name}_of_full_input",
@@ -117,10 +102,6 @@ def _similar(can: Callable[[Term, Term], Formula], stable: Callable[[Term], Form
         return proof.cite(getattr(lemmas, f"{name}_of_gain").at(B=S, K=gain))
 
 
-_similar(stabilisable, hurwitz)
-_similar(schur_stabilisable, schur_stable)
-
-
 @proved(
     "controllable_of_expm",
     "a system is controllable if its sampled form is",
@@ -129,7 +110,7 @@ _similar(schur_stabilisable, schur_stable)
     roles="forward",
 )
 def _(proof: Proof) -> Fact:
-    def argue(inner: Proof, facts: list[Fact | Formula]) -> Fact:
+    def argue(inner: Proof, facts: list[Known]) -> Fact:
         kept = inner.cite(lemmas.expm_intertwine.at(A=M, X=Xn, D=A), facts)
         return vanishes(inner, (expm(A), B), Xn, expm(M), [kept, facts[1]])
 
@@ -145,7 +126,7 @@ def _(proof: Proof) -> Fact:
     roles="backward",
 )
 def _(proof: Proof) -> Fact:
-    def argue(inner: Proof, facts: list[Fact | Formula]) -> Fact:
+    def argue(inner: Proof, facts: list[Known]) -> Fact:
         back = inner.have(equal(Xn, M * Xn * A), [facts[0], invertible(A)])
         same = inner.have(equal(rank(Xn * A), rank(Xn)), [invertible(A)])
         within = inner.have(equal(Xn * pinv(Xn * A) * (Xn * A), Xn), [back])
@@ -193,14 +174,13 @@ def gramian(count: Term | int) -> Term:
     roles="forward",
 )
 def _(proof: Proof) -> Fact:
-    def argue(inner: Proof, facts: list[Fact | Formula]) -> Fact:
+    def argue(inner: Proof, facts: list[Known]) -> Fact:
         j = natural("j")
         step = inner.suppose(claim := equal(Xn * gramian(j), 0))
         moved = step.cite(lemmas.pow_intertwine.at(A=M, X=Xn, D=A, k=j), facts)
         null = step.have(equal(Xn * A**j * B, 0), [moved, facts[1]])
-        step.conclude(step.have(claim.subs(j, j + 1), [claim, null]), forall=[j])
         inner.have(claim.subs(j, 0), [])
-        zero = inner.apply(inner.induction(forall(j, claim)), N)
+        zero = inner.apply(inducted(inner, step, j, null), N)
         return inner.have(equal(Xn, 0), [zero, *proof.given])
 
     return by_hidden_rows(proof, A, B, argue)
@@ -235,10 +215,8 @@ def _(proof: Proof) -> Fact:
     each = inner.conclude(
         inner.have(equal(Z * B, 0) & equal(Z * A * P, 0), [inputs, states]), forall=[Z]
     )
-    full = denial.cite(
-        lemmas.rank_of_invertible.at(A=P),
-        [denial.cite(lemmas.pd_of_controllable, [each, low, pair])],
-    )
+    definite = denial.cite(lemmas.pd_of_controllable, [each, low, pair])
+    full = denial.cite(lemmas.rank_of_invertible.at(A=P), [definite])
     return denial.absurd([full, same, deficient])
 
 
@@ -269,7 +247,7 @@ def _(proof: Proof) -> Fact:
     step.conclude(short.conclude(short.have(rank(later) >= j + 1, [more, before])), forall=[j])
     always, denial = proof.induction(forall(j, claim)), proof.suppose(rank(gramian(N)) < n)
     refuted = denial.absurd([denial.apply(always, N, using=denial.given), *denial.given, n <= N])
-    full = proof.cite(law("total_order").at(t=n - rank(gramian(N))), [refuted])
+    full = at_most_zero(proof, refuted)
     facts = [
         proof.cite(lemmas.invertible_of_rank.at(A=gramian(N)), [full]),
         proof.have(psd(gramian(N)), []),
@@ -288,35 +266,27 @@ silent = forall(k, equal(C * A**k * X, 0))
     observable(A, C),
     roles="forward",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     j = natural("j")
     dual = total(A.T**k * C.T * C.T.T * (A.T**k).T, k, j)
     step = proof.suppose(claim := equal(X.T * dual, 0))
     facts = [step.apply(silent, j), step.cite(lemmas.transpose_pow.at(k=j), [])]
     null = step.have(equal(X.T * A.T**j * C.T, 0), facts)
-    step.conclude(step.have(claim.subs(j, j + 1), [claim, null]), forall=[j])
     proof.have(claim.subs(j, 0), [])
     late = proof.obtain(proof.cite(lemmas.archimedean.at(t=tr(I)), []), N)
-    zero = proof.apply(proof.induction(forall(j, claim)), N)
+    zero = proof.apply(inducted(proof, step, j, null), N)
     definite = lemmas.pd_total_of_controllable.at(A=A.T, B=C.T)
-    return proof.have(equal(X, 0), [zero, proof.cite(definite, [late, observable(A, C)])])
+    return [zero, proof.cite(definite, [late, observable(A, C)])]
 
 
-def _riccati(discrete: bool) -> None:
-    solve, stable, can = (
-        (dare, schur_stable, schur_stabilisable) if discrete else (care, hurwitz, stabilisable)
-    )
-    name, X = solve.__name__, solve(A, B, Q, R)
-    lyapunov = dlyap if discrete else lyap
-
-    def curvature(P: Term) -> Term:
-        return R + B.T * P * B if discrete else R
+@in_both_times
+def _(time: TimeDomain) -> None:
+    solve, stable, can, lyapunov = time.riccati, time.stable, time.stabilisable, time.lyapunov
+    name, X, decrease = solve.__name__, solve(A, B, Q, R), time.dual_decrease
+    curvature = partial(time.curvature, B, R)
 
     def gain(P: Term) -> Term:
-        return inv(curvature(P)) * B.T * P * (A if discrete else I)
-
-    def decrease(loop: Term, P: Term) -> Term:
-        return P - loop.T * P * loop if discrete else -(loop.T * P + P * loop)
+        return inv(curvature(P)) * B.T * P * (A if time.discrete else I)
 
     def optimal(proof: Proof) -> list[Fact]:
         """Name the optimal gain L: its loop is stable, and its Lyapunov equation is solved."""
@@ -326,12 +296,12 @@ def _riccati(discrete: bool) -> None:
             proof.cite(getattr(lemmas, f"{name}_closed_loop"), has_value),
         )
         loop = A - B * L
-        named = exists(L, stable(loop) & equal(decrease(loop, X), Q + L.T * R * L))
-        return proof.obtain(proof.exhibit(named, gain(X), using=facts), L).parts
+        named = stable(loop) & equal(decrease(loop, X), Q + L.T * R * L)
+        return choose(proof, L, named, gain(X), using=facts).parts
 
     dissipative = (
         block([[Q + A.T * P * A - P, A.T * P * B], [B.T * P * A, R + B.T * P * B]])
-        if discrete
+        if time.discrete
         else block([[Q + A.T * P + P * A, P * B], [B.T * P, R]])
     )
 
@@ -345,17 +315,13 @@ def _riccati(discrete: bool) -> None:
     def _(proof: Proof) -> Fact:
         closed, solves = optimal(proof)
         along = block([[I], [-L]])
-        bound = proof.cite(law("psd_congruence").at(P=dissipative, X=along), [psd(dissipative)])
+        bound = congruence(proof, psd(dissipative), along)
         source = decrease(A - B * L, X - P)
         falls = proof.rewrite(
             bound, proof.have(equal(along.T * dissipative * along, source), [solves])
         )
-        return _compared(proof, A - B * L, X - P, closed, falls)
-
-    def _compared(proof: Proof, loop: Term, gap: Term, closed: Fact, falls: Fact) -> Fact:
-        general = proof.suppose(stable(F), psd(decrease(F, S)))
-        rule = general.conclude(general.have(psd(S), general.given), forall=[F, S])
-        return proof.apply(rule, loop, gap, using=[closed, falls])
+        rule = in_general(proof, [F, S], psd(S), stable(F), psd(decrease(F, S)))
+        return proof.apply(rule, A - B * L, X - P, using=[closed, falls])
 
     other = solve(A, B, W, D)
 
@@ -373,13 +339,11 @@ def _riccati(discrete: bool) -> None:
         _, sign, weight, *orders = proof.given
         column = block([[gain(X), eye(m)]])
         definite = proof.have(pd(curvature(X)), [sign, weight])
-        square = proof.cite(law("psd_congruence").at(P=curvature(X), X=column), [definite, sign])
+        square = congruence(proof, definite, column, sign)
         own = dissipative.subs(P, X)
         same = proof.have(equal(column.T * curvature(X) * column, own), [sign, weight])
-        more = proof.have(psd(block([[W - Q, zeros(n, m)], [zeros(m, n), D - R]])), orders)
-        both = proof.cite(
-            law("psd_add").at(P=own, Q=more.formula.args[0]), [proof.rewrite(square, same), more]
-        )
+        more = proof.have(psd(diagonal(W - Q, D - R)), orders)
+        both = added(proof, proof.rewrite(square, same), more)
         below = getattr(lemmas, f"le_{name}_of_lmi").at(Q=W, R=D, P=X)
         return proof.cite(below, [defined(other), sign, both])
 
@@ -395,17 +359,17 @@ def _riccati(discrete: bool) -> None:
         psd(P),
         equal(decrease(loop, P), weight),
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         pair = proof.have(can(loop.T, weight), proof.given[:3])
         sign = proof.have(psd(weight), proof.given[1:3])
         same = proof.have(equal(weight, decrease(loop, P)), proof.given[-1:])
         facts = [proof.rewrite(fact, same) for fact in (pair, sign)]
         lemma = getattr(lemmas, f"{stable.__name__}_of_{can.__name__}").at(F=loop.T)
-        return proof.have(stable(loop), [proof.cite(lemma, [*facts, psd(P)])])
+        return [proof.cite(lemma, [*facts, psd(P)])]
 
     solves = (
         equal(P, Q + A.T * P * (A - B * gain(P)))
-        if discrete
+        if time.discrete
         else equal(A.T * P + P * A - P * B * gain(P) + Q, 0)
     )
 
@@ -437,17 +401,11 @@ def _riccati(discrete: bool) -> None:
         controllable(A.T, Q),
         roles="backward",
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         closed, solves = optimal(proof)
         dual, source = (A - B * L).T, Q + L.T * R * L
         pair = proof.have(controllable(dual, source), proof.given[1:])
         facts = [closed, pair, psd(Q), pd(R)]
         definite = getattr(lemmas, f"pd_{lyapunov.__name__}_of_controllable").at(F=dual, W=source)
         unique = getattr(lemmas, f"{lyapunov.__name__}_unique").at(F=dual, W=source, P=X)
-        return proof.have(
-            pd(X), [proof.cite(definite, facts), proof.cite(unique, [closed, solves])]
-        )
-
-
-_riccati(discrete=False)
-_riccati(discrete=True)
+        return [proof.cite(definite, facts), proof.cite(unique, [closed, solves])]

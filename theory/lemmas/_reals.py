@@ -1,12 +1,11 @@
 """Real numbers: the larger and the smaller of two, and the Archimedean property."""
 
-from collections.abc import Callable
-
 from theory import lemmas
 from theory.language.formulas import either, equal, exists, nonneg, pd, positive, psd
 from theory.language.operators import maximum, minimum
-from theory.language.terms import Term, natural, scalar
-from theory.lemmas._library import I, P, lemma, proved, t
+from theory.language.terms import natural, scalar
+from theory.lemmas._library import I, P, corollary, lemma, proved, t
+from theory.lemmas.steps import at_most_zero
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof
 
@@ -72,7 +71,7 @@ def _(proof: Proof) -> Fact:
     named = member.obtain(exists(k, equal(s, k)), k)
     above = member.suppose(k > t)
     above.apply(~goal, using=[above.exhibit(goal, k, using=[k > t])])
-    order = member.cite(law("total_order").at(t=k - t), [above.absurd()])
+    order = at_most_zero(member, above.absurd())
     bounded = member.conclude(member.have(s <= t, [order, named]), forall=[s])
     zero = denial.exhibit(exists(k, equal(0, k)), 0, using=[])
     naturals = axiom("completeness").at(S=lambda x: exists(k, equal(x, k)), a=0, b=t)
@@ -84,19 +83,9 @@ def _(proof: Proof) -> Fact:
     return denial.absurd([denial.apply(least, a - 1, using=[member.conclude(lower, forall=[s])])])
 
 
-def by_sign(proof: Proof, value: Term, steps: Callable[[Proof, Fact, bool], Fact]) -> Fact:
-    """Argue for a positive value, and then for one that is not. The steps are told which."""
-    above, below = proof.suppose(positive(value)), proof.suppose(~positive(value))
-    first = steps(above, above.recall(positive(value)), True)
-    second = steps(below, below.cite(law("total_order").at(t=value)), False)
-    return proof.cases(above.conclude(first), below.conclude(second))
-
-
-@proved("psd_of_smul", "a positive factor cancels", psd(P), positive(t), psd(t * P))
-def _(proof: Proof) -> Fact:
-    return proof.cite(law("psd_scale").at(t=1 / t, P=t * P))
-
-
+corollary("psd_of_smul", "a positive factor cancels", psd(P), positive(t), psd(t * P))(
+    lambda: [law("psd_scale").at(t=1 / t, P=t * P)]
+)
 lemma("le_of_sq_le_sq_scalar", "squares keep the order", a <= b, nonneg(b), a**2 <= b**2)
 lemma("le_refl", "the order is reflexive", t <= t)
 lemma("lt_of_sq_lt_sq_scalar", "squares keep the strict order", a < b, nonneg(b), a**2 < b**2)

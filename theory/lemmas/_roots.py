@@ -4,9 +4,9 @@ from theory import lemmas
 from theory.language.formulas import defined, equal, nonneg, pd, psd
 from theory.language.operators import inv, lambda_min, sqrtm, tr
 from theory.language.terms import matrix
-from theory.lemmas._library import P, Q, R, S, X, n, proved
+from theory.lemmas._library import P, Q, R, S, X, corollary, n, proved
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 H = sqrtm(P)
 
@@ -16,15 +16,10 @@ def _meaning(proof: Proof) -> Fact:
     return proof.cite(law("sqrtm_intro").at(A=P, Y=S))
 
 
-def _root(proof: Proof) -> None:
-    proof.cite(lemmas.psd_sqrtm)
-    proof.cite(lemmas.sqrtm_mul_self)
-
-
 proved("psd_sqrtm", "the square root is semidefinite", psd(H), psd(P))(_meaning)
 proved("sqrtm_mul_self", "the square of the square root", equal(H * H, P), psd(P))(_meaning)
-proved("sqrtm_defined", "a semidefinite matrix has a square root", defined(H), psd(P))(
-    lambda proof: proof.cite(lemmas.psd_sqrtm)
+corollary("sqrtm_defined", "a semidefinite matrix has a square root", defined(H), psd(P))(
+    lambda: [lemmas.psd_sqrtm]
 )
 
 
@@ -44,25 +39,22 @@ def _(proof: Proof) -> Fact:
     return proof.cite(axiom("trace-zero").at(X=D), [trace])
 
 
-@proved("sqrtm_unique", "the square root is unique", equal(H, S), psd(S), equal(S * S, P))
-def _(proof: Proof) -> Fact:
-    proof.cite(law("sqrtm_intro").at(A=P, Y=S))
-    return proof.cite(lemmas.eq_of_mul_self_eq.at(P=H, Q=S))
+corollary("sqrtm_unique", "the square root is unique", equal(H, S), psd(S), equal(S * S, P))(
+    lambda: [law("sqrtm_intro").at(A=P, Y=S), lemmas.eq_of_mul_self_eq.at(P=H, Q=S)]
+)
 
 
 @proved("pd_sqrtm", "the square root of a definite matrix", pd(H), pd(P), roles="fact")
 def _(proof: Proof) -> Fact:
-    _root(proof)
+    proof.cite(lemmas.psd_sqrtm)
+    proof.cite(lemmas.sqrtm_mul_self)
     proof.cite(law("invertible_intro").at(A=H, B=H * inv(P)))
     return proof.cite(axiom("definite", "pd").at(P=H))
 
 
-@proved(
+corollary(
     "sqrtm_inv", "the square root of an inverse", equal(sqrtm(inv(P)), inv(H)), pd(P), roles="fact"
-)
-def _(proof: Proof) -> Fact:
-    proof.cite(lemmas.pd_sqrtm)
-    return proof.cite(lemmas.sqrtm_unique.at(P=inv(P), S=inv(H)))
+)(lambda: [lemmas.pd_sqrtm, lemmas.sqrtm_unique.at(P=inv(P), S=inv(H))])
 
 
 @proved(
@@ -81,31 +73,23 @@ def _(proof: Proof) -> Fact:
     return proof.cite(axiom("trace-zero").at(X=D), [trace])
 
 
-@proved(
+corollary(
     "sqrtm_intertwine",
     "square roots intertwine as their squares do",
     equal(H * X, X * sqrtm(R)),
     psd(P),
     psd(R),
     equal(P * X, X * R),
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.mul_eq_of_mul_self_mul_eq.at(P=H, R=sqrtm(R)))
-
-
-@proved(
+)(lambda: [lemmas.mul_eq_of_mul_self_mul_eq.at(P=H, R=sqrtm(R))])
+corollary(
     "sqrtm_commute",
     "the root commutes with whatever its square does",
     equal(H * S, S * H),
     psd(P),
     equal(P * S, S * P),
     roles="fact:1",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.sqrtm_intertwine.at(X=S, R=P))
-
-
-@proved(
+)(lambda: [lemmas.sqrtm_intertwine.at(X=S, R=P)])
+corollary(
     "psd_mul_of_commute",
     "commuting semidefinite matrices have a semidefinite product",
     psd(P * Q),
@@ -113,10 +97,7 @@ def _(proof: Proof) -> Fact:
     psd(Q),
     equal(P * Q, Q * P),
     roles="backward:1",
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.sqrtm_commute.at(S=Q))
-    proof.cite(law("psd_congruence").at(P=Q, X=H))
+)(lambda: [lemmas.sqrtm_commute.at(S=Q), law("psd_congruence").at(P=Q, X=H)])
 
 
 @proved(
@@ -127,7 +108,7 @@ def _(proof: Proof) -> None:
     psd(Q),
     Q * Q >> P * P,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     x, least = matrix("x", n, 1), lambda_min(Q - P)
     vector = proof.obtain(proof.cite(lemmas.lambda_min_eigenvector.at(S=Q - P)), x)
     forms = [proof.cite(law("psd_congruence").at(P=M, X=x)) for M in (P, Q, Q * Q - P * P)]
@@ -137,9 +118,9 @@ def _(proof: Proof) -> Fact:
         proof.have(equal(b - a, least), [vector]),
     ]
     sign = proof.have(nonneg(least), [*forms, *facts])
-    return proof.have(Q >> P, [sign, proof.cite(lemmas.lambda_min_smul_one_le.at(S=Q - P))])
+    return [sign, proof.cite(lemmas.lambda_min_smul_one_le.at(S=Q - P))]
 
 
-@proved("sqrtm_mono", "the square root is monotone", sqrtm(Q) >> H, psd(P), Q >> P)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.le_of_mul_self_le.at(P=H, Q=sqrtm(Q)))
+corollary("sqrtm_mono", "the square root is monotone", sqrtm(Q) >> H, psd(P), Q >> P)(
+    lambda: [lemmas.le_of_mul_self_le.at(P=H, Q=sqrtm(Q))]
+)

@@ -18,8 +18,10 @@ from theory.language.formulas import (
 from theory.language.operators import dlyap, inv, lyap, tr
 from theory.language.terms import Term, block, scalar
 from theory.lemmas._library import E, F, I, lemma, proved, t
+from theory.lemmas.domains import CONTINUOUS_TIME, DISCRETE_TIME, TimeDomain
+from theory.lemmas.steps import matrix_of
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 Grid = list[list[Term]]
 
@@ -46,12 +48,9 @@ def _times(M: Grid, N: Grid) -> Grid:
     hurwitz(F),
     roles="backward",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     P = lyap(F, I)
-    return proof.have(
-        positive(-tr(F)),
-        [proof.have(equal(2 * tr(F), -tr(inv(P)))), proof.have(positive(tr(inv(P))))],
-    )
+    return [proof.have(equal(2 * tr(F), -tr(inv(P)))), proof.have(positive(tr(inv(P))))]
 
 
 lemma(
@@ -73,7 +72,7 @@ lemma(
 def _(proof: Proof) -> Fact:
     P, loop = dlyap(F, I), E * (F - I)
     gram = proof.cite(law("pd_congruence").at(P=2 * I, X=E.T, Y=(F + I).T / t))
-    whole = proof.cite(law("pd_scale").at(P=gram.formula.args[0], t=1 / t), [gram, positive(t)])
+    whole = proof.cite(law("pd_scale").at(P=matrix_of(gram), t=1 / t), [gram, positive(t)])
     scaled = proof.have(equal(t * (loop * P + P * loop.T), -2 * E * E.T))
     falls = proof.have(pd(-(loop * P + P * loop.T)), [whole, scaled, positive(t)])
     return proof.cite(lemmas.hurwitz_of_lyapunov.at(F=loop, P=P), [falls, schur_stable(F)])
@@ -91,7 +90,7 @@ def _of_order(order: int) -> None:
         all_of(*map(positive, minors)),
         pd(M + M.T),
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         signs: list[Fact] = []
         for k in size:
             corner = [row[: k + 1] for row in grid[: k + 1]]
@@ -101,7 +100,7 @@ def _of_order(order: int) -> None:
             length = proof.have(positive(v.T * v), [*signs[-1:], *squares])
             value = proof.cite(lemmas.form_pos.at(P=M + M.T, x=v), [length, pd(M + M.T)])
             signs.append(proof.have(positive(minors[k]), [value, *signs[-1:]]))
-        return proof.have(all_of(*map(positive, minors)), signs)
+        return signs
 
     def determinant_sign(proof: Proof, X: Grid, using: list[Fact]) -> Fact:
         named = {f"m{i + 1}{j + 1}": X[i][j] for i, j in product(size, size)}
@@ -117,7 +116,7 @@ def _of_order(order: int) -> None:
         all_of(*signs),
         hurwitz(M),
     )
-    def _(proof: Proof) -> Fact:
+    def _(proof: Proof) -> Using:
         places = list(combinations_with_replacement(size, 2))
         letters = [scalar(f"p{i + 1}{j + 1}") for i, j in places]
         entries = [[letters[places.index((min(i, j), max(i, j)))] for j in size] for i in size]
@@ -153,7 +152,7 @@ def _of_order(order: int) -> None:
             same = proof.have(equal(mixed(one), mixed(-(M * P + P * M.T))), [equation])
             form = proof.have(pd(block(X) + block(X).T), [proof.rewrite(room, same)])
             found.append(proof.have(signs[2], [volume, determinant_sign(proof, X, [form])]))
-        return proof.have(all_of(*signs), found)
+        return found
 
 
 _of_order(2)
@@ -161,34 +160,17 @@ _of_order(3)
 normal = equal(F * F.T, F.T * F)
 
 
-@proved(
-    "dissipative_of_normal",
-    "a normal Hurwitz matrix dissipates",
-    pd(-(F + F.T)),
-    hurwitz(F),
-    normal,
-    roles="forward",
-)
-def _(proof: Proof) -> Fact:
-    P = lyap(F, I)
-    commutes = proof.have(equal(F * P, P * F))
-    return proof.have(
-        pd(-(F + F.T)), [proof.have(equal(-(F + F.T), inv(P)), [commutes]), proof.have(pd(inv(P)))]
-    )
+def _of_normal(name: str, about: str, time: TimeDomain, loss: Term) -> None:
+    @proved(name, about, pd(loss), time.stable(F), normal, roles="forward")
+    def _(proof: Proof) -> Using:
+        P = time.lyapunov(F, I)
+        commutes = proof.have(equal(F * P, P * F))
+        return [proof.have(equal(loss, inv(P)), [commutes]), proof.have(pd(inv(P)))]
 
 
-@proved(
-    "contraction_of_normal",
-    "a normal Schur stable matrix contracts",
-    pd(I - F * F.T),
-    schur_stable(F),
-    normal,
-    roles="forward",
+_of_normal(
+    "dissipative_of_normal", "a normal Hurwitz matrix dissipates", CONTINUOUS_TIME, -(F + F.T)
 )
-def _(proof: Proof) -> Fact:
-    P = dlyap(F, I)
-    commutes = proof.have(equal(F * P, P * F))
-    return proof.have(
-        pd(I - F * F.T),
-        [proof.have(equal(I - F * F.T, inv(P)), [commutes]), proof.have(pd(inv(P)))],
-    )
+_of_normal(
+    "contraction_of_normal", "a normal Schur stable matrix contracts", DISCRETE_TIME, I - F * F.T
+)

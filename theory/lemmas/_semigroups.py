@@ -1,12 +1,13 @@
 """The exponential of a Kronecker sum, by its action on products of vectors."""
 
 from theory import lemmas
-from theory.language.formulas import equal, forall, psd
+from theory.language.formulas import equal, forall
 from theory.language.operators import expm, kron, vec
 from theory.language.terms import Term, dims, eye, matrix, term
 from theory.lemmas._library import A, D, I, X, m, n, proved
-from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.lemmas.steps import by_forms
+from theory.proving.axioms import axiom
+from theory.proving.proof import Fact, Proof, Using
 
 (p,) = dims("p")
 J, x, y, r = eye(m), matrix("x", n, 1), matrix("y", m, 1), matrix("r", p, 1)
@@ -19,11 +20,8 @@ M, Z = matrix("M", p, m * n), matrix("Z", m, n)
     equal(X, 0),
     forall(y, equal(X * y, 0)),
 )
-def _(proof: Proof) -> Fact:
-    inner = proof.suppose()
-    form = inner.have(psd(y.T * (-X.T * X) * y), [inner.apply(proof.given[0], y)])
-    below = proof.cite(law("psd_intro").at(P=-X.T * X), [inner.conclude(form, forall=[y])])
-    return proof.have(equal(X, 0), [below])
+def _(proof: Proof) -> Using:
+    return [by_forms(proof, -X.T * X, y, [proof.apply(proof.given[0], y)])]
 
 
 @proved(

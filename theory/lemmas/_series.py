@@ -25,10 +25,11 @@ from theory.language.operators import (
     sqrtm,
 )
 from theory.language.terms import Term, eye, matrix, natural, scalar, term, zeros
-from theory.lemmas._library import A, E, F, I, P, S, W, X, m, n, proved, t
+from theory.lemmas._library import A, E, F, I, P, S, W, X, corollary, m, n, proved, t
 from theory.lemmas._logarithms import never_rises
+from theory.lemmas.steps import choose, congruence, in_general, matrix_of
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 a, c, e, h, s = map(scalar, "acehs")
 k, N, x = natural("k"), natural("N"), matrix("x", n, 1)
@@ -45,15 +46,12 @@ def _(proof: Proof) -> Fact:
     return proof.rewrite(tangent, proof.cite(lemmas.exp_log))
 
 
-@proved(
+corollary(
     "expm_mul_of_eigen",
     "the exponential on an eigenspace",
     equal(expm(A) * X, expm(s) * X),
     equal(A * X, s * X),
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.expm_intertwine.at(D=s * eye(m)))
-    proof.cite(lemmas.expm_smul_one.at(t=s, n=m))
+)(lambda: [lemmas.expm_intertwine.at(D=s * eye(m)), lemmas.expm_smul_one.at(t=s, n=m)])
 
 
 @proved(
@@ -63,13 +61,13 @@ def _(proof: Proof) -> None:
     equal(A * A, A),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     parts = [
         proof.cite(lemmas.expm_mul_of_eigen.at(A=t * A, X=M, s=value), proof.given)
         for M, value in ((A, t), (I - A, 0))
     ]
     unit = proof.cite(lemmas.expm_zero.at(n=1))
-    return proof.have(equal(expm(t * A), I + (expm(t) - 1) * A), [*parts, unit])
+    return [*parts, unit]
 
 
 @proved(
@@ -79,14 +77,13 @@ def _(proof: Proof) -> Fact:
     equal(A * A, 0),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     """The remainder R(t) at t A is additive in t, up to a product that is of higher order."""
 
     def rest(time: Term | int) -> Term:
         return expm(time * A) - (I + time * A)
 
-    larger = exists(c, positive(c) & (norm(A) <= c))
-    bound = proof.obtain(proof.exhibit(larger, norm(A) + 1, using=[]), c)
+    bound = choose(proof, c, positive(c) & (norm(A) <= c), norm(A) + 1, using=[])
     unit = proof.cite(lemmas.expm_zero.at(n=1), [])
 
     def one_step(inner: Proof) -> list[Fact]:
@@ -98,9 +95,8 @@ def _(proof: Proof) -> Fact:
         split = inner.cite(lemmas.expm_add.at(A=t * A, F=h * A), [])
         parts = rest(t) + rest(h) + rest(t) * rest(h)
         same = inner.have(equal(parts, rest(t + h)), [*fixed, commutes, split, unit, *proof.given])
-        general = inner.suppose(equal(E + F + E * F, W))
-        rule = general.have(norm(W) <= norm(E) + norm(F) + norm(E) * norm(F), general.given)
-        rule = general.conclude(rule, forall=[E, F, W])
+        triangle = norm(W) <= norm(E) + norm(F) + norm(E) * norm(F)
+        rule = in_general(inner, [E, F, W], triangle, equal(E + F + E * F, W))
         grown = inner.apply(rule, rest(t), rest(h), rest(t + h), using=[same])
         scaled = inner.cite(lemmas.norm_smul.at(X=A, t=h), [h >= 0])
         short = inner.have(norm(h * A) <= h * c, [scaled, bound, h >= 0])
@@ -109,10 +105,9 @@ def _(proof: Proof) -> Fact:
         small = inner.have(norm(rest(h)) <= c**2 * h**2, [small, short])
         old, new = (1 + norm(rest(time)) for time in (t, t + h))
         slope = inner.cite(lemmas.log_tangent.at(a=old, b=new), [])
-        scalars = inner.suppose(a >= 0, e <= c**2 * h**2, s <= a + e + a * e)
-        ratio = scalars.have((1 + s - (1 + a)) / (1 + a) <= c**2 * h**2, scalars.given)
+        ratio = (1 + s - (1 + a)) / (1 + a) <= c**2 * h**2
         sizes = [norm(rest(time)) for time in (t, h, t + h)]
-        rule = scalars.conclude(ratio, forall=[a, e, s])
+        rule = in_general(inner, [a, e, s], ratio, a >= 0, e <= c**2 * h**2, s <= a + e + a * e)
         return [slope, inner.apply(rule, *sizes, using=[grown, small])]
 
     for time in (0, 1):
@@ -125,7 +120,7 @@ def _(proof: Proof) -> Fact:
     order = lemmas.le_of_log_le_log.at(a=1 + norm(rest(1)), b=1)
     flat = proof.cite(order, [proof.rewrite(falls, none)])
     zero = proof.cite(lemmas.eq_zero_of_norm_le_zero.at(X=rest(1)), [flat])
-    return proof.have(equal(expm(A), I + A), [zero])
+    return [zero]
 
 
 @proved(
@@ -135,7 +130,7 @@ def _(proof: Proof) -> Fact:
     symmetric(S),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     top, size = lambda_max(S), norm(expm(S))
     below = proof.cite(
         lemmas.norm_expm_le.at(A=S, a=top), [proof.cite(lemmas.le_lambda_max_smul_one)]
@@ -144,13 +139,13 @@ def _(proof: Proof) -> Fact:
     image = proof.cite(lemmas.expm_mul_of_eigen.at(A=S, X=x, s=top), [eigen])
     sign = proof.cite(lemmas.pd_expm, proof.given)
     bound = proof.cite(lemmas.le_norm_smul_one.at(S=expm(S)), [sign])
-    form = proof.cite(law("psd_congruence").at(P=size * I - expm(S), X=x), [bound])
+    form = congruence(proof, bound, x)
     value = proof.have(equal(x.T * (size * I - expm(S)) * x, size - expm(top)), [image, unit])
     same = proof.cite(
         lemmas.eq_of_le_of_le.at(P=size, Q=expm(top)), [below, proof.rewrite(form, value)]
     )
     extreme = proof.cite(lemmas.norm_eq_lambda_max.at(P=expm(S)), [sign])
-    return proof.have(equal(size, expm(top)) & equal(lambda_max(expm(S)), size), [same, extreme])
+    return [same, extreme]
 
 
 fades = exists(
@@ -167,12 +162,10 @@ fades = exists(
     psd(a * P - F.T * P * F),
 )
 def _(proof: Proof) -> Fact:
-    low, high = (
-        proof.cite(lemmas.lambda_min_smul_one_le.at(S=P)),
-        proof.cite(lemmas.le_lambda_max_smul_one.at(S=P)),
-    )
+    low = proof.cite(lemmas.lambda_min_smul_one_le.at(S=P))
+    high = proof.cite(lemmas.le_lambda_max_smul_one.at(S=P))
     parts = [
-        proof.cite(law("psd_congruence").at(P=P - lambda_min(P) * I, X=F), [low]),
+        congruence(proof, low, F),
         proof.cite(law("psd_scale").at(t=a, P=lambda_max(P) * I - P), [high, a >= 0]),
     ]
     gram = proof.have(
@@ -193,12 +186,10 @@ def _(proof: Proof) -> Fact:
     definite, fast, falls = proof.obtain(proof.have(rate), P, a).parts
     low = proof.cite(lemmas.lambda_min_pos.at(S=P), [definite])
     high = proof.cite(lemmas.lambda_max_pos.at(P=P), [definite])
-    ratio = exists(c, (c > 0) & equal(c**2 * lambda_min(P), lambda_max(P)))
-    named = proof.obtain(
-        proof.exhibit(ratio, sqrtm(lambda_max(P) / lambda_min(P)), using=[low, high]), c
-    )
+    ratio = (c > 0) & equal(c**2 * lambda_min(P), lambda_max(P))
+    named = choose(proof, c, ratio, sqrtm(lambda_max(P) / lambda_min(P)), using=[low, high])
     inner, decay, flow = proof.suppose(t >= 0), expm(-a * t), expm(t * A)
-    scaled = inner.cite(law("psd_scale").at(P=falls.formula.args[0]), [falls, t >= 0])
+    scaled = inner.cite(law("psd_scale").at(P=matrix_of(falls)), [falls, t >= 0])
     shrinks = inner.cite(lemmas.lyapunov_expm.at(A=t * A, a=-a * t + -a * t), [scaled, definite])
     shrinks = inner.rewrite(shrinks, inner.cite(lemmas.expm_add.at(A=-a * t, F=-a * t), []))
     sign = inner.cite(lemmas.pd_expm.at(S=-a * t), [])

@@ -1,14 +1,7 @@
 """Norms, eigenvalues and stability of Kronecker products and sums."""
 
 from theory import lemmas
-from theory.language.formulas import (
-    equal,
-    hurwitz,
-    pd,
-    psd,
-    schur_stable,
-    symmetric,
-)
+from theory.language.formulas import equal, hurwitz, pd, psd, schur_stable, symmetric
 from theory.language.operators import (
     det,
     dlyap,
@@ -23,14 +16,14 @@ from theory.language.operators import (
     tr,
     vec,
 )
-from theory.language.terms import Term, eye, matrix, scalar
+from theory.language.terms import Term, eye, matrix
 from theory.lemmas._kronecker import U
-from theory.lemmas._library import A, D, I, P, R, X, m, n, proved
+from theory.lemmas._library import A, D, I, P, R, X, corollary, m, n, proved
+from theory.lemmas.steps import reverse
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof
 
 J, x, y = eye(m), matrix("x", n, 1), matrix("y", m, 1)
-a, b = scalar("a"), scalar("b")
 
 
 def _by_squares(proof: Proof, value: Term, other: Term, *squares: Fact) -> Fact:
@@ -161,39 +154,32 @@ def _(proof: Proof) -> Fact:
     whole = proof.rewrite(whole, proof.cite(lemmas.log_mul.at(a=det(P) ** m, b=det(R) ** n), signs))
     for M, power, sign in ((P, m, signs[0]), (R, n, signs[1])):
         whole = proof.rewrite(whole, proof.cite(lemmas.log_pow.at(a=det(M), k=power), [sign]))
-        same = proof.have(
-            equal(logdet(det(M)), logdet(M)),
-            [proof.cite(lemmas.logdet_eq_log_det.at(P=M), [pd(M)])],
-        )
-        whole = proof.rewrite(whole, same)
+        same = proof.cite(lemmas.logdet_eq_log_det.at(P=M), [pd(M)])
+        whole = proof.rewrite(whole, reverse(proof, same))
     return whole
 
 
 kron_sum = kron(A, J) + kron(I, D)
 
 
-@proved(
+corollary(
     "hurwitz_kron_sum",
     "a Kronecker sum of Hurwitz matrices",
     hurwitz(kron_sum),
     hurwitz(A),
     hurwitz(D),
     roles="backward",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.hurwitz_of_lyapunov.at(F=kron_sum, P=kron(lyap(A, I), lyap(D, J))))
-
-
-@proved(
+)(lambda: [lemmas.hurwitz_of_lyapunov.at(F=kron_sum, P=kron(lyap(A, I), lyap(D, J)))])
+corollary(
     "schur_stable_kron",
     "a Kronecker product of Schur stable matrices",
     schur_stable(kron(A, D)),
     schur_stable(A),
     schur_stable(D),
     roles="backward",
+)(
+    lambda: [
+        lemmas.le_dlyap.at(F=A, W=I),
+        lemmas.schur_stable_of_lyapunov.at(F=kron(A, D), P=kron(dlyap(A, I), dlyap(D, J))),
+    ]
 )
-def _(proof: Proof) -> Fact:
-    proof.cite(lemmas.le_dlyap.at(F=A, W=I))
-    return proof.cite(
-        lemmas.schur_stable_of_lyapunov.at(F=kron(A, D), P=kron(dlyap(A, I), dlyap(D, J)))
-    )

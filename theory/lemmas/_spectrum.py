@@ -4,9 +4,10 @@ from theory import lemmas
 from theory.language.formulas import equal, exists, invertible, pd, positive, psd
 from theory.language.operators import dlyap, inv, lambda_min, sigma_min, spectral_radius, sqrtm
 from theory.language.terms import Term, matrix, scalar
-from theory.lemmas._library import A, I, P, n, proved, t
+from theory.lemmas._library import A, I, P, corollary, n, proved, t
+from theory.lemmas.steps import at_most_zero, choose, least_eigenvalue
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 a, b, x, y = scalar("a"), scalar("b"), matrix("x", n, 1), matrix("y", n, 1)
 radius = spectral_radius(A)
@@ -21,8 +22,8 @@ decay = exists(P, pd(P) & pd(t**2 * P - A.T * P * A))
 )
 def _(proof: Proof) -> Fact:
     sign, stable = proof.have(positive(t)), proof.cite(lemmas.schur_stable_div)
-    named = exists(P, pd(P) & equal(P, A.T * P * A / t**2 + I))
-    found = proof.obtain(proof.exhibit(named, dlyap(A.T / t, I), using=[sign, stable]), P)
+    named = pd(P) & equal(P, A.T * P * A / t**2 + I)
+    found = choose(proof, P, named, dlyap(A.T / t, I), using=[sign, stable])
     proof.have(equal(t**2 * P - A.T * P * A, t**2 * I), [found, sign])
     return proof.exhibit(decay, P)
 
@@ -30,7 +31,7 @@ def _(proof: Proof) -> Fact:
 def _not_past(proof: Proof, level: Term) -> tuple[Proof, list[Fact]]:
     """Suppose that t, which is the level, is past the spectral radius, and name its matrix P."""
     denial = proof.suppose(radius < level)
-    named = denial.obtain(denial.exhibit(exists(t, equal(t, level)), level, using=[]), t)
+    named = choose(denial, t, equal(t, level), level, using=[])
     past = denial.have(radius < t, [named, radius < level])
     found = denial.obtain(denial.cite(lemmas.exists_lyapunov_of_spectral_radius_lt, [past]), P)
     return denial, [named, *found.parts]
@@ -48,7 +49,7 @@ def _(proof: Proof) -> Fact:
     false = denial.cite(
         lemmas.lambda_min_affine_strict.at(S=P, s=t**2, t=-(t**2) * least), [above, definite]
     )
-    return proof.cite(law("total_order").at(t=sigma_min(A) - radius), [denial.absurd([false])])
+    return at_most_zero(proof, denial.absurd([false]))
 
 
 pair = equal(A * x, a * x - b * y), equal(A * y, b * x + a * y)
@@ -62,35 +63,30 @@ pair = equal(A * x, a * x - b * y), equal(A * y, b * x + a * y)
     positive(x.T * x + y.T * y),
     roles="fact",
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     level = sqrtm(a**2 + b**2)
     root = proof.cite(lemmas.sqrtm_mul_self.at(P=a**2 + b**2), [])
     denial, (named, definite, decrease) = _not_past(proof, level)
     gap = t**2 * P - A.T * P * A
     forms = x.T * gap * x + y.T * gap * y
     zero = denial.have(equal(forms, 0), [named, root, definite, *pair])
-    room = denial.cite(lemmas.lambda_min_pos.at(S=gap), [decrease])
-    bound = denial.cite(lemmas.lambda_min_smul_one_le.at(S=gap), [decrease])
+    room, bound = least_eigenvalue(denial, gap, [decrease])
     values = [
         denial.cite(law("psd_congruence").at(P=gap - lambda_min(gap) * I, X=v), [bound])
         for v in (x, y)
     ]
     refuted = denial.absurd([zero, room, *values, positive(x.T * x + y.T * y)])
-    return proof.have(
-        a**2 + b**2 <= radius**2, [proof.cite(law("total_order").at(t=level - radius), [refuted])]
-    )
+    return [at_most_zero(proof, refuted)]
 
 
-@proved(
+corollary(
     "real_eigenvalue_le_spectral_radius",
     "the spectral radius bounds a real eigenvalue",
     t**2 <= radius**2,
     equal(A * x, t * x),
     positive(x.T * x),
     roles="fact",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(lemmas.complex_eigenvalue_le_spectral_radius.at(a=t, b=0, y=0 * x))
+)(lambda: [lemmas.complex_eigenvalue_le_spectral_radius.at(a=t, b=0, y=0 * x)])
 
 
 @proved(
@@ -102,9 +98,9 @@ def _(proof: Proof) -> Fact:
 def _(proof: Proof) -> Fact:
     other = spectral_radius(inv(A))
     denial = proof.suppose(radius * other < 1)
-    levels = exists([a, b], (a > radius) & (b > other) & equal(a * b, 1))
+    levels = (a > radius) & (b > other) & equal(a * b, 1)
     first = radius + (1 - radius * other) / (2 * other + 1)
-    *past, product = denial.obtain(denial.exhibit(levels, first, 1 / first), a, b).parts
+    *past, product = choose(denial, [a, b], levels, first, 1 / first).parts
     forward = denial.obtain(
         denial.cite(lemmas.exists_lyapunov_of_spectral_radius_lt.at(t=a), past), P
     )

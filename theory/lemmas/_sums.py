@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from theory import lemmas
+from theory.anatomy import quantified
 from theory.language.formulas import defined, equal, forall, implies, nonneg, psd
 from theory.language.operators import function, total, tr
 from theory.language.terms import Formula, Term, block, dims, eye, matrix, scalar
-from theory.lemmas._library import A, D, I, P, X, m, n, proved
+from theory.lemmas._library import A, D, I, P, X, corollary, m, n, proved
 from theory.lemmas._naturals import N, is_nonneg, j, k
 from theory.lemmas._powers import a
-from theory.lemmas._reals import by_sign
+from theory.lemmas.steps import Known, by_sign
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof
 
@@ -78,7 +79,7 @@ def termwise(
     @proved(name, about, goal, *given)
     def _(proof: Proof) -> Fact:
         plain = [x for x in given if N.node not in x.node.free]
-        ranging: list[Fact | Formula] = [x for x in given if x.node.op == "forall"]
+        ranging: list[Known] = [x for x in given if quantified(x.node, "forall")[0]]
         for summand in summands:
             if any(x.node is defined(up_to(summand)).node for x in given):
                 rows, cols = summand.shape
@@ -193,16 +194,13 @@ termwise(
 )
 
 
-@proved(
+corollary(
     "geom_sum_le",
     "a geometric series bounds its sums",
     up_to(a**k) <= 1 / (1 - a),
     nonneg(a),
     a < 1,
-)
-def _(proof: Proof) -> None:
-    proof.cite(lemmas.geom_sum.at(A=a))
-    proof.cite(lemmas.pow_nonneg.at(k=N))
+)(lambda: [lemmas.geom_sum.at(A=a), lemmas.pow_nonneg.at(k=N)])
 
 
 weighed = block([[c * P, P * X], [(P * X).T, D]])

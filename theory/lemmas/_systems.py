@@ -24,10 +24,12 @@ from theory.language.operators import (
     schur_stabilisable,
     stabilisable,
 )
-from theory.language.terms import Formula, Term, dims, eye, matrix, scalar
+from theory.language.terms import Term, dims, eye, matrix, scalar
 from theory.lemmas._library import A, B, F, I, K, P, S, W, m, n, proved, t
+from theory.lemmas.domains import TimeDomain, in_both_times
+from theory.lemmas.steps import Known, added, choose, matrix_of
 from theory.proving.axioms import law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 (q,) = dims("q")
 U, X, M, Z = matrix("U", n, q), matrix("X", n, n), matrix("M", n, n), matrix("Z", n, n)
@@ -36,7 +38,7 @@ s = scalar("s")
 
 
 def vanishes(
-    proof: Proof, pair: tuple[Term, Term], rows: Term, shift: Term, using: list[Fact | Formula]
+    proof: Proof, pair: tuple[Term, Term], rows: Term, shift: Term, using: list[Known]
 ) -> Fact:
     """Rows that A keeps among themselves, and that annihilate B, are zero."""
     meaning = proof.cite(law("controllable_elim").at(A=pair[0], B=pair[1]))
@@ -44,7 +46,7 @@ def vanishes(
 
 
 def by_hidden_rows(
-    proof: Proof, A: Term, B: Term, argue: Callable[[Proof, list[Fact | Formula]], Fact]
+    proof: Proof, A: Term, B: Term, argue: Callable[[Proof, list[Known]], Fact]
 ) -> Fact:
     hidden = equal(X * A, M * X), equal(X * B, 0)
     inner = proof.suppose(*hidden)
@@ -94,7 +96,7 @@ def _(proof: Proof) -> Fact:
     invertible(t),
 )
 def _(proof: Proof) -> Fact:
-    def argue(inner: Proof, facts: list[Fact | Formula]) -> Fact:
+    def argue(inner: Proof, facts: list[Known]) -> Fact:
         return vanishes(inner, (A, B), X, (M - s * I) / t, [*facts, invertible(t)])
 
     return by_hidden_rows(proof, t * A + s * I, B, argue)
@@ -112,7 +114,7 @@ covers = forall(Z, implies(equal(Z * U, 0), equal(Z * B, 0) & equal(Z * F, Z * A
     covers,
 )
 def _(proof: Proof) -> Fact:
-    def argue(inner: Proof, facts: list[Fact | Formula]) -> Fact:
+    def argue(inner: Proof, facts: list[Known]) -> Fact:
         return vanishes(inner, (A, B), X, M, [inner.apply(covers, X, using=facts), *facts])
 
     return by_hidden_rows(proof, F, U, argue)
@@ -129,34 +131,27 @@ reaches = forall(Z, implies(equal(Z * P, 0), equal(Z * B, 0) & equal(Z * A * P, 
     controllable(A, B),
     reaches,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     found = proof.obtain(proof.cite(lemmas.exists_kernel_projection), Z)
     facts = proof.apply(reaches, Z, using=[found, psd(P)])
     factor = proof.have(equal(P * inv(P + Z), I - Z), [found, psd(P)])
     kept = proof.have(
         equal(Z * A, Z * A * Z), [proof.have(equal(Z * A * (P * inv(P + Z)), 0), [facts]), factor]
     )
-    return proof.have(
-        pd(P), [vanishes(proof, (A, B), Z, Z * A, [kept, facts.parts[0]]), found.parts[3]]
-    )
+    return [vanishes(proof, (A, B), Z, Z * A, [kept, facts.parts[0]]), found.parts[3]]
 
 
-def _in_time(discrete: bool) -> None:
-    stable, solve, can = (
-        (schur_stable, dlyap, schur_stabilisable) if discrete else (hurwitz, lyap, stabilisable)
-    )
+@in_both_times
+def _(time: TimeDomain) -> None:
+    stable, solve, can, decrease = time.stable, time.lyapunov, time.stabilisable, time.decrease
     kind, solution, ability = stable.__name__, solve.__name__, can.__name__
-    time = "discrete" if discrete else "continuous"
-
-    def decrease(loop: Term, P: Term) -> Term:
-        return P - loop * P * loop.T if discrete else -(loop * P + P * loop.T)
 
     def gain(proof: Proof, A: Term, B: Term, K: Term) -> Fact:
         return proof.obtain(proof.cite(law(f"{ability}_elim").at(A=A, B=B)), K)
 
     @proved(
         f"{ability}_of_gain",
-        f"a stabilising gain, in {time} time",
+        f"a stabilising gain, in {time.name} time",
         can(A, B),
         stable(A - B * K),
         roles="backward",
@@ -165,12 +160,12 @@ def _in_time(discrete: bool) -> None:
         some = proof.exhibit(exists(K, stable(A - B * K)), K)
         return proof.cite(law(f"{ability}_intro"), [some])
 
-    def by_gain(proof: Proof, A: Term, B: Term, K: Term, using: list[Fact | Formula]) -> Fact:
+    def by_gain(proof: Proof, A: Term, B: Term, K: Term, using: list[Known]) -> Fact:
         return proof.cite(getattr(lemmas, f"{ability}_of_gain").at(A=A, B=B, K=K), using)
 
     @proved(
         f"{ability}_of_range",
-        f"feedback, and more inputs, keep {time} stabilisability",
+        f"feedback, and more inputs, keep {time.name} stabilisability",
         can(F, U),
         can(A, B),
         covers,
@@ -188,7 +183,7 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"pd_{solution}_of_controllable",
-        f"the {time} Gramian of a controllable pair",
+        f"the {time.name} Gramian of a controllable pair",
         pd(solve(F, W)),
         stable(F),
         psd(W),
@@ -197,12 +192,7 @@ def _in_time(discrete: bool) -> None:
     def _(proof: Proof) -> Fact:
         gramian = solve(F, W)
         inner = proof.suppose(null := equal(Z * gramian, 0))
-        signs: list[Fact | Formula] = [
-            null,
-            stable(F),
-            psd(W),
-            proof.have(psd(gramian), [stable(F), psd(W)]),
-        ]
+        signs = null, stable(F), psd(W), proof.have(psd(gramian), [stable(F), psd(W)])
         source = inner.have(equal(Z * W, 0), signs)
         each = inner.conclude(
             inner.have(equal(Z * W, 0) & equal(Z * F * gramian, 0), [source, *signs]), forall=[Z]
@@ -213,7 +203,7 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"eq_zero_of_{kind}_of_lossless",
-        f"no part of a {time} stable system conserves energy",
+        f"no part of a {time.name} stable system conserves energy",
         equal(X, 0),
         stable(F),
         equal(X * F, M * X),
@@ -221,8 +211,8 @@ def _in_time(discrete: bool) -> None:
         equal(decrease(M, P), 0),
     )
     def _(proof: Proof) -> Fact:
-        conserved: list[Fact | Formula] = [pd(P), equal(decrease(M, P), 0)]
-        if discrete:
+        conserved: list[Known] = [pd(P), equal(decrease(M, P), 0)]
+        if time.discrete:
             undone = proof.have(equal(M * (P * M.T * inv(P)), I), conserved)
             conserved.append(
                 proof.cite(lemmas.mul_eq_one_comm.at(A=M, E=P * M.T * inv(P)), [undone])
@@ -234,7 +224,7 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"controllable_of_pd_{solution}",
-        f"a definite {time} Gramian",
+        f"a definite {time.name} Gramian",
         controllable(F, B),
         stable(F),
         pd(P),
@@ -242,11 +232,11 @@ def _in_time(discrete: bool) -> None:
         roles="backward",
     )
     def _(proof: Proof) -> Fact:
-        def argue(inner: Proof, facts: list[Fact | Formula]) -> Fact:
+        def argue(inner: Proof, facts: list[Known]) -> Fact:
             part = X * P * X.T
             found = inner.obtain(inner.cite(lemmas.exists_kernel_projection.at(P=part), [pd(P)]), Z)
             apart = inner.have(equal(Z * X, 0), [*found.parts[:3], pd(P)])
-            shift = M * (I - Z) + Z if discrete else M * (I - Z)
+            shift = M * (I - Z) + Z if time.discrete else M * (I - Z)
             own = inner.have(
                 equal(X * (decrease(F, P) - B * B.T) * X.T, 0), [equal(decrease(F, P), B * B.T)]
             )
@@ -259,11 +249,11 @@ def _in_time(discrete: bool) -> None:
 
         return by_hidden_rows(proof, F, B, argue)
 
-    grows = psd(N.T * N - eye(q)) if discrete else psd(N + N.T)
+    grows = psd(N.T * N - eye(q)) if time.discrete else psd(N + N.T)
 
     @proved(
         f"eq_zero_of_{ability}",
-        f"the Popov-Belevitch-Hautus test for {time} stabilisability",
+        f"the Popov-Belevitch-Hautus test for {time.name} stabilisability",
         equal(Y, 0),
         can(A, B),
         *hidden,
@@ -279,7 +269,7 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"exists_lmi_of_{ability}",
-        f"a {time} stabilisable pair meets a Lyapunov inequality",
+        f"a {time.name} stabilisable pair meets a Lyapunov inequality",
         room,
         can(A, W),
         psd(W),
@@ -289,11 +279,11 @@ def _in_time(discrete: bool) -> None:
         G = matrix("G", n, n)
         closed = gain(proof, A, W, G)
         S = solve(A - W * G, I)
-        cross = -(G * S * (A - W * G / 2).T) if discrete else -(G * S)
+        cross = -(G * S * (A - W * G / 2).T) if time.discrete else -(G * S)
         size, whole = proof.obtain(
             proof.cite(lemmas.exists_pd_of_cross_term.at(P=I, L=cross), [closed, psd(W)]), s
         ).parts
-        scaled = proof.cite(law("pd_scale").at(t=1 / s, P=whole.formula.args[0]), [size, whole])
+        scaled = proof.cite(law("pd_scale").at(t=1 / s, P=matrix_of(whole)), [size, whole])
         parts = [
             proof.have(pd(S / s), [closed, size]),
             proof.have(pd(W + decrease(A, S / s)), [scaled, closed, symmetric(W)]),
@@ -302,14 +292,14 @@ def _in_time(discrete: bool) -> None:
 
     @proved(
         f"{ability}_of_lmi",
-        f"a {time} Lyapunov inequality gives a stabilising gain",
+        f"a {time.name} Lyapunov inequality gives a stabilising gain",
         can(A, B),
         pd(P),
         pd(B * B.T + decrease(A, P)),
         roles="backward",
     )
     def _(proof: Proof) -> Fact:
-        if not discrete:
+        if not time.discrete:
             return by_gain(
                 proof, A, B, B.T * inv(P), [proof.have(hurwitz(A - B * (B.T * inv(P))), hints=[P])]
             )
@@ -317,16 +307,14 @@ def _in_time(discrete: bool) -> None:
         factor, definite = inv(total) * P, proof.have(pd(total))
         strict = proof.cite(lemmas.pd_congruence.at(P=B * B.T + decrease(A, P), S=factor))
         gap = proof.have(P >> P * inv(total) * P, [pd(P), definite])
-        both = proof.cite(
-            law("pd_add").at(P=strict.formula.args[0], Q=gap.formula.args[0]), [strict, gap]
-        )
+        both = added(proof, strict, gap)
         falls = proof.have(pd(decrease(P * inv(total) * A, P)), [both, pd(P), definite])
         closed = proof.have(stable(P * inv(total) * A), [falls, pd(P)], hints=[P])
         return by_gain(proof, A, B, B.T * inv(total) * A, [closed])
 
     @proved(
         f"{kind}_of_{ability}",
-        f"Lyapunov's theorem in {time} time, with a semidefinite decrease",
+        f"Lyapunov's theorem in {time.name} time, with a semidefinite decrease",
         stable(F),
         psd(P),
         psd(decrease(F, P)),
@@ -341,10 +329,6 @@ def _in_time(discrete: bool) -> None:
             proof.have(pd(decrease(F, S + P)), [found.parts[1]]),
         ]
         return proof.cite(getattr(lemmas, f"{kind}_of_lyapunov").at(P=S + P), facts)
-
-
-_in_time(discrete=False)
-_in_time(discrete=True)
 
 
 @proved(
@@ -391,7 +375,7 @@ def _(proof: Proof) -> Fact:
         equal(Y * Z, Y), [proof.have(equal(Y * (P * inv(P + Z)), 0), [apart]), factor]
     )
     forth, back = Z * A + I - Z, Y + I - Z
-    algebra: list[Fact | Formula] = [kept, *found.parts[:2], invertible(A)]
+    algebra: list[Known] = [kept, *found.parts[:2], invertible(A)]
     undone = proof.have(equal(back * forth, I), algebra)
     other_way = proof.cite(lemmas.mul_eq_one_comm.at(A=back, E=forth), [undone])
     turned = proof.have(equal(Z * (forth * back) * Z, Z * I * Z), [other_way])
@@ -417,13 +401,8 @@ def _(proof: Proof) -> Fact:
     solves = proof.have(
         equal(A * gramian * A.T, s * s * gramian + B * B.T), [damped, invertible(A)]
     )
-    named = proof.obtain(
-        proof.exhibit(
-            exists(P, psd(P) & equal(A * P * A.T, s * s * P + B * B.T)),
-            gramian,
-            using=[sign, solves],
-        ),
-        P,
+    named = choose(
+        proof, P, psd(P) & equal(A * P * A.T, s * s * P + B * B.T), gramian, using=[sign, solves]
     )
     definite = proof.cite(
         lemmas.pd_of_controllable_reversed.at(s=s * s),

@@ -2,21 +2,13 @@
 
 from theory import lemmas
 from theory.language.formulas import equal, invertible, pd, psd
-from theory.language.operators import (
-    det,
-    inv,
-    log,
-    logdet,
-    norm,
-    sigma_min,
-    sqrtm,
-    tr,
-)
+from theory.language.operators import det, inv, log, logdet, norm, sigma_min, sqrtm, tr
 from theory.language.terms import Term, scalar
 from theory.lemmas._determinants import if_singular
-from theory.lemmas._library import A, E, I, P, Q, follows_from, n, proved, t
+from theory.lemmas._library import A, E, I, P, Q, corollary, n, proved, t
+from theory.lemmas.steps import reverse
 from theory.proving.axioms import axiom, law
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Fact, Proof, Using
 
 a, b, mean = scalar("a"), scalar("b"), tr(P) / n
 
@@ -43,7 +35,7 @@ def _(proof: Proof) -> Fact:
 @proved(
     "logdet_le_log_mean", "the AM-GM inequality, in logarithms", logdet(P) <= n * log(mean), pd(P)
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     sign = proof.have(mean > 0)
     general = proof.suppose(t > 0)
     facts = [
@@ -55,11 +47,11 @@ def _(proof: Proof) -> Fact:
     rule = general.conclude(
         general.have(logdet(P) <= n * log(t) + tr(P) / t - n, facts), forall=[t]
     )
-    return proof.have(logdet(P) <= n * log(mean), [proof.apply(rule, mean, using=[sign]), sign])
+    return [proof.apply(rule, mean, using=[sign]), sign]
 
 
-proved("le_of_log_le_log", "the logarithm reflects the order", a <= b, log(a) <= log(b))(
-    follows_from(lambda: [lemmas.log_tangent])
+corollary("le_of_log_le_log", "the logarithm reflects the order", a <= b, log(a) <= log(b))(
+    lambda: [lemmas.log_tangent]
 )
 
 
@@ -74,7 +66,7 @@ def _(proof: Proof) -> Fact:
         regular.cite(lemmas.logdet_le_log_mean), regular.cite(lemmas.logdet_eq_log_det)
     )
     power = regular.cite(lemmas.log_pow.at(a=mean, k=n), [base])
-    order = regular.rewrite(order, regular.have(equal(n * log(mean), log(mean**n)), [power]))
+    order = regular.rewrite(order, reverse(regular, power))
     regular.cite(lemmas.le_of_log_le_log.at(a=det(P), b=mean**n), [order, *signs])
     return if_singular(proof, P, det(P) <= mean**n, regular, sign)
 
@@ -82,12 +74,12 @@ def _(proof: Proof) -> Fact:
 @proved(
     "det_sq_le_norm_pow", "the determinant against the norm", det(A) ** 2 <= (norm(A) ** n) ** 2
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     bound = proof.cite(
         lemmas.det_le_pow.at(P=A.T * A, t=norm(A) ** 2),
         [proof.cite(lemmas.gram_le_norm_sq.at(X=A))],
     )
-    return proof.have(det(A) ** 2 <= (norm(A) ** n) ** 2, [bound, *_squares(proof, norm(A))])
+    return [bound, *_squares(proof, norm(A))]
 
 
 @proved(
@@ -95,14 +87,12 @@ def _(proof: Proof) -> Fact:
     "the determinant against σmin",
     (sigma_min(A) ** n) ** 2 <= det(A) ** 2,
 )
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     bound = proof.cite(
         lemmas.pow_le_det.at(P=A.T * A, t=sigma_min(A) ** 2),
         [proof.cite(lemmas.sigma_min_sq_le_gram.at(X=A))],
     )
-    return proof.have(
-        (sigma_min(A) ** n) ** 2 <= det(A) ** 2, [bound, *_squares(proof, sigma_min(A))]
-    )
+    return [bound, *_squares(proof, sigma_min(A))]
 
 
 def _squares(proof: Proof, size: Term) -> list[Fact]:
@@ -159,7 +149,7 @@ def _(proof: Proof) -> Fact:
         for M, N in ((A, E), (E, A))
     ]
     facts += [zero.cite(lemmas.det_mul.at(A=M, E=N)) for M, N in ((A, E), (E, A))]
-    same = other.have(equal(t, det(t)), [other.cite(lemmas.det_scalar)])
+    same = reverse(other, other.cite(lemmas.det_scalar))
     regular = other.cite(lemmas.invertible_of_det.at(A=t), [other.rewrite(~equal(t, 0), same)])
     laws = [
         other.cite(lemmas.det_smul_add_mul_comm.at(B=A, C=E)),
@@ -171,15 +161,14 @@ def _(proof: Proof) -> Fact:
 
 
 @proved("one_le_det_one_add_mul", "det(I + P Q) ≥ 1", det(I + P * Q) >= 1, psd(P), psd(Q))
-def _(proof: Proof) -> Fact:
+def _(proof: Proof) -> Using:
     root = sqrtm(P)
-    facts = [
+    return [
         proof.cite(lemmas.det_one_add_mul_comm.at(B=root, C=root * Q)),
         proof.cite(lemmas.det_congr.at(A=I + P * Q, E=I + root * root * Q), proof.given),
         proof.cite(lemmas.det_mono.at(P=I, Q=I + root * Q * root), proof.given),
         proof.cite(lemmas.det_one),
     ]
-    return proof.have(det(I + P * Q) >= 1, facts)
 
 
 def _against_a_level(name: str, above: bool) -> None:

@@ -12,6 +12,7 @@ from theory.language.formulas import all_of, defined, equal, hurwitz, invertible
 from theory.language.operators import derivative, inv, lyap, tr
 from theory.language.terms import Formula, Term, block, dims, eye, matrix
 from theory.lemmas.frequency import B, C, F, P, bounded_real, gamma, m, n, q
+from theory.lemmas.steps import matrix_of
 from theory.proving.axioms import axiom
 from theory.proving.proof import Proof
 from theory.proving.verdict import Verdict
@@ -42,7 +43,7 @@ def gain_bound() -> Verdict:
     certificate = S * inv(T).T
     definite = proof.have(pd(certificate), [invertible(T), pd(Xs), changed[0]])
     back = block([[inv(T), 0, 0], [0, eye(m), 0], [0, 0, eye(q)]])
-    moved = proof.have(psd(back * lmi.args[0] * back.T), [lmi, invertible(T)])
+    moved = proof.have(psd(back * matrix_of(lmi) * back.T), [lmi, invertible(T)])
     lemma = axiom("bounded-real", "sufficient").at(P=certificate)
     return proof.qed(proof.cite(lemma, [hurwitz(F), definite, moved, *changed, invertible(T)]))
 
@@ -58,7 +59,7 @@ def scaled_gain_bound() -> Verdict:
     lmi = norm_bound(As, Bs, Cs, Ds, gamma)
     proof = Proof([hurwitz(F), invertible(T), pd(Xs), pd(gamma), *changed, lmi])
     change = block([[eye(n), 0, 0], [0, eye(m) / gamma, 0], [0, 0, eye(q)]])
-    proof.have(psd(gamma * (change * lmi.args[0] * change)), [lmi, pd(gamma)])
+    proof.have(psd(gamma * (change * matrix_of(lmi) * change)), [lmi, pd(gamma)])
     scaled = {x: gamma * x for x in (S, Xs, As, Cs, gamma)}
     return proof.qed(proof.cite(gain_bound().at(scaled)))
 
@@ -90,14 +91,14 @@ def scaled_h2_bound() -> Verdict:
     proof = Proof([hurwitz(F), invertible(T), pd(Xs), pd(gamma), *changed[:4], decay, output])
     certificate, facts = S * inv(T).T, [invertible(T), pd(Xs), *changed[:4]]
     probe = block([[gamma * inv(T).T], [B.T]])
-    along = proof.have(psd(probe.T * decay.args[0] * probe), [decay, invertible(T)])
+    along = proof.have(psd(probe.T * matrix_of(decay) * probe), [decay, invertible(T)])
     flow = proof.have(
         psd(-gamma * (F * certificate + certificate * F.T) - B * B.T), [along, pd(gamma), *facts]
     )
     symmetric = proof.have(equal(certificate.T, certificate), facts)
     above = proof.cite(_above_gramian().at(P=gamma * certificate), [hurwitz(F), flow, symmetric])
     probe = block([[-inv(T).T * C.T], [eye(q)]])
-    along = proof.have(psd(probe.T * output.args[0] * probe), [output, invertible(T)])
+    along = proof.have(psd(probe.T * matrix_of(output) * probe), [output, invertible(T)])
     covariance = proof.have(psd(Z - C * certificate * C.T), [along, *facts])
     goal = nonneg(gamma * tr(Z) - tr(C * gramian * C.T))
     return proof.qed(proof.have(goal, [above, covariance, pd(gamma)]))

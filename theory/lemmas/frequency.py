@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from functools import cache, partial
 
+from theory.anatomy import name_of
 from theory.language.formulas import equal, exists, hurwitz, nonneg, pd, positive, psd
 from theory.language.operators import inv, l2_gain
 from theory.language.terms import Formula, Term, block, dims, eye, matrix, scalar, zeros
+from theory.lemmas.steps import matrix_of
 from theory.proving.axioms import axiom
 from theory.proving.proof import Proof
 from theory.proving.verdict import Citation, Verdict
@@ -44,10 +46,20 @@ def system_of(value: Term) -> dict[str, Term]:
     return dict(zip("FBCD", value.args, strict=True))
 
 
+def _is_index(value: Term) -> bool:
+    return name_of(value.node) == "passivity"
+
+
 def stability(value: Term) -> Citation:
     """A gain or an index has a value only for a stable loop."""
-    name = "positive-real" if value.node.data == ("passivity",) else "bounded-real"
+    name = "positive-real" if _is_index(value) else "bounded-real"
     return axiom(name, "domain").at(**system_of(value))
+
+
+def has_value(value: Term) -> Citation:
+    """For a stable loop a gain is nonnegative, and an index is at most its ceiling."""
+    clause = ("positive-real", "ceiling") if _is_index(value) else ("bounded-real", "nonneg")
+    return axiom(*clause).at(**system_of(value))
 
 
 @cache
@@ -72,7 +84,7 @@ def static_gain() -> Verdict:
     proof = Proof([*bounded, rest := equal(F * X + B * W, 0)])
     found = proof.obtain(proof.cite(gain_certificate(), bounded), P)
     Y, costate = C * X, inv(P) * X
-    probe, lmi = block([[gamma * costate], [Y]]), found.parts[1].formula.args[0]
+    probe, lmi = block([[gamma * costate], [Y]]), matrix_of(found.parts[1])
     along = proof.have(psd(probe.T * lmi * probe), [found])
     square = proof.have(psd((B.T * costate - W).T * (B.T * costate - W)), [pd(P)])
     slack = gamma * W.T * W - Y.T * Y

@@ -1,6 +1,7 @@
 """Section III: the assumptions and the theorems, for any problem."""
 
 from theory import lemmas
+from theory.anatomy import operand
 from theory.declaring import abstract
 from theory.declaring.abstract import C1, C2, K, Setting, mu, n, p
 from theory.language.formulas import all_of, equal, exists, forall, implies, invertible, predicate
@@ -146,8 +147,8 @@ def _in_norms(
     smooth = proof.suppose(slope, *given, constant**2 * fro(V) ** 2 <= reach)
     sizes = [smooth.cite(lemmas.fro_sq.at(X=X)) for X in (G, V)]
     lower = smooth.apply(bound, G, constant, using=[*smooth.given, sizes[1]])
-    if rate != s.gap:
-        sizes[1] = smooth.cite(lemmas.sqrtm_mul_self.at(P=rate.args[0]), given)
+    if square := operand(rate.node, "sqrtm"):
+        sizes[1] = smooth.cite(lemmas.sqrtm_mul_self.at(P=Term(square)), given)
     smooth.have((constant * rate) ** 2 <= fro(G) ** 2, [lower, *sizes])
     root = smooth.cite(lemmas.le_of_sq_le_sq_scalar.at(a=constant * rate, b=fro(G)))
     return proof.qed(descent, smooth.conclude(root, forall=[G, constant]))

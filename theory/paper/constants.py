@@ -7,6 +7,8 @@ from theory import lemmas
 from theory.language.formulas import equal, pd, psd
 from theory.language.operators import define, fro, inv, maximum, norm, sqrtm, tr
 from theory.language.terms import Formula, Term, eye, matrix, primed, scalar, term
+from theory.lemmas.domains import advantage
+from theory.lemmas.steps import matrix_of, root_laws
 from theory.paper.catalogue import Section
 from theory.paper.optimum import cost_difference, solutions, stabilised
 from theory.paper.regulator import (
@@ -47,17 +49,9 @@ def stretch() -> Verdict:
 )
 def from_difference() -> Verdict:
     other, G = primed(P), term(2) * E * P
-    balance = equal(-gap, tr((D.T * E + E.T * D + D.T * H * D) * other))
-    given = [
-        balance,
-        H >> c * eye(p),
-        c > 0,
-        psd(other),
-        other << pi * I,
-        pi > 0,
-        ell >= 0,
-        P >> ell * I,
-    ]
+    balance = equal(-gap, tr(advantage(D, E, H) * other))
+    curved, bounded = [H >> c * eye(p), c > 0], [psd(other), other << pi * I, pi > 0]
+    given = [balance, *curved, *bounded, ell >= 0, P >> ell * I]
     proof = Proof(given)
     square = proof.have(tr((c * D + E) * other * (c * D + E).T) >= 0, [psd(other)])
     margin = proof.have(tr(D.T * (H - c * eye(p)) * D * other) >= 0, [given[1], psd(other)])
@@ -98,8 +92,8 @@ def satisfies_12(time: Regulator, constant: Term) -> Formula:
     return fro(time.gradient(K)) >= constant * time.gap(K)
 
 
-def best_c1(time: Regulator) -> Term:
-    return define("C_1", 2 * time.floor * sqrtm(q) * sqrtm(r) / a)
+def best_c1(time: Regulator, name: str = "C_1") -> Term:
+    return define(name, 2 * time.floor * sqrtm(q) * sqrtm(r) / a)
 
 
 def roots(proof: Proof) -> list[Fact]:
@@ -139,9 +133,8 @@ nu = define("nu", 4 * a * kappa**2)
 
 
 def _parts(least: Term, nu: Term, q: Term, root_q: Term, root_r: Term) -> tuple[Term, Term]:
-    return 2 * a * nu / (least * root_q * root_r), 2 * a**2 * nu**2 / (
-        least**2 * q * root_q * root_r
-    )
+    first = 2 * a * nu / (least * root_q * root_r)
+    return first, 2 * a**2 * nu**2 / (least**2 * q * root_q * root_r)
 
 
 def remark_1(least: Term) -> Term:
@@ -154,7 +147,7 @@ def remark_1(least: Term) -> Term:
 def _weighted_norm() -> Verdict:
     proof = Proof(pd(R))
     sign = proof.cite(lemmas.lambda_min_pos.at(S=R))
-    root = [proof.cite(rule.at(P=r)) for rule in (lemmas.pd_sqrtm, lemmas.sqrtm_mul_self)]
+    root = root_laws(proof, r)
     generic = Proof([pd(R), R >> x * eye(p), y > 0, equal(y * y, x), B * B.T << g**2 * I])
     inverse = generic.have(y**2 * inv(R) << eye(p), generic.given[:4])
     scaled = generic.have(y**2 * B * inv(R) * B.T << g**2 * I, [inverse, generic.given[4]])
@@ -193,7 +186,7 @@ def _below_best() -> Verdict:
     )
     scale = scalars.have(y**2 * u * v * x / a**2 > 0, scalars.given[2:])
     monotone = prove(c / g <= c / w, [c > 0, w > 0, w <= g])
-    more = scalars.cite(monotone.at(c=scale.formula.args[0], g=k**2), [scale, w > 0, w <= k**2])
+    more = scalars.cite(monotone.at(c=matrix_of(scale), g=k**2), [scale, w > 0, w <= k**2])
     more = scalars.have(x * best.subs(w, k**2) <= x * best, [more, a > 0, w > 0, square])
     lemma = scalars.qed(scalars.have(4 * y**2 * (1 / g) <= x * best, [less, same, more]))
 
@@ -220,7 +213,7 @@ def beats_remark_1() -> Verdict:
     sign = proof.have(s**2 > 0, least_eigenvalues(proof)[2:])
     scaled = proof.cite(_below_best().at(x=s**2))
     cancel = prove(4 * x <= y, [4 * c * x <= c * y, c > 0])
-    ours = define("C_best", best_c1(CONTINUOUS).args[0])
+    ours = best_c1(CONTINUOUS, "C_best")
     return proof.qed(proof.cite(cancel.at(c=s**2, x=remark_1(s**2), y=ours), [scaled, sign]))
 
 

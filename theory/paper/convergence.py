@@ -4,23 +4,10 @@ from functools import cache
 
 from theory import lemmas
 from theory.declaring.abstract import inner
-from theory.language.formulas import (
-    defined,
-    equal,
-    exists,
-    forall,
-    implies,
-)
+from theory.language.formulas import defined, equal, exists, forall, implies
 from theory.language.operators import define, fro
-from theory.language.terms import (
-    Formula,
-    Term,
-    matrix,
-    natural,
-    scalar,
-    sequence,
-    term,
-)
+from theory.language.terms import Formula, Term, matrix, natural, scalar, sequence, term
+from theory.lemmas.steps import reverse
 from theory.paper.constants import gradient_dominance
 from theory.paper.optimum import stabilised
 from theory.paper.regulator import Regulator, a, eta, in_both, weights
@@ -142,8 +129,8 @@ def convergence(time: Regulator) -> Verdict:
     proof.have(defined(time.gap(gains[0])), [first, time.stabilises(time.optimal)])
     now = proof.suppose(invariant)
     found = now.cite(_contracts(time).at({K: gains[k], a: start[a]}))
-    following = now.apply(descends(time), k).formula
-    moved = now.rewrite(found, now.have(equal(*following.args[::-1]), [following])).parts
+    following = now.apply(descends(time), k)
+    moved = now.rewrite(found, reverse(now, following)).parts
     now.conclude((moved[0].formula & moved[1].formula) & moved[2].formula, forall=[k])
     always = proof.rate(time.gap(gains[k]), rho, k, invariant)
     at_n = proof.suppose()

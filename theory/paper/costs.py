@@ -6,6 +6,7 @@ from theory import lemmas
 from theory.language.formulas import all_of, equal, exists, forall, implies, pd, psd, schur_stable
 from theory.language.operators import constant, dlyap, fro, norm, total, tr
 from theory.language.terms import Formula, Term, dims, matrix, natural, scalar, sequence
+from theory.lemmas.steps import reverse, sides_of
 from theory.paper.catalogue import Section
 from theory.paper.regulator import CONTINUOUS, DISCRETE, weight
 from theory.problems.lqr import A, B, F, K, Q, R, Sigma, n, p
@@ -58,7 +59,7 @@ def cost() -> Verdict:
     expected = proof.cite(axiom("expected-quadratic-form", "continuous").at(F=F, Q=weight, W=Sigma))
     proof.rewrite(expected, proof.cite(gramian()).parts[0])
     dual = proof.have(equal(J, tr(CONTINUOUS.X * Sigma)), converges[:1])
-    return proof.qed(equal(expected.formula.args[0], J), dual)
+    return proof.qed(equal(sides_of(expected)[0], J), dual)
 
 
 (m,), k, N = dims("m"), natural("k"), natural("N")
@@ -125,8 +126,8 @@ def _moments_converge() -> Verdict:
     proof, b, rate = Proof(trajectories), scalar("b"), scalar("rho")
     found = proof.obtain(proof.cite(_tail_vanishes().at(Y=F, P=DISCRETE.P)), b, rate).parts
     now, error = proof.suppose(), fro(DISCRETE.P - moments)
-    tail = now.cite(_partial_sum()).formula
-    near = now.rewrite(now.apply(found[-1], N), now.have(equal(*tail.args[::-1]), [tail]))
+    tail = now.cite(_partial_sum())
+    near = now.rewrite(now.apply(found[-1], N), reverse(now, tail))
     return proof.qed(
         proof.exhibit(_tends_to_zero(error), b, rate, using=[now.conclude(near, [N]), *found[:2]])
     )

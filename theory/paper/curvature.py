@@ -18,6 +18,7 @@ from theory.language.formulas import (
 )
 from theory.language.operators import define, derivative, fro, inv, minimum, norm, sqrtm, tr
 from theory.language.terms import Formula, Term, eye, matrix, primed, scalar, term
+from theory.lemmas.steps import least_eigenvalue
 from theory.paper import lqr as lqr_rows
 from theory.paper.abstract import part_2
 from theory.paper.catalogue import Section
@@ -87,11 +88,7 @@ def lyapunov_gain() -> Verdict:
     proof, size = Proof([pd(Sigma), pd(P), symmetric(Y), *equations]), fro(W)
     stable = proof.have(hurwitz(M), [pd(Sigma), pd(P), equations[0]])
     proof.have(symmetric(W), [symmetric(Y), equations[1]])
-    known = [
-        proof.cite(rule.at(S=Sigma))
-        for rule in (lemmas.lambda_min_pos, lemmas.lambda_min_smul_one_le)
-    ]
-    known.append(proof.cite(lemmas.fro_nonneg.at(X=W)))
+    known = [*least_eigenvalue(proof, Sigma), proof.cite(lemmas.fro_nonneg.at(X=W))]
     sides = []
     for sign, below in (1, W << size * I), (-1, -W << size * I):
         proof.cite(norm_bound().at(W=sign * W))
@@ -362,12 +359,8 @@ def long_c2() -> Verdict:
     proof.cite(lemmas.le_minimum.at(a=parts[0], b=parts[1], t=0), [a > 0, floor > 0, *signs[:2]])
 
     # w is the minimum, g the floor, d the bound on the gain, and u and v the roots of x and y.
-    facts = [
-        equal(u * u, x),
-        equal(v * v, y),
-        equal(d * d, a / (y * g)),
-        *(z > 0 for z in (a, g, x, y)),
-    ]
+    facts = [equal(u * u, x), equal(v * v, y), equal(d * d, a / (y * g))]
+    facts += [z > 0 for z in (a, g, x, y)]
     scalars = Proof([w >= 0, w <= a**2, w <= a * g * u * v, g <= a / x, *facts])
     first, second = (
         scalars.have(w**2 <= top**2, [w >= 0, w <= top]) for top in (a**2, a * g * u * v)

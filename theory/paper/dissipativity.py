@@ -15,7 +15,8 @@ from theory.language.formulas import (
 )
 from theory.language.operators import inv, tr
 from theory.language.terms import block, eye, matrix, primed
-from theory.lemmas.frequency import system_of
+from theory.lemmas.frequency import has_value, system_of
+from theory.lemmas.steps import congruence
 from theory.paper.catalogue import Section
 from theory.paper.worked import (
     Example,
@@ -29,7 +30,7 @@ from theory.paper.worked import (
 )
 from theory.problems.dissipativity import Bw, C, D, Dw, F, coupling, eta, index, lmi, m, problem
 from theory.problems.lqr import A, B, K, L, P, n, p
-from theory.proving.axioms import axiom, law
+from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
 from theory.proving.verdict import Verdict
 
@@ -115,8 +116,7 @@ def sign_as_printed() -> Verdict:
         lemma = axiom("positive-real", "necessary").at(**system_of(at(index)), eta=level)
         definite, bound = proof.obtain(proof.cite(lemma, [found]), storage).parts
         probe = block([[inv(storage)], [-pole]])
-        congruence = law("psd_congruence").at(P=bound.formula.args[0], X=probe)
-        along = proof.cite(congruence, [definite, bound])
+        along = congruence(proof, bound, probe, definite)
         return [proof.have(psd(pole * (2 - pole)), [along]), negative]
 
     given = [other_stable, invertible(P), psd(-lmi), positive(epsilon)]
@@ -130,7 +130,7 @@ def sign_as_printed() -> Verdict:
     "The plant must have some stabilising gain K′.",
 )
 def optimal_value() -> Verdict:
-    has_index = axiom("positive-real", "ceiling").at(**system_of(index.subs(K, problem.to_policy)))
+    has_index = has_value(index.subs(K, problem.to_policy))
     return from_the_inside(checks, eye(n), _low_enough().at(M=coupling.subs(L, K * P)), has_index)
 
 
@@ -168,8 +168,8 @@ def theorem_1() -> Verdict:
 
 def _worse(proof: Proof) -> tuple[Proof, Fact, Fact]:
     """Suppose that K′ has the larger index. Then K is below the ceiling."""
-    proof.cite(axiom("positive-real", "ceiling").at(**system_of(index)), [hurwitz(F)])
-    lemma = axiom("positive-real", "ceiling").at(**system_of(other_index))
+    proof.cite(has_value(index), [hurwitz(F)])
+    lemma = has_value(other_index)
     room = proof.cite(lemma, [other_stable])
     worse = proof.suppose(~(other_index <= index))
     gap = worse.have(positive(other_index - index), worse.given)

@@ -1,5 +1,6 @@
 """Section IV-B: the L2 gain, its program (18) and the repairs that it needs."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 
@@ -32,6 +33,7 @@ from theory.language.terms import (
     term,
 )
 from theory.lemmas import frequency
+from theory.lemmas.steps import Known, choose
 from theory.paper.catalogue import Section
 from theory.paper.worked import (
     Example,
@@ -44,7 +46,7 @@ from theory.paper.worked import (
     optimality,
     stationarity,
 )
-from theory.problems.l2 import Bw, C, D, F, gain, gamma, lmi, m, problem, q
+from theory.problems.l2 import Bw, C, D, F, drift, gain, gamma, lmi, m, output, problem, q
 from theory.problems.lqr import A, B, K, L, P, n, p
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
@@ -72,9 +74,9 @@ ON_THE_TARGET = on_the_target(
 )
 
 
-def _loop(policy: Term = K) -> dict[str, Term]:
+def _loop(policy: Term = K, at: Callable[[Term], Term] = term) -> dict[str, Term]:
     """The closed loop, by its names in the lemmas."""
-    return {"F": A + B * policy, "B": Bw, "C": C + D * policy}
+    return {"F": at(A + B * policy), "B": at(Bw), "C": at(C + D * policy)}
 
 
 section.definition(
@@ -100,7 +102,7 @@ unstable_plant = {A: 1, B: 1, Bw: 1, C: block([[1], [0]]), D: block([[0], [1]])}
 
 def _static_bound(proof: Proof, at: Example, level: Operand, using: list[Fact]) -> list[Fact]:
     """On that plant, a cost of at most `level` gives K < −1 and 1 + K² ≤ level (1 + K)²."""
-    loop = {name: at(part) for name, part in _loop().items()}
+    loop = _loop(at=at)
     lemma = frequency.static_gain().at(**loop, X=1, W=-loop["F"], gamma=level)
     return [proof.cite(lemma, using), proof.have(positive(-loop["F"]), [hurwitz(loop["F"])])]
 
@@ -132,7 +134,7 @@ def as_printed() -> Verdict:
     "problem in K have the same infimum.",
 )
 def optimal_value() -> Verdict:
-    has_gain = axiom("bounded-real", "nonneg").at(**frequency.system_of(gain.subs(K, image)))
+    has_gain = frequency.has_value(gain.subs(K, image))
     high = _high_enough().at(M=(C + D * K) * P)
     return from_the_inside(checks, Bw * Bw.T + eye(n), high, has_gain)
 
@@ -192,14 +194,11 @@ def theorem_1() -> Verdict:
 def stationary() -> Verdict:
     other = setting.J(primed(K))
     proof = Proof([hurwitz(F), stationarity(checks), *checks.feasible(primed(K))])
-    signs = [
-        proof.cite(axiom("bounded-real", "nonneg").at(**frequency.system_of(x)), proof.given[::2])
-        for x in (gain, other)
-    ]
+    signs = [proof.cite(frequency.has_value(x), proof.given[::2]) for x in (gain, other)]
     worse = proof.suppose(~(gain <= other))
     gap = worse.have(positive(gain - other), [*worse.given, *signs])
     level = (gain + other) / 2
-    facts: list[Fact | Formula] = [gap, *signs, proof.given[0], proof.given[2]]
+    facts: list[Known] = [gap, *signs, proof.given[0], proof.given[2]]
     lemma = frequency.gain_certificate().at(**_loop(primed(K)), gamma=level)
     worse.obtain(worse.cite(lemma, facts), primed(P))
     target = {primed(L): primed(K) * primed(P), primed(gamma): level}
@@ -224,7 +223,7 @@ def minimiser_as_printed() -> Verdict:
         negative = proof.have(positive(-1 - k), [stable])
         better, certificate = k * 2 + 1, -inv(2 + 2 * k)
         level = (better * better + 1) * certificate * certificate
-        loop = {name: at(part).subs(k, better) for name, part in _loop().items()}
+        loop = _loop(at=lambda part: at(part).subs(k, better))
         lemma = frequency.gain_at_most().at(**loop, P=certificate, gamma=level)
         upper = proof.cite(lemma, [negative])
         lower = proof.apply(best, better, using=[negative])
@@ -236,7 +235,7 @@ def minimiser_as_printed() -> Verdict:
 @cache
 def _zero_level() -> Verdict:
     proof = Proof([invertible(P), printed, equal(image, K), nonneg(-gamma)])
-    output = C * P + D * L
+
     silent = proof.have(equal(output, 0), [printed, nonneg(-gamma)])
     return proof.qed(proof.have(equal(C + D * K, 0), [silent, invertible(P), equal(image, K)]))
 
@@ -257,8 +256,9 @@ def minimum_as_printed() -> Verdict:
     def script(proof: Proof) -> list[Fact]:
         found = proof.obtain(proof.given[0], *map(at.sized, setting.point))
         costly = proof.suppose(positive(gamma))
-        loop = {name: at(part) for name, part in _loop().items()}
-        lemma = frequency.gain_at_most().at(**loop, P=block([[1, 0], [0, gamma]]), gamma=gamma / 2)
+        lemma = frequency.gain_at_most().at(
+            **_loop(at=at), P=block([[1, 0], [0, gamma]]), gamma=gamma / 2
+        )
         cheaper = costly.cite(lemma, costly.given)
         free = costly.absurd([cheaper, found.parts[-1], *costly.given])
         level = proof.have(nonneg(-gamma), [free])
@@ -294,7 +294,7 @@ def stability_as_printed() -> Verdict:
 )
 def stability() -> Verdict:
     proof = Proof([pd(Bw * Bw.T), pd(P), printed])
-    return proof.qed(proof.have(stable_image, [*proof.given[:2], psd(-lmi.args[0])]))
+    return proof.qed(proof.have(stable_image, [*proof.given[:2], psd(-drift)]))
 
 
 @section.theorem(
@@ -374,10 +374,10 @@ def gradient_as_printed() -> Verdict:
 
     def script(proof: Proof) -> list[Fact]:
         linear, cost = proof.obtain(proof.given[0], at.sized(G)), at(gain)
-        loop = {name: at(part) for name, part in _loop().items()}
+        loop = _loop(at=at)
         upper = proof.cite(frequency.gain_at_most().at(**loop, P=_I, gamma=1), [])
         lemma = frequency.static_gain().at(**loop, X=inputs[0], W=inputs[0], gamma=(cost + 1) / 2)
-        sign = proof.cite(axiom("bounded-real", "nonneg").at(**frequency.system_of(cost)), [])
+        sign = proof.cite(frequency.has_value(cost), [])
         value = proof.have(equal(cost, 1), [upper, proof.cite(lemma, [upper, sign])])
         facts = []
         for e, V in zip(inputs, (tilt, -tilt), strict=True):
@@ -412,7 +412,7 @@ def gradient() -> Verdict:
     found = proof.obtain(attained, *others).parts
     phase = proof.obtain(proof.apply(unique, *others[:3], using=found[:4]), R)
     lemma = frequency.no_free_oscillation()
-    facts: list[Fact | Formula] = [hurwitz(F), phase, peak[0]]
+    facts: list[Known] = [hurwitz(F), phase, peak[0]]
     state = proof.cite(
         lemma.at(F=F, X=others[2] - X * R, Omega=others[0]), [*facts, peak[1], found[1]]
     )
@@ -447,10 +447,10 @@ def _too_flat() -> Verdict:
 def _far_out() -> Verdict:
     """On the scalar plant, the cost and a bound on every slope at K = −1 − 1/v."""
     proof, at = Proof(v > 0), Example({**unstable_plant, K: -1 - inv(v)})
-    cost, level, loop = at(gain), _far_cost(v), {name: at(x) for name, x in _loop().items()}
+    cost, level, loop = at(gain), _far_cost(v), _loop(at=at)
     stable = proof.have(at(hurwitz(F)))
     upper = proof.cite(frequency.gain_at_most().at(**loop, P=v, gamma=level))
-    sign = proof.cite(axiom("bounded-real", "nonneg").at(**frequency.system_of(cost)), [stable])
+    sign = proof.cite(frequency.has_value(cost), [stable])
     lower = proof.cite(frequency.static_gain().at(**loop, X=v, W=1, gamma=(cost + level) / 2))
     value = proof.have(equal(cost, level), [upper, lower, sign, v > 0])
     lemma = subgradient().at(at.values, Omega=0, W=1, X=v, Lambda=level, H=at.sized(H))
@@ -479,8 +479,7 @@ def dominance_as_printed() -> Verdict:
 
     def script(proof: Proof) -> list[Fact]:
         sign, everywhere = proof.obtain(proof.given[0], c).parts
-        small = exists(v, all_of(v > 0, v <= 1, 36 * v < c))
-        chosen = proof.obtain(proof.exhibit(small, c / (36 + c), using=[sign]), v)
+        chosen = choose(proof, v, all_of(v > 0, v <= 1, 36 * v < c), c / (36 + c), using=[sign])
         near, far = (proof.cite(_far_out().at(v=x), [chosen]).parts for x in (v, v / 2))
         gains = -1 - inv(v), -1 - inv(v / 2)
         found = proof.apply(everywhere, *gains, using=[*near[:2], far[0], chosen])
@@ -489,12 +488,8 @@ def dominance_as_printed() -> Verdict:
         bound = proof.cite(_far_out().at(H=step), [chosen]).parts[2]
         dominated = proof.rewrite(proof.rewrite(dominated, near[1]), far[1])
         rate = Example({**unstable_plant, K: gains[0]})(slope)
-        return [
-            proof.cite(
-                _too_flat().at(H=step, s=rate), [unit, falls, bound, dominated, chosen, sign]
-            ),
-            chosen,
-        ]
+        known = [unit, falls, bound, dominated, chosen, sign]
+        return [proof.cite(_too_flat().at(H=step, s=rate), known), chosen]
 
     given = [*checks.feasible(start), setting.J(start) <= a]
     return at.refutes(given, claim, script, [_far_out().at(v=1)])

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache
 
 from theory import lemmas
+from theory.anatomy import difference, operands, scaling
 from theory.declaring.abstract import C1, C2, Setting
 from theory.language.formulas import (
     all_of,
@@ -20,6 +21,7 @@ from theory.language.formulas import (
 )
 from theory.language.operators import define, derivative, fro, inv, sqrtm
 from theory.language.terms import Formula, Operand, Term, block, eye, matrix, primed, scalar, term
+from theory.lemmas.steps import choose, matrix_of
 from theory.paper.catalogue import Section
 from theory.paper.regulator import CONTINUOUS
 from theory.paper.worked import Example
@@ -66,8 +68,10 @@ def _has_constant(
 
 def _squared(doubt: Proof, holds: Fact, constant: Term, using: Sequence[Fact]) -> Fact:
     """Square ‖slope‖ ≥ C · rate, given that the rate is not negative."""
-    size, product = holds.formula.args[0].args
-    slope, rate = size.args[0], product.args[0].args[1]
+    bound = difference(matrix_of(holds).node)
+    product = bound and scaling(bound[1])
+    assert bound and product
+    slope, rate = Term(operands(bound[0], "fro")[0]), Term(product[1])
     x, y, c = map(scalar, "xyc")
     lemma = prove(
         c**2 * y**2 <= x**2, [fro(x) >= c * y, c > 0, y >= 0], hints=lemmas.fro_sq.at(X=x)
@@ -126,9 +130,27 @@ def _printed_hypotheses(proof: Proof, s: Setting, modulus: Term | None = None) -
 
 def _far_gain(doubt: Proof, constant: Term, multiple: int) -> list[Fact]:
     """A u > 0 with C u = multiple, which says how far out the claim about C fails."""
-    reciprocal = exists(u, all_of(positive(u), equal(constant * u, multiple)))
-    found = doubt.exhibit(reciprocal, multiple * inv(constant), using=[positive(constant)])
-    return doubt.obtain(found, u).parts
+    reciprocal = all_of(positive(u), equal(constant * u, multiple))
+    return choose(doubt, u, reciprocal, multiple * inv(constant), using=[positive(constant)]).parts
+
+
+def _no_constant(constant: Term, toy: Setting, modulus: Term | None = None) -> Verdict:
+    """The printed hypotheses hold, yet no constant serves (12), or with a modulus (13)."""
+    proof = Proof()
+    hypotheses = _printed_hypotheses(proof, toy, modulus)
+    gap, slope = toy.J(gain) - toy.J(term(1)), toy.slope(term(1))
+    rate = gap if modulus is None else sqrtm(modulus * gap)
+    claim = _has_constant(constant, [gain], [_allowed(gain)], fro(slope) >= constant * rate)
+    doubt = proof.suppose(claim)
+    everywhere = doubt.obtain(claim, constant).parts[1]
+    known = _far_gain(doubt, constant, 1 if modulus is None else 2)
+    holds = doubt.apply(everywhere, 1 + u, using=known[:1])
+    holds = _squared(doubt, holds, constant, known[:1] if modulus is None else [holds])
+    if modulus is not None:
+        root = doubt.cite(lemmas.sqrtm_mul_self.at(P=(modulus * gap).subs(gain, 1 + u)), known[:1])
+        squared = constant**2 * modulus * gap <= slope**2
+        holds = doubt.have(squared.subs(gain, 1 + u), [holds, root])
+    return proof.qed(*hypotheses, doubt.absurd([holds, *known]))
 
 
 @section.erratum(
@@ -142,17 +164,7 @@ def _far_gain(doubt: Proof, constant: Term, multiple: int) -> list[Fact]:
     repair="theorem-1.convex",
 )
 def theorem_1_as_printed() -> Verdict:
-    proof, toy = Proof(), _toy(1)
-    hypotheses = _printed_hypotheses(proof, toy)
-    gap, slope = toy.J(gain) - toy.J(term(1)), toy.slope(term(1))
-    claim = _has_constant(C1, [gain], [_allowed(gain)], fro(slope) >= C1 * gap)
-    doubt = proof.suppose(claim)
-    everywhere = doubt.obtain(claim, C1).parts[1]
-    known = _far_gain(doubt, C1, 1)
-    holds = doubt.apply(everywhere, 1 + u, using=known[:1])
-    holds = _squared(doubt, holds, C1, known[:1])
-    denied = doubt.absurd([holds, *known])
-    return proof.qed(*hypotheses, denied)
+    return _no_constant(C1, _toy(1))
 
 
 @section.erratum(
@@ -164,20 +176,7 @@ def theorem_1_as_printed() -> Verdict:
     repair="theorem-1.strongly-convex",
 )
 def part_2_as_printed() -> Verdict:
-    proof, toy, modulus = Proof(), _toy(2), term(2)
-    hypotheses = _printed_hypotheses(proof, toy, modulus)
-    gap, slope = toy.J(gain) - toy.J(term(1)), toy.slope(term(1))
-    rate = sqrtm(modulus * gap)
-    claim = _has_constant(C2, [gain], [_allowed(gain)], fro(slope) >= C2 * rate)
-    doubt = proof.suppose(claim)
-    everywhere = doubt.obtain(claim, C2).parts[1]
-    known = _far_gain(doubt, C2, 2)
-    holds = doubt.apply(everywhere, 1 + u, using=known[:1])
-    holds, far = _squared(doubt, holds, C2, [holds]), rate.subs(gain, 1 + u)
-    root = doubt.cite(lemmas.sqrtm_mul_self.at(P=far.args[0]), known[:1])
-    holds = doubt.have((C2**2 * modulus * gap <= slope**2).subs(gain, 1 + u), [holds, root])
-    denied = doubt.absurd([holds, *known])
-    return proof.qed(*hypotheses, denied)
+    return _no_constant(C2, _toy(2), modulus=term(2))
 
 
 INTEGRATOR = Example({A: 0, B: 1, Q: 1, R: 1, Sigma: 1, primed(K): -1})
@@ -255,26 +254,18 @@ def sls_c1() -> Verdict:
     entries = k1, k2, k3 = [scalar(f"k_{i}") for i in (1, 2, 3)]
     first, shift = _exact([1, 0], [0, 0]), _exact([0, 0], [1, 0])
     two = term(1) + 1
-    data = {
-        sls.Z: shift,
-        sls.A: first,
-        sls.B: first,
-        sls.Sigma: first,
-        sls.Q: eye(two),
-        sls.R: eye(two),
-    }
+    data = {sls.Z: shift, sls.Q: eye(two), sls.R: eye(two)}
+    data |= dict.fromkeys([sls.A, sls.B, sls.Sigma], first)
     one_step = {n: two, p: two, **data, sls.K: block([[k1, 0], [k2, k3]])}
-    J, response = (
-        define("J", sls.problem.cost.subs(one_step), *entries),
-        sls.response.subs(one_step),
-    )
+    J = define("J", sls.problem.cost.subs(one_step), *entries)
+    response = sls.response.subs(one_step)
     partials = [derivative(J, k, 1) for k in entries]
     least = Fraction(3, 2)
 
     state = 1 + k1
     control = k2 + k3 * state
     forms = Proof()
-    loop, solved = response.args[0], block([[1, 0], [state, 1]])
+    loop, solved = sls.loop.subs(one_step), block([[1, 0], [state, 1]])
     regular = forms.have(invertible(loop), hints=[solved])
     inverse = forms.have(equal(response, solved), [regular])
     values = [
@@ -300,9 +291,7 @@ def sls_c1() -> Verdict:
     doubt, epsilon = proof.suppose(claim), scalar("epsilon")
     sign, everywhere = doubt.obtain(claim, C1).parts
     small = all_of(positive(epsilon), epsilon <= 1, 6 * epsilon <= C1)
-    chosen = doubt.obtain(
-        doubt.exhibit(exists(epsilon, small), C1 / (6 + C1), using=[sign]), epsilon
-    )
+    chosen = choose(doubt, epsilon, small, C1 / (6 + C1), using=[sign])
     far = dict(zip(entries, (0, epsilon + inv(epsilon), -inv(epsilon)), strict=True))
     there = doubt.cite(closed_forms.at(far), [chosen])
     simple = [2 + epsilon**2, 0, 2 * epsilon, 2 * epsilon]
@@ -314,8 +303,8 @@ def sls_c1() -> Verdict:
     for fact in known:
         holds = doubt.rewrite(holds, fact)
     holds = doubt.have(C1**2 * (2 + epsilon**2 - least) ** 2 <= 8 * epsilon**2, [holds, sign])
-    doubt.have(positive(-holds.formula.args[0]), [chosen])
-    denied = doubt.absurd([holds, positive(-holds.formula.args[0])])
+    doubt.have(positive(-matrix_of(holds)), [chosen])
+    denied = doubt.absurd([holds, positive(-matrix_of(holds))])
     return proof.qed(forall(entries, least <= J), attained, denied)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from theory.declaring.parameterisation import Parameterisation
 from theory.language.formulas import all_of, equal, hurwitz, implies, pd, psd
 from theory.language.operators import inv
+from theory.lemmas.steps import sides_of
 from theory.paper.catalogue import Section
 from theory.paper.regulator import CONTINUOUS
 from theory.paper.worked import in_norms, optimality
@@ -77,7 +78,7 @@ def lyapunov() -> Verdict:
     "integrator. No proof in this ledger needs that.",
 )
 def linearisation() -> Verdict:
-    goal = equal(F * P + P * F.T + Sigma, lyapunov_equation.args[0].subs(L, K * P))
+    goal = equal(F * P + P * F.T + Sigma, sides_of(lyapunov_equation)[0].subs(L, K * P))
     return prove(goal, [equal(P.T, P)])
 
 

@@ -1,9 +1,11 @@
 """The long version's Markov jump LQR. The dimensions are arbitrary; the number of modes is not."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
 from theory.declaring.parameterisation import Parameterisation
+from theory.language.blocks import diagonal
 from theory.language.formulas import (
     all_of,
     equal,
@@ -38,7 +40,7 @@ def above_moments(count: int) -> Verdict:
     outgrow = [psd(G[i] - moved[i]) for i in modes]
     noise, definite = [pd(Sigma), *map(positive, system.start)], [pd(x) for x in P]
     proof = Proof([*noise, *definite, *balance, *outgrow])
-    loops, whole, source = system.loops(F), system.diagonal(P), system.diagonal(system.sources)
+    loops, whole, source = system.loops(F), diagonal(*P), diagonal(*system.sources)
     decrease = whole - total([loop * whole * loop.T for loop in loops])
     slack = [
         proof.have(
@@ -159,23 +161,22 @@ def least_z() -> Verdict:
 
 
 def _list(count: int, suffix: str, modes: str) -> None:
-    rows = {
-        "gradient": ("The gradient in each mode", lambda: checks(count)["gradient"]),
-        "assumption-1": ("The set and the cost are convex", lambda: checks(count).assumption_1),
-        "assumption-2": (
-            "J(K) is the least cost of the points that map to K",
-            lambda: checks(count).assumption_2,
-        ),
-        "theorem-1": (
-            "Descent toward any mean-square stabilising gains",
-            lambda: in_norms(checks(count)),
-        ),
-    }
-    for name, (title, argument) in rows.items():
-        note = f"For {modes} modes and all dimensions. Jump probabilities may be zero."
-        section.theorem(
-            f"markov.{name}{suffix}", "long version, 4.2", f"{title}, for {modes} modes", note
-        )(argument)
+    def row(name: str, title: str, argument: Callable[[Parameterisation], Verdict]) -> None:
+        id, note = (
+            f"markov.{name}{suffix}",
+            f"For {modes} modes and all dimensions. Jump probabilities may be zero.",
+        )
+        listed = section.theorem(id, "long version, 4.2", f"{title}, for {modes} modes", note)
+        listed(lambda: argument(checks(count)))
+
+    row("gradient", "The gradient in each mode", lambda x: x["gradient"])
+    row("assumption-1", "The set and the cost are convex", lambda x: x.assumption_1)
+    row(
+        "assumption-2",
+        "J(K) is the least cost of the points that map to K",
+        lambda x: x.assumption_2,
+    )
+    row("theorem-1", "Descent toward any mean-square stabilising gains", in_norms)
 
 
 _list(2, ".two-modes", "two")

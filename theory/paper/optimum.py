@@ -3,9 +3,11 @@
 from functools import cache
 
 from theory import lemmas
-from theory.language.formulas import all_of, equal, exists, hurwitz, pd, psd, schur_stable
+from theory.language.formulas import all_of, equal, exists, pd, psd
 from theory.language.operators import define, inv, lambda_max, lambda_min, sqrtm, tr
-from theory.language.terms import Formula, Term, block, eye, matrix, scalar, term
+from theory.language.terms import Term, block, eye, matrix, scalar, term
+from theory.lemmas.domains import advantage
+from theory.lemmas.steps import Known, matrix_of, root_laws
 from theory.paper import dlqr as dlqr_rows
 from theory.paper import lqr as lqr_rows
 from theory.paper.catalogue import Section
@@ -13,7 +15,7 @@ from theory.paper.regulator import K1, Regulator, in_both, weight, weights
 from theory.problems.lqr import A, B, F, K, P, Q, R, Sigma, n, p
 from theory.proving.axioms import axiom, law
 from theory.proving.deciding import prove
-from theory.proving.proof import Fact, Proof
+from theory.proving.proof import Proof
 from theory.proving.verdict import Verdict
 
 section = Section("optimum")
@@ -48,14 +50,12 @@ def cost_difference(time: Regulator) -> Verdict:
     bellman = equal(time.flow(loop.T, time.X) + weight.subs(K, K1), change)
     facts = [proof.have(bellman, [here[6], here[1], pd(R)]), here[4], there[5]]
     N, W, X, J = matrix("N", n, n), matrix("W", n, n), matrix("X", n, n), scalar("J")
-    traced = prove(
-        equal(tr(W * P) - J, tr(M * P)),
-        [
-            equal(time.flow(N.T, X) + W, M),
-            equal(J, tr(X * Sigma)),
-            equal(time.flow(N, P) + Sigma, 0),
-        ],
+    laws = (
+        equal(time.flow(N.T, X) + W, M),
+        equal(J, tr(X * Sigma)),
+        equal(time.flow(N, P) + Sigma, 0),
     )
+    traced = prove(equal(tr(W * P) - J, tr(M * P)), laws)
     found = proof.cite(
         traced.at(N=loop, W=weight.subs(K, K1), X=time.X, J=time.J(K), M=change, P=other), facts
     )
@@ -69,9 +69,7 @@ def _least(time: Regulator) -> Verdict:
     here, there = (proof.cite(solutions(time).at(K=gain)).parts for gain in (K, K1))
     difference = proof.cite(cost_difference(time))
     J, J1 = scalar("J"), scalar("J'")
-    generic = Proof(
-        [equal(J1 - J, tr((D.T * E + E.T * D + D.T * H * D) * P)), equal(E, 0), pd(H), pd(P)]
-    )
+    generic = Proof([equal(J1 - J, tr(advantage(D, E, H) * P)), equal(E, 0), pd(H), pd(P)])
     rise = generic.have(equal(J1 - J, tr(D.T * H * D * P)), generic.given[:2])
     lower = generic.have(J <= J1, [rise, pd(H), pd(P)])
     tie = generic.suppose(J1 <= J)
@@ -103,16 +101,15 @@ def stationary(time: Regulator) -> Verdict:
 @cache
 def _stabilisable(time: Regulator) -> Verdict:
     proof = Proof(time.stabilises(K))
-    stable = schur_stable if time.discrete else hurwitz
-    proof.exhibit(exists(K, stable(A - B * K)), -K)
-    return proof.qed(proof.cite(law(f"{time.stabilisable.node.op}_intro").at(A=A, B=B)))
+    proof.exhibit(exists(K, time.domain.stable(A - B * K)), -K)
+    return proof.qed(proof.cite(law(f"{time.domain.stabilisable.__name__}_intro").at(A=A, B=B)))
 
 
 @cache
 def riccati_gain(time: Regulator) -> Verdict:
     """K* stabilises, its value matrix solves the Riccati equation, and its E vanishes."""
     proof, best = Proof([pd(Q), pd(R), time.stabilisable]), time.optimal
-    name, clause = ("dare", "discrete") if time.discrete else ("care", "continuous")
+    name, clause = time.domain.riccati.__name__, time.domain.name
     deadbeat = inv(Q) * (A.T if time.discrete else A.T + eye(n))
     proof.cite(_stabilisable(time).at(A=A.T, B=Q, K=-deadbeat), [pd(Q)])
     solved = proof.cite(axiom("riccati", clause).at(B=B, R=R))
@@ -137,9 +134,10 @@ def riccati_gain(time: Regulator) -> Verdict:
 )
 def optimum(time: Regulator) -> Verdict:
     proof, best = Proof([*weights, time.stabilisable]), time.optimal
-    checks = (dlqr_rows if time.discrete else lqr_rows).checks
+    rows = dlqr_rows if time.discrete else lqr_rows
+    checks = rows.checks
     stable, value, flat = proof.cite(riccati_gain(time)).parts
-    known: list[Fact | Formula] = [*weights, stable, flat]
+    known: list[Known] = [*weights, stable, flat]
     still = proof.have(equal(time.gradient(best), 0), [flat, stable])
 
     other = proof.suppose(time.stabilises(K))
@@ -153,7 +151,7 @@ def optimum(time: Regulator) -> Verdict:
     setting, target = checks.setting, checks.setting.target
     feasible, f, gain = setting.S(*target), setting.f(*target), setting.Phi(*target)
     there = dict(zip(setting.point, target, strict=True))
-    lifted = proof.cite((dlqr_rows if time.discrete else lqr_rows).lift().at(K=best), known)
+    lifted = proof.cite(rows.lift().at(K=best), known)
     attained = proof.exhibit(
         exists(target, feasible & equal(f, time.J(best))),
         *checks.lift(best),
@@ -214,18 +212,18 @@ def theta(time: Regulator) -> Term:
 @cache
 def _least_multiple() -> Verdict:
     proof, root = Proof([pd(Q), pd(H), pd(R)]), sqrtm(Q)
-    about_root = [proof.cite(x.at(P=Q)) for x in (lemmas.pd_sqrtm, lemmas.sqrtm_mul_self)]
+    about_root = root_laws(proof, Q)
     scaled = E * inv(root)
     S = scaled.T * inv(H) * scaled
     signed = proof.have(psd(S), [about_root[0], pd(H)])
     below = proof.cite(lemmas.le_lambda_max_smul_one.at(S=S), [signed])
     share = lambda_max(S)
     sign = proof.have(share >= 0, [signed, below])
-    outside = proof.cite(lemmas.psd_congruence.at(P=below.formula.args[0], X=root), [below])
+    outside = proof.cite(lemmas.psd_congruence.at(P=matrix_of(below), X=root), [below])
     within = proof.have(E.T * inv(H) * E << share * Q, [outside, *about_root, pd(H)])
     square = proof.cite(lemmas.complete_square_le.at(R=H, K=D, L=E), [pd(H)])
     effort = proof.have(psd(share * K.T * R * K), [sign, pd(R)])
-    slack = psd(D.T * E + E.T * D + D.T * H * D + share * weight)
+    slack = psd(advantage(D, E, H) + share * weight)
     return proof.qed(sign, proof.have(slack, [within, square, effort]))
 
 
@@ -261,8 +259,7 @@ def sharp_gap_bound(time: Regulator) -> Verdict:
     form = block([[t * weight, coupling.T], [coupling, H + t * R]])
     generic = Proof([psd(form), pd(R)])
     seen = generic.cite(lemmas.psd_congruence.at(P=form, X=signals))
-    step = K1 - K
-    goal = psd(step.T * E + E.T * step + step.T * H * step + t * weight.subs(K, K1))
+    goal = psd(advantage(K1 - K, E, H) + t * weight.subs(K, K1))
     lemma = generic.qed(generic.have(goal, [seen, pd(R)]))
     proof.cite(lemma.at({K1: best}, E=time.E, H=time.H), [allowed, pd(R)])
     return _bounded_by(proof, time, t)

@@ -19,6 +19,7 @@ from theory.language.operators import tr
 from theory.language.terms import Formula, Term, block, dims, matrix, primed, scalar
 from theory.lemmas import controller as general
 from theory.lemmas.frequency import system_of
+from theory.lemmas.steps import matrix_of
 from theory.paper.catalogue import Section
 from theory.paper.worked import Example
 from theory.problems import output_feedback as plant
@@ -289,9 +290,7 @@ def mixed_as_printed() -> Verdict:
         for bound, entries in zip(
             parts[3:6], ([15, 0, 14, 10], [5, 0, 7], [1, 0, -1]), strict=True
         ):
-            facts.append(
-                proof.cite(tested.at(x=block([entries]), M=bound.formula.args[0]), [bound])
-            )
+            facts.append(proof.cite(tested.at(x=block([entries]), M=matrix_of(bound)), [bound]))
         return facts
 
     unit = axiom("bounded-real", "sufficient").at(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
+from theory.anatomy import operands
 from theory.declaring.parameterisation import Parameterisation
 from theory.language.formulas import all_of, defined, invertible, psd, schur_stable
 from theory.language.terms import Operand, Term, eye, matrix
@@ -41,20 +42,24 @@ STRUCTURE = {
 }
 
 
+def _member(fact: Fact) -> Term:
+    """The matrix that is allowed."""
+    (member,) = operands(fact.formula.node, "predicate")
+    return Term(member)
+
+
 def _combination(proof: Proof, result: Term, first: Term, *rest: tuple[Operand, Term]) -> Fact:
     """The result is allowed, as it is the first matrix plus multiples of the others."""
     for factor, other in rest:
         fact = proof.apply(subspace, first, other, factor, using=[allowed(first), allowed(other)])
-        first = fact.formula.args[0]
+        first = _member(fact)
     return proof.have(allowed(result), [fact])
 
 
 def _symmetrised(proof: Proof, X: Term, W: Term) -> Term:
     """X H W + W H X is allowed: polarise X H X."""
     _combination(proof, X + W, X, (1, W))
-    whole, *parts = (
-        proof.apply(invariant, x, using=[allowed(x)]).formula.args[0] for x in (X + W, X, W)
-    )
+    whole, *parts = (_member(proof.apply(invariant, x, using=[allowed(x)])) for x in (X + W, X, W))
     result = X * H * W + W * H * X
     _combination(proof, result, whole, *((-1, part) for part in parts))
     return result
@@ -109,8 +114,8 @@ def _lifted(proof: Proof, gain: Term) -> Fact:
     negated = _combination(proof, -gain, gain, (-2, gain))
     regular, image = proof.cite(bijection().at(G=-gain), [*structure, negated]).parts
     well_posed = proof.have(invertible(eye(m) - H * gain), [regular])
-    proof.have(all_of(defined(image.formula.args[0]), defined(youla.subs(K, gain))), [regular])
-    _combination(proof, youla.subs(K, gain), image.formula.args[0], (-2, image.formula.args[0]))
+    proof.have(all_of(defined(_member(image)), defined(youla.subs(K, gain))), [regular])
+    _combination(proof, youla.subs(K, gain), _member(image), (-2, _member(image)))
     return well_posed
 
 

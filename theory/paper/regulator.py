@@ -7,18 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from theory.declaring.problem import Problem
-from theory.language.operators import (
-    care,
-    dare,
-    define,
-    inv,
-    lambda_max,
-    lambda_min,
-    schur_stabilisable,
-    stabilisable,
-    tr,
-)
+from theory.language.operators import define, inv, lambda_max, lambda_min, tr
 from theory.language.terms import Formula, Term, primed, scalar, term
+from theory.lemmas.domains import CONTINUOUS_TIME, DISCRETE_TIME, TimeDomain, advantage
 from theory.paper.catalogue import Section
 from theory.paper.worked import with_names
 from theory.problems import dlqr, lqr
@@ -38,7 +29,11 @@ class Regulator:
     """One time domain. Its terms are at the gain K, and `subs` moves them."""
 
     problem: Problem
-    discrete: bool
+    domain: TimeDomain
+
+    @property
+    def discrete(self) -> bool:
+        return self.domain.discrete
 
     def flow(self, loop: Term, M: Term) -> Term:
         """The left side of the Lyapunov equation, without its source."""
@@ -49,7 +44,7 @@ class Regulator:
 
     @property
     def stabilisable(self) -> Formula:
-        return (schur_stabilisable if self.discrete else stabilisable)(A, B)
+        return self.domain.stabilisable(A, B)
 
     @cached_property
     def P(self) -> Term:
@@ -75,20 +70,18 @@ class Regulator:
 
     @cached_property
     def riccati(self) -> Term:
-        return (dare if self.discrete else care)(A, B, Q, R)
+        return self.domain.riccati(A, B, Q, R)
 
     @cached_property
     def optimal(self) -> Term:
-        X = self.riccati
-        gain = inv(R + B.T * X * B) * B.T * X * A if self.discrete else inv(R) * B.T * X
-        return define("K_star", -gain)
+        return define("K_star", -self.domain.greedy(A, B, R, self.riccati))
 
     def gap(self, gain: Term) -> Term:
         return self.J(gain) - self.J(self.optimal)
 
     def advantage(self, step: Term) -> Term:
         """What a change of gain adds to the running cost, with the value of K to follow."""
-        return step.T * self.E + self.E.T * step + step.T * self.H * step
+        return advantage(step, self.E, self.H)
 
     @property
     def on_sublevel_set(self) -> list[Formula]:
@@ -111,7 +104,8 @@ class Regulator:
         return {str(self.stabilises(gain)): "Its cost has no value otherwise." for gain in gains}
 
 
-CONTINUOUS, DISCRETE = Regulator(lqr.problem, False), Regulator(dlqr.problem, True)
+CONTINUOUS = Regulator(lqr.problem, CONTINUOUS_TIME)
+DISCRETE = Regulator(dlqr.problem, DISCRETE_TIME)
 Twofold = Callable[[Regulator], Verdict]
 
 

@@ -23,6 +23,7 @@ from theory.problems.sls import (
     Z,
     causal,
     k,
+    loop,
     n,
     p,
     past_u,
@@ -43,13 +44,8 @@ achieves, causal_states, causal_inputs = problem.constraints
 M, X, U, W = matrix("M", n, n), matrix("X", n, 1), matrix("U", p, 1), matrix("W", n, 1)
 gain = problem.to_policy
 STACKED = {str(formula): "It says what the stacked matrices are." for formula in timing}
-STACKED |= {
-    str(
-        formula.subs(K, gain)
-    ): "Only causal gains are feasible, and others may close an ill-posed loop."
-    for formula in problem.feasible
-    for gain in (K, problem.other)
-}
+_CAUSAL = "Only causal gains are feasible, and others may close an ill-posed loop."
+STACKED |= {str(f.subs(K, x)): _CAUSAL for f in problem.feasible for x in (K, problem.other)}
 
 
 def on_states(matrix: Term) -> Formula:
@@ -79,9 +75,9 @@ def causal_inverse() -> Verdict:
     stable = proof.cite(nilpotent, [starts, ends, strict])
     lemma = prove(invertible(eye(n) - M), [schur_stable(M)])
     regular = proof.cite(lemma.at(M=Z * M), [stable])
-    loop = proof.have(on_states(eye(n) - Z * M), [idempotent, timing[4], on_states(M)])
+    whole = proof.have(on_states(eye(n) - Z * M), [idempotent, timing[4], on_states(M)])
     now = proof.suppose()
-    facts = [now.apply(idempotent, k), now.apply(loop, k), regular]
+    facts = [now.apply(idempotent, k), now.apply(whole, k), regular]
     kept = now.cite(_inverse_keeps_past().at(Pi=past_x(k), M=eye(n) - Z * M), facts)
     return proof.qed(regular, now.conclude(kept, forall=[k]))
 
@@ -113,9 +109,9 @@ def responses() -> Verdict:
 def controller() -> Verdict:
     proof = Proof([*timing, *problem.constraints])
     feedback = -(A * Phi_x + B * Phi_u)
-    loop = _closed_loop(proof, feedback, [causal_states, causal_inputs])
+    closed = _closed_loop(proof, feedback, [causal_states, causal_inputs])
     same = proof.have(equal(eye(n) - Z * feedback, Phi_x), [achieves])
-    regular, inverse = proof.rewrite(loop, same).parts
+    regular, inverse = proof.rewrite(closed, same).parts
     feasible = proof.have(causal(gain, past_u, past_x), [inverse, causal_inputs, regular])
     returns = proof.have(equal(response.subs(K, gain), Phi_x), [achieves, regular])
     return proof.qed(regular, feasible, returns)
@@ -284,14 +280,14 @@ def theorem_1() -> Verdict:
         proof.cite(responses().at(K=gain), proof.given).parts for gain in (K, problem.other)
     )
     # V = (K′ − K) Φx′ (I − Z (A + B K)), a product of causal matrices.
-    loop = proof.have(on_states(eye(n) - Z * (A + B * K)), [*timing, *problem.feasible])
+    is_causal = proof.have(on_states(loop), [*timing, *problem.feasible])
     descent = proof.cite(sharp, proof.given)
-    inverse = proof.have(equal(eye(n) - Z * (A + B * K), inv(response)), [here[0]])
-    factors: list[Fact | Formula] = [
-        proof.rewrite(loop, inverse),
+    inverse = proof.have(equal(loop, inv(response)), [here[0]])
+    factors = (
+        proof.rewrite(is_causal, inverse),
         there[2],
         *problem.feasible,
         *checks.feasible(problem.other),
-    ]
+    )
     feasible = proof.have(causal(checks.direction, past_u, past_x), factors)
     return within_subspace(proof, checks, feasible, descent)

@@ -7,6 +7,7 @@ from theory.declaring.abstract import inner
 from theory.language.formulas import equal, forall, implies, invertible, pd
 from theory.language.operators import define, fro, inv, lambda_min, minimum, norm, sqrtm, total, tr
 from theory.language.terms import Formula, Term, eye, matrix, natural, scalar, term
+from theory.lemmas.steps import inducted
 from theory.paper import sls
 from theory.paper.catalogue import Section
 from theory.paper.sublevel import least_eigenvalues
@@ -22,6 +23,7 @@ from theory.problems.sls import (
     Sigma,
     Z,
     causal,
+    loop,
     n,
     p,
     past_x,
@@ -48,7 +50,7 @@ changes = {
     Phi_x: response.subs(K, other) - response,
     Phi_u: other * response.subs(K, other) - K * response,
 }
-loop = I - Z * (A + B * K)
+
 definite = [pd(Q), pd(R), pd(Sigma)]
 PROJECTED = (
     "D is any matrix that agrees with ∇J along every causal direction, such as the projected "
@@ -155,14 +157,12 @@ def _inverse_at_most() -> Verdict:
     now = proof.suppose(claim)
     delayed = now.apply(strict, j + 1)
     delayed = now.rewrite(delayed, now.have(equal(j + 1 - 1, j), []))
-    known = [claim, delayed, now.cite(lemmas.pow_succ_left.at(A=shift, k=j))]
-    now.conclude(now.have(claim.subs(j, j + 1), known), forall=[j])
-    vanishes = proof.have(
-        equal(shift**N, 0), [proof.apply(proof.induction(forall(j, claim)), N), clock[1]]
-    )
+    known = [delayed, now.cite(lemmas.pow_succ_left.at(A=shift, k=j))]
+    vanishes = proof.apply(inducted(proof, now, j, *known), N)
+    vanishes = proof.have(equal(shift**N, 0), [vanishes, clock[1]])
     series = total(shift**j, j, N)
-    known = [vanishes, proof.cite(lemmas.geom_sum.at(A=shift)), *proof.given[3:5]]
-    same = proof.have(equal(series, inv(M)), known)
+    summed = proof.cite(lemmas.geom_sum.at(A=shift))
+    same = proof.have(equal(series, inv(M)), [vanishes, summed, *proof.given[3:5]])
     return proof.qed(proof.rewrite(proof.cite(_series_at_most().at(M=shift)), same))
 
 
@@ -178,7 +178,6 @@ def _series_at_most() -> Verdict:
     proof.have(claim.subs(N, 0), [nothing, empty[1]])
     now = proof.suppose(claim)
     known = [
-        claim,
         now.cite(lemmas.norm_pow_le.at(A=M, k=N)),
         now.cite(lemmas.pow_le_pow_left.at(a=norm(M), b=x, k=N)),
     ]
@@ -186,8 +185,7 @@ def _series_at_most() -> Verdict:
     for base in M, x:
         sizes = dict.fromkeys("nm", base.rows)
         known.append(now.cite(law("total_successor").at(f=partial(pow, base), **sizes)))
-    now.conclude(now.have(claim.subs(N, N + 1), known), forall=[N])
-    return proof.qed(proof.apply(proof.induction(forall(N, claim)), N))
+    return proof.qed(proof.apply(inducted(proof, now, N, *known), N))
 
 
 @section.theorem(

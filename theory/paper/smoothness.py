@@ -4,21 +4,11 @@ from functools import cache
 
 from theory import lemmas
 from theory.declaring.abstract import inner
-from theory.language.formulas import (
-    equal,
-    pd,
-    psd,
-    symmetric,
-)
-from theory.language.operators import define, dlyap, fro, lyap, norm, sqrtm, tr
-from theory.language.terms import (
-    Term,
-    eye,
-    matrix,
-    primed,
-    scalar,
-    term,
-)
+from theory.language.formulas import equal, pd, psd, symmetric
+from theory.language.operators import define, fro, norm, sqrtm, tr
+from theory.language.terms import Term, eye, matrix, primed, scalar, term
+from theory.lemmas.domains import advantage
+from theory.lemmas.steps import least_eigenvalue, matrix_of, root_laws
 from theory.paper.catalogue import Section
 from theory.paper.optimum import cost_difference, solutions
 from theory.paper.regulator import K1, Regulator, a, in_both, q, r, s
@@ -51,8 +41,7 @@ def smoothness(time: Regulator) -> Term:
 @cache
 def _value_ceiling() -> Verdict:
     proof = Proof([pd(X), pd(Sigma), pd(R), tr(X * Sigma) <= a])
-    sign = proof.cite(lemmas.lambda_min_pos.at(S=Sigma))
-    proof.cite(lemmas.lambda_min_smul_one_le.at(S=Sigma))
+    sign, _ = least_eigenvalue(proof, Sigma)
     trace = proof.have(tr(X) <= a / s, [proof.have(s * tr(X) <= a), sign])
     return proof.qed(
         proof.have(X << a / s * I, [trace, proof.cite(lemmas.le_trace_smul_one.at(P=X))])
@@ -72,10 +61,8 @@ def _error_at_most() -> Verdict:
         [pd(Q), pd(R), pd(P), pd(X), X << xi * I, tr(moved) <= pi, tr((Q + K.T * R * K) * P) <= a]
     )
     proof.cite(lemmas.le_norm_smul_one.at(S=R))
-    square, size = (
-        proof.cite(_square_at_most().at(X=R, xi=norm(R))),
-        proof.cite(lemmas.norm_nonneg.at(X=R)),
-    )
+    square = proof.cite(_square_at_most().at(X=R, xi=norm(R)))
+    size = proof.cite(lemmas.norm_nonneg.at(X=R))
     effort = proof.have(tr(K.T * R * K * P) <= a, [pd(Q), pd(P), proof.given[-1]])
     first = proof.have(tr(U * P * U.T) <= norm(R) * tr(K.T * R * K * P), [square, pd(P), pd(R)])
     first = proof.have(tr(U * P * U.T) <= norm(R) * a, [first, effort, size])
@@ -97,7 +84,7 @@ def _error_at_most() -> Verdict:
 def _gradient_at_most() -> Verdict:
     proof, G = Proof([pd(P), P << pi * I, pi > 0, tr(E * P * E.T) <= 2 * e, e > 0]), term(2) * E * P
     root = sqrtm(8 * pi * e)
-    about = [proof.cite(x.at(P=8 * pi * e)) for x in (lemmas.pd_sqrtm, lemmas.sqrtm_mul_self)]
+    about = root_laws(proof, 8 * pi * e)
     room = proof.have(4 * pi * tr(E * P * E.T) <= root**2, [*about, *proof.given[2:4]])
     square = proof.cite(_square_at_most().at(X=P, xi=pi))
     size = proof.have(inner(G, G) <= 4 * pi * tr(E * P * E.T), [square, pd(P)])
@@ -157,15 +144,13 @@ def _residual(time: Regulator) -> Verdict:
         turned = proof.cite(lemmas.norm_le_of_gram_le.at(X=P * M.T, t=pi), [gram, sign, pd(P)])
         order = proof.cite(lemmas.nonneg_of_psd_smul_one.at(t=pi - sigma, n=n), given)
         small = proof.have(size <= 1, [order, sigma > 0, *proof.given[-3:]])
-        lemma = prove(
-            norm(change + U * P * U.T) <= 3 * d * pi,
-            [norm(U) <= d, norm(V) <= pi, norm(P) <= pi, d <= 1],
-        )
-        bound = proof.cite(lemma.at(U=B * Delta, V=P * M.T, d=size), [short, turned, top, small])
+        change, images = change + U * P * U.T, {U: B * Delta, V: P * M.T}
+        sizes = [norm(U) <= d, norm(V) <= pi, norm(P) <= pi, d <= 1]
+        known = [short, turned, top, small]
     else:
-        lemma = prove(norm(change) <= 3 * d * pi, [norm(U) <= d, norm(V) <= pi])
-        bound = proof.cite(lemma.at(U=B * Delta, V=P, d=size), [short, top])
-    moved = bound.formula.args[0].args[1].args[0].args[0]
+        images, sizes, known = {U: B * Delta, V: P}, [norm(U) <= d, norm(V) <= pi], [short, top]
+    bound = proof.cite(prove(norm(change) <= 3 * d * pi, sizes).at(images, d=size), known)
+    moved = change.subs(images)
     room = proof.have(norm(moved) <= delta * sigma, [bound, proof.given[-3]])
     mirrored = proof.have(symmetric(moved), [pd(P)])
     sides = proof.cite(_between().at(X=moved), [room, mirrored, given[3], delta >= 0]).parts
@@ -189,10 +174,8 @@ def _between() -> Verdict:
 @cache
 def _sandwich(time: Regulator) -> Verdict:
     """A near solution shows that the loop is stable, and is near the solution."""
-    residual, kind, solve = (
-        time.flow(M, P) + Sigma,
-        *(("schur_stable", dlyap) if time.discrete else ("hurwitz", lyap)),
-    )
+    residual, solve = time.flow(M, P) + Sigma, time.domain.lyapunov
+    kind = time.domain.stable.__name__
     proof = Proof(
         [pd(P), pd(Sigma), residual << delta * Sigma, residual >> -delta * Sigma, 3 * delta <= 1]
     )
@@ -203,7 +186,7 @@ def _sandwich(time: Regulator) -> Verdict:
     for side, known in zip(
         (P - (1 - delta) * exact, (1 + delta) * exact - P), proof.given[2:4], strict=True
     ):
-        source = known.args[0]
+        source = matrix_of(known)
         same = proof.cite(
             getattr(lemmas, f"{solve.__name__}_unique").at(F=M, P=side, W=source), [stable, solves]
         )
@@ -236,7 +219,7 @@ def _remainder() -> Verdict:
 
     cross, U, V = tr(Delta.T * E * Y), g * Delta, 2 * pi * w * E
     squares = [
-        proof.have(tr(Z * side.args[0] * Z.T) >= 0, [side])
+        proof.have(tr(Z * matrix_of(side) * Z.T) >= 0, [side])
         for Z, side in zip((U + V, U - V), near, strict=True)
     ]
     young = proof.have(
@@ -244,15 +227,8 @@ def _remainder() -> Verdict:
         [*squares, pd(P), pd(P1)],
     )
     x, y, z = map(scalar, "xyz")
-    scalars = Proof(
-        [
-            4 * pi * g * w * x <= share * (g**2 * y + 4 * pi**2 * w**2 * z),
-            2 * y <= 3 * pi * w**2,
-            8 * pi * z <= 3 * g**2,
-            *signs[:3],
-            w > 0,
-        ]
-    )
+    mixed = 4 * pi * g * w * x <= share * (g**2 * y + 4 * pi**2 * w**2 * z)
+    scalars = Proof([mixed, 2 * y <= 3 * pi * w**2, 8 * pi * z <= 3 * g**2, *signs[:3], w > 0])
     both = scalars.have(g**2 * y + 4 * pi**2 * w**2 * z <= 3 * pi * g**2 * w**2, scalars.given[1:4])
     cleared = scalars.have(
         pi * g * w * (3 * c * g * w**2 - 4 * x) >= 0, [scalars.given[0], both, c >= 0, w > 0]
@@ -265,7 +241,7 @@ def _remainder() -> Verdict:
     still = rests.have(equal(w, 0), [*rests.given, w >= 0])
     rests.have(first.formula, [rests.have(equal(Delta, 0), [still, sized]), still])
     first = proof.cases(moves.conclude(first), rests.conclude(first.formula))
-    rise = tr((Delta.T * E + E.T * Delta + Delta.T * H * Delta) * P1)
+    rise = tr(advantage(Delta, E, H) * P1)
     goal = rise <= inner(term(2) * E * P, Delta) + 3 * (pi * h + c * g) * w**2 / 2
     return proof.qed(proof.have(goal, [first, second, pd(P), pd(P1)]))
 

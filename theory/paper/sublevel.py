@@ -6,6 +6,8 @@ from theory import lemmas
 from theory.language.formulas import equal, hurwitz, invertible, pd, psd
 from theory.language.operators import define, fro, inv, spectral_radius, tr
 from theory.language.terms import block, eye, matrix, scalar
+from theory.lemmas.domains import advantage
+from theory.lemmas.steps import least_eigenvalue, matrix_of
 from theory.paper.catalogue import Section
 from theory.paper.optimum import cost_difference, riccati_gain, solutions, stabilised
 from theory.paper.regulator import (
@@ -58,7 +60,7 @@ def weighted_trace_bound() -> Verdict:
     proof, S, N = Proof([pd(M), psd(W)]), matrix("S", n, n), inv(M)
     root = proof.obtain(proof.cite(axiom("square-root").at(P=M)), S)
     inside = proof.cite(lemmas.le_trace_smul_one.at(P=S * W * S), [root, psd(W)])
-    outside = proof.have(psd(N * S * inside.formula.args[0] * S.T * N.T), [inside, pd(M)])
+    outside = proof.have(psd(N * S * matrix_of(inside) * S.T * N.T), [inside, pd(M)])
     return proof.qed(proof.have(W << tr(M * W) * N, [outside, root, *proof.given]))
 
 
@@ -74,7 +76,7 @@ def velocity_bound() -> Verdict:
     moment = proof.cite(weighted_trace_bound().at(M=both, W=signals * P * signals.T))
     inverse = proof.have(equal(inv(both), block([[inv(Q), 0], [0, inv(R)]])), weights[:2])
     moment = proof.rewrite(moment, inverse)
-    seen = proof.cite(lemmas.psd_congruence.at(P=moment.formula.args[0], X=plant.T), [moment])
+    seen = proof.cite(lemmas.psd_congruence.at(P=matrix_of(moment), X=plant.T), [moment])
     spread = A * inv(Q) * A.T + B * inv(R) * B.T
     signed = proof.have(psd(spread), weights[:2])
     scaled = prove(W << a * c * I, [W << g * M, M << c * I, psd(M), g >= 0, g <= a])
@@ -126,8 +128,7 @@ def solution_floor() -> Verdict:
 @section.theorem("lemma.solution-ceiling", WHERE, "The cost bounds tr P, and so P")
 def solution_ceiling() -> Verdict:
     proof = Proof([pd(Q), psd(W), psd(P), tr((Q + W) * P) <= a])
-    sign = proof.cite(lemmas.lambda_min_pos.at(S=Q))
-    proof.cite(lemmas.lambda_min_smul_one_le.at(S=Q))
+    sign, _ = least_eigenvalue(proof, Q)
     trace = proof.have(tr(P) <= a / q, [proof.have(q * tr(P) <= a), sign])
     ceiling = proof.have(P << a / q * I, [trace, proof.cite(lemmas.le_trace_smul_one)])
     return proof.qed(trace, ceiling)
@@ -170,7 +171,7 @@ def bounds(time: Regulator) -> Verdict:
 @cache
 def gain_at_most() -> Verdict:
     proof = Proof([pd(Q), pd(R), P >> ell * I, ell > 0, cost <= a])
-    facts = [proof.cite(x.at(S=R)) for x in (lemmas.lambda_min_pos, lemmas.lambda_min_smul_one_le)]
+    facts = least_eigenvalue(proof, R)
     effort, definite = tr(K * P * K.T), proof.have(pd(P), proof.given[2:4])
     paid = proof.have(r * effort <= a, [*facts, pd(Q), definite, cost <= a])
     size = proof.cite(lemmas.fro_sq.at(X=K))
@@ -233,15 +234,13 @@ def distance(time: Regulator) -> Verdict:
     proof.cite(stabilised(time))
     proof.cite(bounds(time))
     least_eigenvalues(proof)
-    value, least = (
-        proof.cite(solutions(time).at(K=best)).parts[1],
-        proof.cite(lemmas.lambda_min_smul_one_le.at(S=R)),
-    )
+    value = proof.cite(solutions(time).at(K=best)).parts[1]
+    least = proof.cite(lemmas.lambda_min_smul_one_le.at(S=R))
     proof.have(time.H.subs(K, best) >> r * eye(p), [value, least])
     proof.cite(riccati_gain(time))
     proof.cite(cost_difference(time).at({K: best, K1: K}))
     D, E, H = matrix("D", p, n), matrix("E", p, n), matrix("H", p, p)
-    difference = equal(g, tr((D.T * E + E.T * D + D.T * H * D) * P))
+    difference = equal(g, tr(advantage(D, E, H) * P))
     generic = Proof([difference, equal(E, 0), H >> c * eye(p), c > 0, P >> ell * I, ell > 0])
     first = generic.have(c * tr(D * P * D.T) <= g, [*generic.given[:3], generic.have(pd(P))])
     known = [

@@ -7,10 +7,12 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
+from theory.anatomy import operands
 from theory.declaring import abstract
 from theory.declaring.abstract import inner
 from theory.declaring.parameterisation import Parameterisation
 from theory.declaring.problem import Problem
+from theory.kernel.build import grid
 from theory.kernel.exact import Instance
 from theory.kernel.substitution import resize
 from theory.kernel.syntax import dimensions
@@ -27,6 +29,7 @@ from theory.language.formulas import (
 )
 from theory.language.operators import define, fro, lyap
 from theory.language.terms import Formula, Term, matrix, scalar, term
+from theory.lemmas.steps import choose, matrix_of
 from theory.problems.lqr import F, P
 from theory.proving.deciding import prove
 from theory.proving.proof import Fact, Proof
@@ -164,8 +167,8 @@ def stationarity(checks: Parameterisation) -> Formula:
 
 def _decays(checks: Parameterisation) -> Formula:
     """The first block of the program's last inequality is definite, which certifies stability."""
-    lmi = checks.problem.constraints[-1].args[0].args[0]
-    return pd(-lmi.args[0])
+    (lmi,) = operands(matrix_of(checks.problem.constraints[-1]).node, "neg")
+    return pd(-Term(grid(lmi)[0][0]))
 
 
 def nearly_met(checks: Parameterisation) -> Formula:
@@ -183,8 +186,8 @@ def on_the_target(checks: Parameterisation, *reasons: str) -> dict[str, str]:
 def _interior(checks: Parameterisation, source: Term, has_level: Citation) -> Verdict:
     """A feasible policy gives a point that `_decays`."""
     problem, level = checks.problem, checks.problem.variables[-1]
-    proof, goal = Proof(problem.feasible), exists(P, pd(P) & equal(F * P + P * F.T + source, 0))
-    found = proof.obtain(proof.exhibit(goal, lyap(F, source)), P)
+    proof = Proof(problem.feasible)
+    found = choose(proof, P, pd(P) & equal(F * P + P * F.T + source, 0), lyap(F, source))
     chosen = proof.obtain(proof.cite(has_level, []), level)
     goal = exists(problem.variables, all_of(*problem.constraints, _decays(checks)))
     return proof.qed(proof.exhibit(goal, problem.policy * P, P, level, using=[found, chosen]))
@@ -209,7 +212,7 @@ def from_the_inside(
     step = proof.obtain(proof.cite(lemma, [positive(epsilon)]), s.t)
     along = dict(zip(s.point, s.between, strict=True))
     facts = [proof.cite(checks["convex-set"], [*proof.given, target, step])]
-    weak = proof.have(psd(_decays(checks).args[0]), problem.constraints)
+    weak = proof.have(psd(matrix_of(_decays(checks))), problem.constraints)
     facts.append(proof.have(_decays(checks).subs(along), [weak, target.parts[-1], *s.inside]))
     facts.append(proof.cite(stable.at(along), facts))
     bound = proof.cite(checks["bound"].at(along), facts)
@@ -222,8 +225,7 @@ def from_the_inside(
 def _short_step() -> Verdict:
     a, b, t, room = map(scalar, ("a", "b", "t", "d"))
     proof = Proof([positive(epsilon)])
-    large = exists(room, positive(room) & (b - a <= room))
-    found = proof.obtain(proof.exhibit(large, 1 + (b - a) ** 2, using=[]), room)
+    found = choose(proof, room, positive(room) & (b - a <= room), 1 + (b - a) ** 2, using=[])
     short = all_of(positive(t), positive(1 - t), (1 - t) * a + t * b <= a + epsilon)
     share = epsilon / (epsilon + room)
     return proof.qed(proof.exhibit(exists(t, short), share, using=[found, positive(epsilon)]))

@@ -19,12 +19,8 @@ gamma = scalar("gamma")
 
 F = A + B * K
 gain = l2_gain(F, Bw, C + D * K)
-lmi = block(
-    [
-        [A * P + P * A.T + B * L + L.T * B.T + Bw * Bw.T, (C * P + D * L).T],
-        [C * P + D * L, -gamma * eye(q)],
-    ]
-)
+drift, output = A * P + P * A.T + B * L + L.T * B.T + Bw * Bw.T, C * P + D * L
+lmi = block([[drift, output.T], [output, -gamma * eye(q)]])
 constraints = [pd(P), positive(gamma), psd(-lmi)]
 
 

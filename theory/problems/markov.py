@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache, reduce
 
 from theory.declaring.problem import Problem
+from theory.language.blocks import diagonal
 from theory.language.formulas import equal, pd, positive, psd, schur_stable
 from theory.language.operators import dlyap, inv, tr
 from theory.language.terms import Formula, Term, block, eye, matrix, primed, scalar, zeros
@@ -45,9 +46,6 @@ class JumpSystem:
     def placed(self, entries: dict[tuple[int, int], Term]) -> Term:
         return block([[entries.get((i, j), zeros(n)) for j in self.modes] for i in self.modes])
 
-    def diagonal(self, blocks: Sequence[Term]) -> Term:
-        return self.placed({(i, i): entry for i, entry in enumerate(blocks)})
-
     def blocks(self, whole: Term) -> list[Term]:
         return [self.slot(i, n).T * whole * self.slot(i, n) for i in self.modes]
 
@@ -59,11 +57,11 @@ class JumpSystem:
 
     def moments(self, F: Sequence[Term], sources: Sequence[Term]) -> list[Term]:
         """The Pᵢ with Pᵢ = sourceᵢ + Σⱼ ρⱼᵢ Fⱼ Pⱼ Fⱼᵀ."""
-        return self.blocks(dlyap(self.loops(F), self.diagonal(sources)))
+        return self.blocks(dlyap(self.loops(F), diagonal(*sources)))
 
     def values(self, F: Sequence[Term], weights: Sequence[Term]) -> list[Term]:
         """The Xᵢ with Xᵢ = weightᵢ + Fᵢᵀ (Σⱼ ρᵢⱼ Xⱼ) Fᵢ."""
-        return self.blocks(dlyap([loop.T for loop in self.loops(F)], self.diagonal(weights)))
+        return self.blocks(dlyap([loop.T for loop in self.loops(F)], diagonal(*weights)))
 
     def arriving(self, i: int, amounts: Sequence[Term]) -> Term:
         return total([self.root[j][i] ** 2 * amounts[j] for j in self.modes])

@@ -13,6 +13,7 @@ from theory.language.operators import inv, l2_gain, lyap, tr
 from theory.language.terms import Term, block, dims, eye, matrix, scalar, zeros
 from theory.lemmas import controller as general
 from theory.lemmas.frequency import bounded_real, danskin, stability, system_of
+from theory.lemmas.steps import matrix_of
 from theory.proving.proof import Fact, Proof
 from theory.proving.verdict import Verdict
 
@@ -81,7 +82,9 @@ def invertibility() -> Verdict:
     W = matrix("W", n, n)
     factors = Proof([invertible(U), pd(W), pd(Y)]).qed(invertible(-inv(U) * W * Y))
     product = proof.cite(factors.at(W=X - inv(Y)), [invertible(U), corner, complement])
-    regular = proof.rewrite(product, proof.have(equal(product.formula.args[0], Wt), [corner]))
+    regular = proof.rewrite(
+        product, proof.have(equal((-inv(U) * W * Y).subs(W, X - inv(Y)), Wt), [corner])
+    )
     lower = Proof([invertible(W)]).qed(invertible(block([[W, 0], [C * Y, eye(r)]])))
     proof.cite(lower.at(W=Wt), [regular])
     proof.have(invertible(left), [invertible(U)])
@@ -94,7 +97,7 @@ def _completion() -> Verdict:
     corner = proof.have(pd(Xc), [pd(certificate)])
     complement = proof.have(pd(X - U * inv(Xc) * U.T), [pd(certificate), corner])
     goal = exists(Y, equal(certificate * S, T.T))
-    return proof.qed(proof.exhibit(goal, inv(complement.formula.args[0])))
+    return proof.qed(proof.exhibit(goal, inv(matrix_of(complement))))
 
 
 @cache

@@ -39,7 +39,8 @@ timing = [
     causal(A, past_x, past_x),
     causal(B, past_x, past_u),
 ]
-response = inv(eye(n) - Z * (A + B * K))
+loop = eye(n) - Z * (A + B * K)
+response = inv(loop)
 other_response = response.subs(K, primed(K))
 
 # Both of the paper's costs are this one: Sigma is the covariance of the stacked (x(0), w).
