@@ -425,9 +425,10 @@ def _recut(node: Node, rows: Size, cols: Size) -> Node:
         return node
     if node.op in ("eye", "zeros"):
         return Node(node.op, (), (rows, cols))
-    if node.op in ("neg", "scale"):
-        *factor, M = node.args
-        return Node(node.op, (*factor, _recut(M, rows, cols)))
+    if negated := operand(node, "neg"):
+        return build.neg(_recut(negated, rows, cols))
+    if multiple := scaling(node):
+        return build.scale(multiple[0], _recut(multiple[1], rows, cols))
     left = [Node("eye", (), (rows, node.rows))] if rows != node.rows else []
     right = [Node("eye", (), (node.cols, cols))] if cols != node.cols else []
     return build.mul(*left, node, *right)

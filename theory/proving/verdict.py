@@ -11,7 +11,7 @@ from typing import Any, Literal
 import sympy
 from flint import fmpq_mat
 
-from theory.anatomy import binder, name_of, sides
+from theory.anatomy import binder, name_of, operands, sides
 from theory.explanation.displayed import Displayed
 from theory.explanation.document import Block, ProofStep
 from theory.explanation.patterns import unmarked
@@ -58,7 +58,7 @@ def witness_values(theorem: Theorem, declared: Iterable[Node] = ()) -> dict[str,
     if theorem.rule == "witness":
         values |= witness_instance(theorem)[0].values
     if sequences and theorem.rule == "conjunct":
-        _, *facts = theorem.premises[0].conclusion.args
+        _, *facts = operands(theorem.premises[0].conclusion, "and")
         for left, right in filter(None, map(sides, facts)):
             for x, terms in sequences.items():
                 if left is build.element(x, build.number(len(terms))):
