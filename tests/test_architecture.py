@@ -56,20 +56,34 @@ def is_field(node, *names):
     return isinstance(node, ast.Attribute) and node.attr in names
 
 
-def asks_for_an_operator(node):
-    """As `x.op == "inv"`, `x.op in ("psd", "pd")` and `match x.op` do."""
+def subject_of_test(node):
+    """The x of `x.op == "inv"`, `x.op in ("psd", "pd")` or `match x.op`."""
     if isinstance(node, ast.Compare) and is_field(node.left, "op"):
-        return any(isinstance(x, ast.Constant) for x in ast.walk(node.comparators[0]))
-    return isinstance(node, ast.Match) and is_field(node.subject, "op")
+        is_literal = any(isinstance(x, ast.Constant) for x in ast.walk(node.comparators[0]))
+        return ast.unparse(node.left.value) if is_literal else None
+    if isinstance(node, ast.Match) and is_field(node.subject, "op"):
+        return ast.unparse(node.subject.value)
+    return None
 
 
-def picks_a_part(node):
-    """As `x.args[0]`, `x.data[0]`, `a, b = x.args` and `f(*x.args)` do."""
-    if isinstance(node, ast.Subscript):
-        is_position = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, int)
-        return is_field(node.value, "args") or (is_field(node.value, "data") and is_position)
-    unpacks = isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple)
-    return (unpacks or isinstance(node, ast.Starred)) and is_field(node.value, "args", "data")
+def taken_apart(node):
+    """The p of `p[0]`, `a, b = p` or `f(*p)`."""
+    match node:
+        case ast.Subscript(slice=ast.Name()) | ast.Call(func=ast.Name("subterms")):
+            return []  # a slice from an operator's record, or a generic walk
+        case ast.Subscript() | ast.Assign(targets=[ast.Tuple()]):
+            return [node.value]
+        case ast.Call():
+            return [x.value for x in node.args if isinstance(x, ast.Starred)]
+    return []
+
+
+def picks_a_part(node, subjects):
+    """Theorems and plants have `data` too, so only that of a tested node counts."""
+    return any(
+        is_field(x, "args") or (is_field(x, "data") and ast.unparse(x.value) in subjects)
+        for x in taken_apart(node)
+    )
 
 
 def decoders(source):
@@ -78,8 +92,8 @@ def decoders(source):
         f"{getattr(function, 'name', 'lambda')}, line {function.lineno}"
         for function in ast.walk(ast.parse(source))
         if isinstance(function, ast.FunctionDef | ast.Lambda)
-        and any(map(asks_for_an_operator, ast.walk(function)))
-        and any(map(picks_a_part, ast.walk(function)))
+        and (subjects := set(map(subject_of_test, ast.walk(function))) - {None})
+        and any(picks_a_part(x, subjects) for x in ast.walk(function))
     ]
 
 
@@ -91,6 +105,8 @@ def decoders(source):
         ('if x.op != "equal": left, right = x.args', True),
         ('match x.op:\n        case "implies": return g(*x.args)', True),
         ("return RULES[x.op](*x.args)", False),
+        ('return x.op == "inv" and theorem.data[0]', False),
+        ('return x.op == "inv" and subterms(*x.args)', False),
         ('return x.op == "inv" or any(map(f, x.args))', False),
     ],
 )
@@ -98,10 +114,11 @@ def test_decoding_by_hand_is_recognised(body, decodes):
     assert bool(decoders(f"def f(x):\n    {body}")) is decodes
 
 
-@pytest.mark.parametrize("package", ["numerics", "schurly"])
+@pytest.mark.parametrize("package", ["theory", "numerics", "schurly"])
 def test_no_node_is_decoded_by_hand(package):
-    """`theory/anatomy.py` and the operator records know where the parts of a node are."""
-    paths = (ROOT / package).rglob("*.py")
+    """The Coq exporter is exempt for its own `Tree`, whose fields are named as a node's are."""
+    exempt = [ROOT / "theory" / name for name in ("kernel", "search", "anatomy.py", "coq")]
+    paths = [x for x in (ROOT / package).rglob("*.py") if not any(map(x.is_relative_to, exempt))]
     assert not [f"{x}: {f}" for x in paths for f in decoders(x.read_text(encoding="utf-8"))]
 
 
