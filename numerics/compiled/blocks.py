@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -87,46 +88,75 @@ def transposed(e: Emitter, out: Blocks, M: Blocks) -> None:
     e.loop(0, out.panels, lambda j: e.loop(0, out.height, lambda i: block(i, j)))
 
 
-def _sums(
-    e: Emitter, A: Blocks, B: Blocks, i: Index, j: Index, starts: Sequence[Any], add: Any
-) -> list[Any]:
-    """Each row of a block of A B, from its start: a tuple that `add` extends by one product."""
-    width, height = len(starts[0]), LANES if machine.has_wide_registers() else 4 // len(starts[0])
-    top, totals = e.times(i, LANES), []
-    for first in range(0, LANES, height):
-
-        def term(k: Index, *flat: Vector, first: int = first) -> list[Vector]:
-            column, row, following = A.entry(top, k), e.load(B.view, j, k)[0], []
-            for r in range(height):
-                entry = e.code.load(e.offset(column, LANES * (first + r), DOUBLE), typ=DOUBLE)
-                following += add(e.broadcast(entry), row, *flat[r * width : (r + 1) * width])
-            return following
-
-        flat = e.loop(0, A.cols, term, [x for row in starts[first : first + height] for x in row])
-        totals += [flat[r * width : (r + 1) * width] for r in range(height)]
-    return totals
-
-
-def product(e: Emitter, out: Blocks, A: Blocks, B: Blocks, plus: Blocks | None = None) -> None:
-    """A B. With `plus` added, the result is known to be symmetric, and half of it is computed."""
+def _tiles(
+    e: Emitter, out: Blocks, parts: int, tile: Callable[..., None], lower: bool = False
+) -> None:
+    """`tile(rows, j)` for runs of as many rows of a panel as the registers hold in these parts."""
+    height = LANES if machine.has_wide_registers() else 4 // parts
 
     def block(i: Index, j: Index) -> None:
-        starts = [e.number(0)] * LANES
-        sums = _sums(e, A, B, i, j, starts, lambda a, b, s: e.accumulate((s,), (a,), (b,)))
-        rows = [row for [row] in sums]
-        if plus:
-            rows = list(map(e.code.fadd, rows, _load(e, plus.block(i, j))))
-            mirror = _flipped(e, rows)
-            _store(e, mirror, out.block(j, i))
-            diagonal, half = e.code.icmp_signed("==", i, j), e.constant(0.5)
-            means = [e.code.fmul(half, x) for x in map(e.code.fadd, rows, mirror)]
-            rows = [e.code.select(diagonal, *pair) for pair in zip(means, rows, strict=True)]
-        _store(e, rows, out.block(i, j))
+        def run(top: Index) -> None:
+            tile([e.plus(top, r) for r in range(height)], j)
+
+        e.loop(first := e.times(i, LANES), e.plus(first, LANES), run, step=height)
 
     def strip(i: Index) -> None:
-        e.loop(0, e.plus(i, 1) if plus else out.panels, lambda j: block(i, j))
+        e.loop(0, e.plus(i, 1) if lower else out.panels, partial(block, i))
 
     e.loop(0, out.height, strip)
+
+
+def _sums(
+    e: Emitter, A: Blocks, B: Blocks, top: Index, j: Index, starts: Sequence[Any], add: Any
+) -> list[Any]:
+    """Rows of panel j of A B, each from its start: a tuple that `add` extends by one product."""
+    parts = len(starts[0])
+
+    def by_rows(flat: Sequence[Vector]) -> list[Any]:
+        return [flat[k : k + parts] for k in range(0, len(flat), parts)]
+
+    def term(panel: Index, lane: Index, *flat: Vector) -> list[Vector]:
+        left = e.offset(e.address(A.view, panel, top), lane, DOUBLE)
+        right = e.part(B.view, j, e.times(panel, LANES), 1, LANES)
+        [row], following = e.load(right, 0, lane), []
+        for r, total in enumerate(by_rows(flat)):
+            entry = e.code.load(e.offset(left, LANES * r, DOUBLE), typ=DOUBLE)
+            following += add(e.broadcast(entry), row, *total)
+        return following
+
+    def whole(panel: Index, *flat: Vector) -> Sequence[Vector]:
+        return reduce(lambda sums, lane: term(panel, lane, *sums), _SPAN, flat)
+
+    length = e.code.select(e.code.icmp_signed("<", top, A.rows), A.cols, INDEX(0))  # or padding
+    flat = e.loop(0, last := _panel(e, length), whole, [x for start in starts for x in start])
+    return by_rows(e.loop(0, e.code.and_(length, INDEX(LANES - 1)), partial(term, last), flat))
+
+
+def product(e: Emitter, out: Blocks, A: Blocks, B: Blocks, lower: bool = False) -> None:
+    """A B, or only its blocks on and below the diagonal."""
+
+    def tile(rows: list[Index], j: Index) -> None:
+        starts = [e.number(0)] * len(rows)
+        sums = _sums(e, A, B, rows[0], j, starts, lambda a, b, s: e.accumulate((s,), (a,), (b,)))
+        for i, total in zip(rows, sums, strict=True):
+            e.store(total, out.view, j, i)
+
+    _tiles(e, out, 1, tile, lower)
+
+
+def symmetric(e: Emitter, out: Blocks, A: Blocks, B: Blocks, plus: Blocks) -> None:
+    """A B + plus, which is known to be symmetric, so that half of it is computed."""
+
+    def block(i: Index, j: Index) -> None:
+        rows = list(map(e.code.fadd, _load(e, out.block(i, j)), _load(e, plus.block(i, j))))
+        _store(e, mirror := _flipped(e, rows), out.block(j, i))
+        diagonal, half = e.code.icmp_signed("==", i, j), e.constant(0.5)
+        means = [e.code.fmul(half, x) for x in map(e.code.fadd, rows, mirror)]
+        rows = [e.code.select(diagonal, *pair) for pair in zip(means, rows, strict=True)]
+        _store(e, rows, out.block(i, j))
+
+    product(e, out, A, B, lower=True)
+    e.loop(0, out.height, lambda i: e.loop(0, e.plus(i, 1), partial(block, i)))
 
 
 def exact_product(
@@ -143,14 +173,16 @@ def exact_product(
         following = e.intrinsic("fma", a, b, total)
         return [following, code.fadd(lost, e.intrinsic("fma", a, b, code.fsub(total, following)))]
 
-    def block(i: Index, j: Index) -> None:
-        anchors = [code.fmul(e.constant(4), row) for row in _load(e, terms.block(i, j))]
-        sums = _sums(e, A, B, i, j, [(anchor, e.constant(0)) for anchor in anchors], add)
-        totals, losses = zip(*sums, strict=True)
-        _store(e, list(map(code.fsub, totals, anchors)), head.block(i, j))
-        _store(e, losses, tail.block(i, j))
+    def tile(rows: list[Index], j: Index) -> None:
+        def anchor(i: Index) -> Vector:
+            return code.fmul(e.constant(4), *e.load(terms.view, j, i))
 
-    e.loop(0, head.height, lambda i: e.loop(0, head.panels, lambda j: block(i, j)))
+        sums = _sums(e, A, B, rows[0], j, [(anchor(i), e.constant(0)) for i in rows], add)
+        for i, (total, lost) in zip(rows, sums, strict=True):
+            e.store((code.fsub(total, anchor(i)),), head.view, j, i)
+            e.store((lost,), tail.view, j, i)
+
+    _tiles(e, head, 2, tile)
 
 
 def identity(e: Emitter, out: Blocks) -> None:

@@ -137,7 +137,6 @@ class _Player:
             "reciprocal": partial(entrywise, e, reciprocal),
             "lost": partial(entrywise, e, lambda a, b: e.two_sum(a, b)[1]),
             "scale": lambda out, x, M: entrywise(e, partial(code.fmul, x), out, M),
-            "symmetric": partial(blocks.product, e),
             "eliminate": eliminate,
             "put": lambda stack, index, M: copy(self._stacked(stack, index), M),
             "get": lambda out, stack, index: copy(out, self._stacked(stack, index)),
