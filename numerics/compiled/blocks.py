@@ -258,7 +258,7 @@ def _reduce(e: Emitter, M: Blocks, factors: Blocks, k: Index, top: Index) -> Non
 
     def subtract(i: Index) -> None:
         old, factor = e.load(M.view, j, i), M.number(i, k)
-        e.store(e.chosen(is_k, old, e.load(factors.view, 0, i)), factors.view, 0, i)
+        code.store(factor, factors.entry(i, lane))
         old = e.chosen(is_k, e.number(0), old)
         e.store(e.accumulate(old, (e.broadcast(factor),), (code.fneg(row),)), M.view, j, i)
 
@@ -291,7 +291,8 @@ def _catch_up(e: Emitter, M: Blocks, factors: Blocks, done: Index, j: Index, top
         rows[c] = e.code.fmul(rows[c], factor(e.plus(first, c), c))
         negated.append(e.code.fneg(rows[c]))
         rows = [row if r == c else less(row, e.plus(first, r), c) for r, row in enumerate(rows)]
-    e.loop(top, M.rows, update)
+    e.loop(top, first, update)
+    e.loop(e.plus(first, LANES), M.rows, update)
     _store(e, rows, M.block(done, j))
 
 
