@@ -16,6 +16,7 @@ from numerics.compiled import machine
 from numerics.compiled.emitter import DOUBLE, INDEX, Emitter, Index, Vector, View
 
 LANES = 8
+TRUE = ir.IntType(1)(1)
 _SPAN = range(LANES)
 
 
@@ -89,7 +90,7 @@ def transposed(e: Emitter, out: Blocks, M: Blocks) -> None:
 
 
 def _tiles(
-    e: Emitter, out: Blocks, parts: int, tile: Callable[..., None], lower: bool = False
+    e: Emitter, out: Blocks, parts: int, tile: Callable[..., None], whole: Any = TRUE
 ) -> None:
     """`tile(rows, j)` for runs of as many rows of a panel as the registers hold in these parts."""
     height = LANES if machine.has_wide_registers() else 4 // parts
@@ -101,7 +102,7 @@ def _tiles(
         e.loop(first := e.times(i, LANES), e.plus(first, LANES), run, step=height)
 
     def strip(i: Index) -> None:
-        e.loop(0, e.plus(i, 1) if lower else out.panels, partial(block, i))
+        e.loop(0, e.code.select(whole, out.panels, e.plus(i, 1)), partial(block, i))
 
     e.loop(0, out.height, strip)
 
@@ -132,8 +133,8 @@ def _sums(
     return by_rows(e.loop(0, e.code.and_(length, INDEX(LANES - 1)), partial(term, last), flat))
 
 
-def product(e: Emitter, out: Blocks, A: Blocks, B: Blocks, lower: bool = False) -> None:
-    """A B, or only its blocks on and below the diagonal."""
+def product(e: Emitter, out: Blocks, A: Blocks, B: Blocks, whole: Any = TRUE) -> None:
+    """A B; unless `whole`, only its blocks on and below the diagonal."""
 
     def tile(rows: list[Index], j: Index) -> None:
         starts = [e.number(0)] * len(rows)
@@ -141,21 +142,28 @@ def product(e: Emitter, out: Blocks, A: Blocks, B: Blocks, lower: bool = False) 
         for i, total in zip(rows, sums, strict=True):
             e.store(total, out.view, j, i)
 
-    _tiles(e, out, 1, tile, lower)
+    _tiles(e, out, 1, tile, whole)
 
 
-def symmetric(e: Emitter, out: Blocks, A: Blocks, B: Blocks, plus: Blocks) -> None:
-    """A B + plus, which is known to be symmetric, so that half of it is computed."""
+def symmetric(e: Emitter, out: Blocks, A: Blocks, B: Blocks, plus: Blocks, whole: Any) -> None:
+    """A B + plus, which is known to be symmetric: its lower half, or the mean of the `whole`."""
+    code = e.code
+
+    def total(i: Index, j: Index) -> list[Vector]:
+        return list(map(code.fadd, _load(e, out.block(i, j)), _load(e, plus.block(i, j))))
 
     def block(i: Index, j: Index) -> None:
-        rows = list(map(e.code.fadd, _load(e, out.block(i, j)), _load(e, plus.block(i, j))))
-        _store(e, mirror := _flipped(e, rows), out.block(j, i))
-        diagonal, half = e.code.icmp_signed("==", i, j), e.constant(0.5)
-        means = [e.code.fmul(half, x) for x in map(e.code.fadd, rows, mirror)]
-        rows = [e.code.select(diagonal, *pair) for pair in zip(means, rows, strict=True)]
-        _store(e, rows, out.block(i, j))
+        rows = total(i, j)
+        has_twin = code.or_(whole, code.icmp_signed("==", i, j))
+        with code.if_else(has_twin) as (averaged, mirrored):
+            with averaged:
+                sums = map(code.fadd, rows, _flipped(e, total(j, i)))
+                _store(e, [code.fmul(e.constant(0.5), x) for x in sums], out.block(i, j))
+            with mirrored:
+                _store(e, rows, out.block(i, j))
+        _store(e, _flipped(e, _load(e, out.block(i, j))), out.block(j, i))
 
-    product(e, out, A, B, lower=True)
+    product(e, out, A, B, whole)
     e.loop(0, out.height, lambda i: e.loop(0, e.plus(i, 1), partial(block, i)))
 
 
@@ -245,6 +253,13 @@ def _bits(e: Emitter, x: Any) -> Any:
     return e.code.and_(e.code.bitcast(x, INDEX), INDEX(2**63 - 1))
 
 
+def _has_entries(e: Emitter, block: View) -> Any:
+    """Most blocks of a weight are zero, and need no work."""
+    found = (e.code.fcmp_unordered("!=", row, e.constant(0)) for row in _load(e, block))
+    lanes = e.code.bitcast(reduce(e.code.or_, found), ir.IntType(LANES))
+    return e.code.icmp_unsigned("!=", lanes, lanes.type(0))
+
+
 def _reduce(e: Emitter, M: Blocks, factors: Blocks, k: Index, top: Index) -> None:
     """Clear column k with row k, in its own panel, and note the factors and 1 / pivot.
 
@@ -332,7 +347,8 @@ def eliminate(
             return [code.select(positive, verdict, DOUBLE(math.inf)), logarithm]
 
         def other(j: Index) -> None:
-            with code.if_then(code.icmp_signed("!=", j, own)):
+            is_busy = code.and_(code.icmp_signed("!=", j, own), _has_entries(e, M.block(own, j)))
+            with code.if_then(is_busy):
                 _catch_up(e, M, factors, own, j, top)
 
         e.loop(0, M.view.cols, lambda i: e.store(e.number(0), factors.view, 0, i))

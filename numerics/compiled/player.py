@@ -30,7 +30,7 @@ OPERANDS = {
     **dict.fromkeys(("report", "go_on"), "s"),
     "constant": "Si",
     "one_norm": "SM",
-    "symmetric": "MMMM",
+    "symmetric": "MMMMs",
     "exact_product": "MMMMM",
     "eliminate": "SSMMMMi",
     "get": "MMs",
@@ -113,6 +113,9 @@ class _Player:
             flags = (code.icmp_signed(">", operands[4], INDEX(level)) for level in (1, 0))
             return blocks.eliminate(e, *operands[:4], *flags)
 
+        def symmetric(*operands: Any) -> None:
+            blocks.symmetric(e, *operands[:4], self._positive(operands[4]))
+
         def jump(condition: Vector, place: Any) -> None:
             with code.if_then(self._positive(condition)):
                 code.store(place, self.place)
@@ -137,6 +140,7 @@ class _Player:
             "reciprocal": partial(entrywise, e, reciprocal),
             "lost": partial(entrywise, e, lambda a, b: e.two_sum(a, b)[1]),
             "scale": lambda out, x, M: entrywise(e, partial(code.fmul, x), out, M),
+            "symmetric": symmetric,
             "eliminate": eliminate,
             "put": lambda stack, index, M: copy(self._stacked(stack, index), M),
             "get": lambda out, stack, index: copy(out, self._stacked(stack, index)),

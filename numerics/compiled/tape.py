@@ -13,6 +13,8 @@ from numerics.terms.interpreter import TracedArithmetic
 
 WIDE_UNIT = 2.0**-96  # a product loses a few of the 104 bits in its longest sums
 MAX_DOUBLINGS = 48
+# A mirrored half of M P Mᵀ leaves far larger residuals if M is far from normal, unless M is small.
+FAINT_POWERS = 3  # so many of the last powers are small
 
 
 class Instruction(NamedTuple):
@@ -200,11 +202,12 @@ class Tape(TracedArithmetic):
     def narrowed(self, M: WideMatrix) -> Matrix:
         return M.head
 
-    def symmetric(self, left: Any, right: Any, plus: Any = None) -> Any:
+    def symmetric(self, left: Any, right: Any, plus: Any = None, whole: Any = 0) -> Any:
+        """Half of it is mirrored, unless `whole` is positive: then both halves are averaged."""
         if isinstance(left, WideMatrix):
             return left @ right if plus is None else left @ right + plus
         plus = plus or 0 * self.identity(left.shape[0])
-        return self.made("symmetric", plus.shape, left, right, plus)
+        return self.made("symmetric", plus.shape, left, right, plus, self.scalar(whole))
 
     def dot(self, M: Matrix, N: Matrix) -> Scalar:
         return self.made("dot", "", M, N)
@@ -229,7 +232,7 @@ class Tape(TracedArithmetic):
         square = self.dot(M, M)
         return self.sqrt(square + 1e-290) + (square - square)
 
-    frobenius = norm
+    frobenius = dual_norm = norm
 
     def _eliminated(self, M: Matrix, *, pivoting: bool = True, inverting: bool = False) -> Any:
         """Whether a pivot is not positive, their mean, the inverse, and room for the work."""
@@ -275,11 +278,18 @@ class Tape(TracedArithmetic):
 
         return self.repeat(tested, *first)[1:]
 
+    def _shift(self, F: Matrix) -> Scalar:
+        """Amid the poles' sizes. Where they are well damped, the outermost ones count the most."""
+        _, mean, inverse, *_ = self._eliminated(F, inverting=True)
+        damping = self.least(1, abs(self.trace(F)) / mean / self.trace(self.identity("n")))
+        between = self.sqrt(abs(self.trace(F) / self.trace(inverse)))
+        return mean + damping * damping * (between - mean)
+
     def _powers(self, F: Matrix, discrete: bool) -> tuple[Matrix, Scalar, Matrix | None]:
         """F, F², F⁴, … in discrete time, their number, and what takes a weight to discrete time."""
         powers, into = Matrix(self, F.shape, MAX_DOUBLINGS), None
         if not discrete:
-            F, into = doubling.cayley(self, F, self._mean_pole(F))
+            F, into = doubling.cayley(self, F, self._shift(F))
 
         def square(count: Scalar, M: Matrix) -> list[Any]:
             self._do("put", powers, count, M)
@@ -290,16 +300,15 @@ class Tape(TracedArithmetic):
     def _solved(self, F: Matrix, W: Matrix, transposed: bool, discrete: bool) -> Matrix:
         powers, number, into = self._once(self._powers, F, discrete)
 
-        def carried(M: Matrix, W: Matrix) -> Matrix:
-            """In full: a mirrored half leaves far larger residuals if F is far from normal."""
+        def carried(M: Matrix, W: Matrix, plus: Matrix | None, whole: Scalar | float) -> Matrix:
             M = M.T if transposed else M
-            return M @ W @ M.T
+            return self.symmetric(M @ W, M.T, plus, whole)
 
         def double(count: Scalar, P: Matrix) -> list[Any]:
-            return [P + carried(self.made("get", F.shape, powers, count), P), number - count - 1]
+            M, to_come = self.made("get", F.shape, powers, count), number - count
+            return [carried(M, P, P, whole=to_come - FAINT_POWERS), to_come - 1]
 
-        P = self.repeat(double, carried(into, W) if into else W)[1]
-        return 0.5 * (P + P.T)
+        return self.repeat(double, carried(into, W, None, whole=1) if into else W)[1]
 
     def lyapunov(self, F: Any, forward: Any, backward: Any, discrete: bool) -> list[Any]:
         sides = [(W, False) for W in forward] + [(W, True) for W in backward]
