@@ -142,6 +142,8 @@ class Tracer(TracedArithmetic):
         """The Frobenius norm, never lost to underflow."""
         return self.sqrt(self.dot(M, M) + 1e-290)
 
+    dual_norm = norm
+
     def inverse_norm(self, M: LaneMatrix) -> LaneScalar:
         return self.norm(self.inverse(M))
 

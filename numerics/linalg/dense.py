@@ -87,6 +87,11 @@ def norm(M: Array) -> float:
     return estimate if size / math.sqrt(min(M.shape)) <= estimate < size else size
 
 
+def dual_norm(M: Array) -> float:
+    """At least |tr(MᵀN)| / norm(N), for every N."""
+    return frobenius(M) * (1 if M.size <= SMALL * SMALL else math.sqrt(min(M.shape)))
+
+
 def inverse_norm(M: Array) -> float:
     """Of a symmetric matrix, which is often diagonal."""
     diagonal = M.diagonal().tolist()

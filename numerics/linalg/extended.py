@@ -142,6 +142,10 @@ def norm(M: Wide) -> float:
     return dense.norm(M.head)
 
 
+def dual_norm(M: Wide) -> float:
+    return dense.dual_norm(M.head)
+
+
 def inverse_norm(M: Wide) -> float:
     return norm(inverse(M))
 

@@ -110,6 +110,7 @@ class TracedLoop:
 
     X may be given. The equations are solved for the loop `near`, if there is one, and polished.
     A polished gain has more digits than a float: then `gain` is the rounding of `wide_gain`.
+    An X that needs no more polish comes with `wide_X`: all its digits, and its residual.
     """
 
     def __init__(
@@ -122,6 +123,7 @@ class TracedLoop:
         X: Any = None,
         near: Any = None,
         wide_gain: Any = None,
+        wide_X: Any = None,
         rounds: int = 0,
     ) -> None:
         self.plant, self.ops, self.formulas = plant, plant.ops, plant.formulas
@@ -131,6 +133,7 @@ class TracedLoop:
         if plant.polished:
             self.wide = Evaluation(ops, {x: ops.widened(M) for x, M in values.variables.items()})
             self.wide[K], self.rounds = wide_gain or self.wide[K], rounds or plant.polished
+            self.wide_X = wide_X
 
         # Rounding errors scale with the terms of a sum, not with what is left of it.
         self.size_K = ops.norm(gain)
@@ -204,6 +207,9 @@ class TracedLoop:
         ops, f, plant, wide = self.ops, self.formulas, self.plant, self.wide
         backward = unknown is f.value
         F = wide[f.loop].T if backward else wide[f.loop]
+        if backward and self.wide_X:
+            wide[unknown], residual = self.wide_X
+            return M, residual, 0.0
         total = ops.widened(M)
         for _ in range(self.rounds):
             left = ops.narrowed(plant.residual(F, total, wide[weight]))
@@ -265,9 +271,21 @@ class TracedLoop:
         f = self.formulas
         return self.ops.inverse(self.values[f.curvature]) @ self.values[f.E]
 
+    def residual_after_step(self) -> Any:
+        """Of this X under the gain K − S, for Newton's step S: it gains Sᵀ(CS − E) − EᵀS."""
+        norm, f, S = self.ops.norm, self.formulas, self.newton_step
+        C, E = self.values[f.curvature], self.values[f.E]
+        unsolved = norm(C @ S - E) + 2 * self.rounding_E + norm(S) * self.rounding_C
+        return self.residual_X + norm(E.T @ S) + norm(S) * unsolved
+
     @cached_property
     def trace_P(self) -> Any:
         return abs(self.ops.trace(self.P))
+
+    @cached_property
+    def error_P(self) -> Any:
+        """In the nuclear norm."""
+        return self.spread_P * abs(self.ops.trace(self.H)) + self.ops.unit * self.trace_P
 
     @cached_property
     def cost_doubt(self) -> Any:
@@ -288,16 +306,22 @@ class TracedLoop:
     def gradient_doubt(self) -> Any:
         ops, f, values = self.ops, self.formulas, self.values
         carried = self.P @ values[f.loop].T if f.discrete else self.P
-        by_X = self.spread_X * self.weighted(values[B].T, self.Y) * self.weighted(carried, self.Y)
+        reach = ops.sqrt(ops.norm(values[B].T @ self.Y @ values[B]))
+        by_X = self.spread_X * reach * self.weighted(carried, self.Y)
         by_P = self.spread_P * self.weighted(values[f.E], self.H) * ops.sqrt(self.size_H)
         error = 2 * (by_X + by_P + self.rounding_E * self.size_P)
         return self.instability + relative(error, ops.norm(values[f.gradient]))
 
 
 class Best:
-    """The loop at the Riccati gain, whose error δ is the length of one more Newton step."""
+    """The loop at the Riccati gain, whose error δ is the length of one more Newton step.
 
-    def __init__(self, plant: TracedPlant, polished: int, gramian: bool = True) -> None:
+    A Newton step changes X only to second order. If `thrifty`, X is not polished again after it.
+    """
+
+    def __init__(
+        self, plant: TracedPlant, polished: int, gramian: bool = True, thrifty: bool = False
+    ) -> None:
         ops, f, values = plant.ops, plant.formulas, plant.values
 
         def value(gain: Any, X: Any) -> Any:
@@ -310,6 +334,7 @@ class Best:
         for rounds in range(1, polished + 1):
             wide = loop.wide[K] - ops.widened(loop.newton_step)
             gain, start = ops.narrowed(wide), {"X": loop.X, "near": loop.near, "wide_gain": wide}
+            start["wide_X"] = (loop.wide[f.value], loop.residual_after_step()) if thrifty else None
             is_last = rounds == polished
             loop = TracedLoop(plant, gain, gramian=gramian and is_last, rounds=rounds, **start)
         self.gain, self.loop = gain, loop
@@ -317,10 +342,10 @@ class Best:
 
         self.curvature = loop.values[f.curvature]
         inverse = ops.inverse(self.curvature)
-        self.authority = abs(ops.dot(inverse @ values[B].T, values[B].T @ loop.Y))
+        authority = abs(ops.dot(inverse @ values[B].T, values[B].T @ loop.Y))
         compliance = ops.sqrt(ops.norm(inverse))
         # With C the curvature, ‖√C·δ·v‖ ≤ along_Y·‖√Y·v‖ + anywhere·‖v‖ for every v.
-        self.along_Y = loop.spread_X * ops.sqrt(self.authority)
+        self.along_Y = loop.spread_X * ops.sqrt(authority)
         self.anywhere = compliance * (ops.norm(loop.values[f.E]) + loop.rounding_E)
         step = self.along_Y * ops.sqrt(loop.size_Y) + self.anywhere
         # Newton's step measures the error only if it would leave a smaller residual behind.
@@ -330,6 +355,14 @@ class Best:
             push = EPSILON * loop.size_K * loop.weighted(values[B].T, loop.Y)
             push = loop.scale_Y * push * (2 * ops.sqrt(loop.size_Y) + push)
             self.doubt = self.doubt + at_most(push, 0.9)
+
+    @property
+    def loss(self) -> Any:
+        """What the gain costs more than K*: ‖√C·δ·√P‖²."""
+        ops, loop = self.loop.ops, self.loop
+        shift = self.along_Y * ops.sqrt(abs(ops.dot(loop.Y, loop.P)))
+        shift = shift + self.anywhere * ops.sqrt(loop.trace_P)
+        return shift * shift
 
 
 def uncrossed(f: Formulas, values: Values, inverse_R: Any) -> tuple[Any, Any]:
@@ -419,7 +452,7 @@ def check(plant: TracedPlant) -> Results:
     ops, f, gain = plant.ops, plant.formulas, plant.values[K]
     # The gradient needs a second round of polish sooner than K* does, and its rounds cost less.
     loop = TracedLoop(plant, gain, value=True)
-    best = Best(plant, plant.polished - (plant.polished > 1))
+    best = Best(plant, plant.polished - (plant.polished > 1), thrifty=plant.polished == 1)
     here, there = loop.values, best.loop.towards(loop)
     loop.towards(best.loop)
 
@@ -427,12 +460,12 @@ def check(plant: TracedPlant) -> Results:
     gap, step = there[f.remainder], here[f.step]
     size_gap, size_step = abs(gap) + 1e-300, ops.norm(step)
     rounding = ops.unit * size_step * ops.sqrt(ops.norm(best.curvature))
-    shift = best.along_Y * ops.sqrt(abs(ops.dot(best.loop.Y, loop.P)))
-    shift = shift + (best.anywhere + rounding) * ops.sqrt(loop.trace_P)
-    error_gap = shift * (2 * ops.sqrt(size_gap) + shift)
+    drift = (best.anywhere + rounding) * ops.sqrt(loop.trace_P)
+    error_gap = drift * (2 * ops.sqrt(size_gap) + drift) + best.loss
+    # The residual of X* adds ⟨residual, P − P*⟩.
+    apart = ops.dual_norm(loop.P - best.loop.P) + loop.error_P + best.loop.error_P
+    error_gap = error_gap + best.loop.residual_X * apart
     error_gap = error_gap + loop.spread_P * abs(ops.dot(best.curvature @ step, step @ loop.H))
-    if f.discrete:
-        error_gap = error_gap + best.loop.spread_X * best.authority * size_gap
     error_gap = error_gap + best.loop.rounding_wide_C * size_step * size_step * loop.trace_P
 
     slope, remainder = loop.slope_and_remainder()
