@@ -14,7 +14,7 @@ from theory.coq.names import comment
 from theory.coq.statements import Statement
 from theory.coq.steps import Claim, CoqLemma
 from theory.coq.trees import Forest
-from theory.coq.writing import COMPLETE, Need
+from theory.coq.writing import COMPLETE, Need, call
 from theory.kernel.theorem import Theorem
 
 LAW = "law"
@@ -59,17 +59,15 @@ class Axioms:
             comment(f"{axiom}: {clause}" + ", assumed" * (proof is None)),
             f"Definition {name} ({field} : rcfType) : Prop := (\n{said}){'%R' * bool(plain)}.",
         ]
-        fact = (
-            needs[0].proof
-            if proof is None
-            else f"({name}_holds R{f' {COMPLETE.proof}' * bool(needs)})"
-        )
-        if proof is not None:
+        if proof is None:
+            fact = needs[0].proof
+        else:
+            fact = call(f"@{name}_holds R", *(need.proof for need in needs))
             binders = lemma.binders.replace(" R)", f" {field})").replace("(R ", f"({field} ")
             start = plain.introduction() if plain else "hnf; cbv beta zeta."
             parts.append(f"Lemma {name}_holds {binders} : {name} {field}.")
             parts.append(f"Proof.\n{start}\n{proof.strip()}\nQed.")
-        fact = fact.replace(f"({name}_holds", f"(@{name}_holds")
+
         bridge = plain.proof_of_claim(fact) if plain else f"exact {fact}."
         parts.append(f"Lemma {lemma.name} {lemma.binders} :\n{kernel}.\nProof.\n{bridge}\nQed.\n")
         self.texts[lemma.name] = "\n".join(parts)

@@ -6,7 +6,6 @@ import operator
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import product
 
 from flint import arb, fmpq, fmpq_mat
 
@@ -16,6 +15,7 @@ from theory.kernel.matrices import (
     BITS,
     identity,
     is_stabilisable,
+    kron,
     power,
     pseudoinverse,
     solve_riccati,
@@ -67,15 +67,13 @@ def definiteness(M: fmpq_mat, strict: bool) -> tuple[bool, list[fmpq_mat]]:
 def stability(loops: Sequence[fmpq_mat], discrete: bool) -> tuple[bool, list[fmpq_mat]]:
     """A definite solution for the source I; or a solution, for I or 0, that is not semidefinite."""
     n = loops[0].nrows()
-    one, indices = identity(n), list(product(range(n), repeat=2))
+    one = identity(n)
     pairs = (
         [(one, one), *((-F, F) for F in loops)]
         if discrete
         else [(-loops[0], one), (one, -loops[0])]
     )
-    system = fmpq_mat(n * n, n * n)
-    for a, b in pairs:
-        system += fmpq_mat([[a[i, k] * b[j, m] for k, m in indices] for i, j in indices])
+    system = reduce(operator.add, (kron(*pair) for pair in pairs))
     if system.det() == 0:
         P = fmpq_mat(n, n, null_vector(system).entries())
         P = -P if isinstance(_diagonalised(P), tuple) else P

@@ -6,8 +6,8 @@ from theory import lemmas
 from theory.language.formulas import equal, exists, pd, psd, symmetric
 from theory.language.operators import lambda_max, lambda_min, norm, sigma_min
 from theory.language.terms import Formula, Term, matrix
-from theory.lemmas._library import I, P, S, X, corollary, m, proved, t
-from theory.lemmas._norms import J, gram, s
+from theory.lemmas._library import I, P, S, X, corollary, m, proved, s, t
+from theory.lemmas._norms import J, gram
 from theory.lemmas.steps import by_sign
 from theory.proving.proof import Fact, Proof, Using
 from theory.proving.verdict import Verdict

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from theory import lemmas
 from theory.language.formulas import nonneg, psd
 from theory.language.operators import fro, norm, tr
-from theory.language.terms import Term, scalar
-from theory.lemmas._library import A, B, C, I, P, X, Y, corollary, proved, t
+from theory.language.terms import Term
+from theory.lemmas._library import A, B, C, I, P, X, Y, a, b, corollary, proved, t
 from theory.lemmas._norms import Z
 from theory.proving.proof import Proof
 from theory.proving.verdict import Citation
-
-a, b = scalar("a"), scalar("b")
 
 
 def _of_gauge(name: str, size: Callable[[Term], Term]) -> None:
@@ -85,15 +83,9 @@ corollary(
     fro(B) <= a,
     fro(C) <= b,
 )(lambda: [lemmas.trace_le_fro_mul_fro.at(X=B.T, Y=C), lemmas.fro_transpose.at(X=B)])
-
-
-@proved(
+corollary(
     "symmetric_part_ge_of_norm_le",
     "the norm bounds the symmetric part below",
     psd(a * I + (A + A.T) / 2),
     norm(A) <= a,
-)
-def _(proof: Proof) -> None:
-    proof.rewrite(
-        proof.cite(lemmas.add_transpose_le_norm.at(A=-A)), proof.cite(lemmas.norm_neg.at(X=A))
-    )
+)(lambda: [lemmas.add_transpose_le_norm.at(A=-A), lemmas.norm_neg.at(X=A)])

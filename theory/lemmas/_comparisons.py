@@ -74,15 +74,9 @@ lemma(
 corollary("norm_sq_row", "the norm of a row is its length", equal(norm(y) ** 2, y * y.T))(
     lambda: [lemmas.norm_sq_vector.at(x=y.T), lemmas.norm_transpose.at(X=y)]
 )
-
-
-@proved(
+corollary(
     "cogram_le_of_norm_le", "a bound on the norm bounds X Xᵀ", t**2 * I >> X * X.T, norm(X) <= t
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(
-        lemmas.gram_le_of_norm_le.at(X=X.T), [proof.cite(lemmas.norm_transpose), norm(X) <= t]
-    )
+)(lambda: [lemmas.norm_transpose, lemmas.gram_le_of_norm_le.at(X=X.T)])
 
 
 def _dilation(level: Term) -> Term:
@@ -239,9 +233,9 @@ def _(proof: Proof) -> Using:
     return [above, proof.cite(lemmas.spectral_radius_le_norm.at(A=S))]
 
 
-@proved("norm_cogram", "the norm of X Xᵀ", equal(norm(X * X.T), norm(X) ** 2), roles="fact")
-def _(proof: Proof) -> Fact:
-    return proof.rewrite(proof.cite(lemmas.norm_gram.at(X=X.T)), proof.cite(lemmas.norm_transpose))
+corollary("norm_cogram", "the norm of X Xᵀ", equal(norm(X * X.T), norm(X) ** 2), roles="fact")(
+    lambda: [lemmas.norm_gram.at(X=X.T), lemmas.norm_transpose]
+)
 
 
 @proved(

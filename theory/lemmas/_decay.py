@@ -14,10 +14,7 @@ from theory.language.formulas import (
 )
 from theory.language.operators import det, dlyap, inv, norm, spectral_radius, total, tr
 from theory.language.terms import Formula, Term
-from theory.lemmas._library import A, F, I, P, corollary, inductive, lemma, proved, t
-from theory.lemmas._logarithms import c
-from theory.lemmas._naturals import N, k
-from theory.lemmas._powers import a
+from theory.lemmas._library import A, F, I, N, P, a, c, corollary, inductive, k, lemma, proved, t
 from theory.lemmas.steps import at_most_zero, choose
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof

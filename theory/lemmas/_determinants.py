@@ -173,9 +173,9 @@ def _(proof: Proof) -> None:
         proof.cite(lemmas.det_one.at(n=size))
 
 
-@proved("det_pos", "a definite matrix has a positive determinant", positive(det(P)), pd(P))
-def _(proof: Proof) -> Fact:
-    return proof.cite(law("logdet_domain").at(P=det(P)), [proof.cite(lemmas.logdet_eq_log_det)])
+corollary("det_pos", "a definite matrix has a positive determinant", positive(det(P)), pd(P))(
+    lambda: [lemmas.logdet_eq_log_det, law("logdet_domain").at(P=det(P))]
+)
 
 
 @proved("det_nonneg", "the determinant of a semidefinite matrix", nonneg(det(P)), psd(P))

@@ -17,13 +17,12 @@ from theory.language.formulas import (
     symmetric,
 )
 from theory.language.operators import inv, lambda_max, lambda_min, sqrtm, tr
-from theory.language.terms import Formula, Term, matrix, scalar
-from theory.lemmas._library import I, S, corollary, n, proved, t
+from theory.language.terms import Formula, Term
+from theory.lemmas._library import I, S, corollary, proved, s, t, x
 from theory.lemmas.steps import by_forms, by_sign, congruence, least_eigenvalue, root_laws
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using
 
-x, s = matrix("x", n, 1), scalar("s")
 least, largest = lambda_min(S), lambda_max(S)
 is_least = (S >> least * I) & forall(t, implies(S >> t * I, t <= least))
 is_largest = (largest * I >> S) & forall(t, implies(t * I >> S, largest <= t))
@@ -66,29 +65,22 @@ def _(proof: Proof) -> Fact:
     return proof.cite(law("lambda_max_intro").at(A=S, y=y), facts)
 
 
-def _least(proof: Proof) -> Fact:
-    return proof.cite(lemmas.lambda_min_spec)
-
-
-def _largest(proof: Proof) -> Fact:
-    return proof.cite(lemmas.lambda_max_spec)
-
-
 real = symmetric(S)
-proved("lambda_min_defined", "a symmetric matrix has a λmin", defined(least), real)(_least)
-proved("lambda_max_defined", "a symmetric matrix has a λmax", defined(largest), real)(_largest)
-proved("lambda_min_smul_one_le", "λmin bounds the matrix", S >> least * I, real)(_least)
-proved("le_lambda_max_smul_one", "λmax bounds the matrix", largest * I >> S, real)(_largest)
+_least, _largest = (lambda: [lemmas.lambda_min_spec]), (lambda: [lemmas.lambda_max_spec])
+corollary("lambda_min_defined", "a symmetric matrix has a λmin", defined(least), real)(_least)
+corollary("lambda_max_defined", "a symmetric matrix has a λmax", defined(largest), real)(_largest)
+corollary("lambda_min_smul_one_le", "λmin bounds the matrix", S >> least * I, real)(_least)
+corollary("le_lambda_max_smul_one", "λmax bounds the matrix", largest * I >> S, real)(_largest)
 
 
 @proved("le_lambda_min", "a bound on a matrix bounds λmin", t <= least, S >> t * I)
 def _(proof: Proof) -> Fact:
-    return proof.apply(_least(proof).parts[1], t)
+    return proof.apply(proof.cite(lemmas.lambda_min_spec).parts[1], t)
 
 
 @proved("lambda_max_le", "a bound on a matrix bounds λmax", largest <= t, t * I >> S)
 def _(proof: Proof) -> Fact:
-    return proof.apply(_largest(proof).parts[1], t)
+    return proof.apply(proof.cite(lemmas.lambda_max_spec).parts[1], t)
 
 
 @proved("lambda_min_pos", "λmin of a definite matrix", positive(least), pd(S))

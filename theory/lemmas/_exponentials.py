@@ -3,16 +3,13 @@
 from theory import lemmas
 from theory.language.formulas import equal, invertible, nonneg, pd, positive, psd, symmetric
 from theory.language.operators import det, expm, inv, log, tr
-from theory.language.terms import Term, matrix, zeros
-from theory.lemmas._library import A, D, F, I, S, X, corollary, inductive, n, proved, t
+from theory.language.terms import Term, zeros
+from theory.lemmas._library import A, D, F, I, S, X, a, b, corollary, inductive, k, n, proved, t, x
 from theory.lemmas._logarithms import h, never_rises, s, tangent
-from theory.lemmas._naturals import k
-from theory.lemmas._powers import a, b
 from theory.lemmas.steps import by_forms, by_sign
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using
 
-x = matrix("x", n, 1)
 commute = equal(A * F, F * A)
 
 

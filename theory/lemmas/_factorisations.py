@@ -213,15 +213,12 @@ def _(proof: Proof) -> Using:
     return [bound, product, size]
 
 
-@proved(
+corollary(
     "trace_le_nuclear",
     "the trace is at most the sum of the singular values",
     tr(A) <= tr(sqrtm(A.T * A)),
     roles="fact",
-)
-def _(proof: Proof) -> Fact:
-    bound = proof.cite(lemmas.trace_mul_le_nuclear.at(C=I, X=A))
-    return proof.rewrite(bound, proof.cite(lemmas.norm_one))
+)(lambda: [lemmas.trace_mul_le_nuclear.at(C=I, X=A), lemmas.norm_one])
 
 
 @proved(

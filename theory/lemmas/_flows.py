@@ -13,10 +13,8 @@ from theory.language.formulas import (
 )
 from theory.language.operators import expm, inv, lambda_max, lambda_min, log, lyap, norm, sqrtm, tr
 from theory.language.terms import Term, term
-from theory.lemmas._library import A, F, I, P, S, W, corollary, proved, t
+from theory.lemmas._library import A, F, I, P, S, W, a, corollary, k, proved, t
 from theory.lemmas._logarithms import c, h, never_rises, s
-from theory.lemmas._naturals import k
-from theory.lemmas._powers import a
 from theory.lemmas.steps import Known, at_most_zero, choose, congruence, least_eigenvalue, root_laws
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using

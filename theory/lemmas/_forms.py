@@ -2,13 +2,11 @@
 
 from theory.language.formulas import equal, exists, forall, implies, pd, positive, psd, symmetric
 from theory.language.operators import inv, tr
-from theory.language.terms import matrix
-from theory.lemmas._library import C, I, P, S, X, Y, n, proved, t
+from theory.lemmas._library import C, I, P, S, X, Y, proved, t, x
 from theory.lemmas.steps import added, by_forms, congruence
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using
 
-x = matrix("x", n, 1)
 gap = tr((X - Y).T * (X - Y))
 
 

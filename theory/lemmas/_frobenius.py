@@ -4,8 +4,8 @@ from theory import lemmas
 from theory.language.formulas import equal, nonneg, psd
 from theory.language.operators import fro, norm, tr
 from theory.language.terms import Term
-from theory.lemmas._library import P, X, Y, corollary, proved, t
-from theory.lemmas._norms import Z, gram_bounds, s
+from theory.lemmas._library import P, X, Y, corollary, proved, s, t
+from theory.lemmas._norms import Z, gram_bounds
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
 

@@ -14,13 +14,12 @@ from theory.language.formulas import (
 )
 from theory.language.operators import inv, tr
 from theory.language.terms import Formula, Term, dims, matrix
-from theory.lemmas._library import B, I, P, k, m, n, proved
+from theory.lemmas._library import B, I, P, k, m, n, proved, x
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
 
 (q,) = dims("q")
 Y, Z, W, G = matrix("Y", n, n), matrix("Z", n, n), matrix("W", n, q), matrix("G", q, m)
-x = matrix("x", n, 1)
 
 
 def in_kernel(projection: Term) -> Formula:

@@ -6,8 +6,7 @@ from theory import lemmas
 from theory.language.formulas import equal, forall, invertible, pd, psd, symmetric
 from theory.language.operators import inv, kron, pinv, rank, sqrtm, tr, vec
 from theory.language.terms import Term, block, dims, eye, matrix, zeros
-from theory.lemmas._library import A, D, I, P, R, S, X, Y, corollary, m, n, proved, t
-from theory.lemmas._projectors import k
+from theory.lemmas._library import A, D, I, P, R, S, X, Y, corollary, k, m, n, proved, t
 from theory.lemmas._pseudoinverse import meaning
 from theory.lemmas._rank import traces
 from theory.lemmas.steps import reverse

@@ -21,8 +21,10 @@ A, E, F, P, Q, S, V, W = (matrix(name, n, n) for name in "AEFPQSVW")
 B, U, X, Y = (matrix(name, n, m) for name in "BUXY")
 C, K, L = (matrix(name, m, n) for name in "CKL")
 D, R = (matrix(name, m, m) for name in "DR")
-t, k = scalar("t"), natural("k")
-I = eye(n)
+x = matrix("x", n, 1)
+a, b, c, s, t = map(scalar, "abcst")
+j, k, N = map(natural, "jkN")
+I, J = eye(n), eye(m)
 
 Steps = Callable[[Proof], Fact | Using]
 Cited = Callable[[], Iterable[Citation | Verdict]]  # put off, as a lemma may not be proved yet

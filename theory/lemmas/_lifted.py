@@ -15,8 +15,8 @@ from theory.language.formulas import (
 )
 from theory.language.operators import dlyap, inv, kron, lyap, tr, vec
 from theory.language.terms import Formula, Term, eye, matrix, natural, scalar
-from theory.lemmas._library import A, I, P, Q, S, W, n, proved
-from theory.lemmas._moments import a, b, eigenpair, second_moments
+from theory.lemmas._library import A, I, P, Q, S, W, a, b, n, proved
+from theory.lemmas._moments import eigenpair, second_moments
 from theory.lemmas.steps import at_most_zero, by_forms, congruence, in_general
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof, Using

@@ -6,9 +6,8 @@ from theory import lemmas
 from theory.language.formulas import defined, equal, forall, implies, nonneg, positive
 from theory.language.operators import function, log, sqrtm
 from theory.language.terms import Formula, Term, scalar
-from theory.lemmas._library import corollary, inductive, proved, t
+from theory.lemmas._library import a, b, corollary, inductive, proved, t
 from theory.lemmas._naturals import N, is_nonneg, k
-from theory.lemmas._powers import a, b
 from theory.lemmas.steps import Known, at_most_zero, by_sign, inducted
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof, Using

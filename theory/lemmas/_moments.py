@@ -8,12 +8,11 @@ from theory import lemmas
 from theory.language.formulas import all_of, equal, exists, pd, psd, schur_stable
 from theory.language.operators import dlyap, inv, kron, lambda_min, spectral_radius, tr, vec
 from theory.language.terms import Formula, Term, matrix, scalar
-from theory.lemmas._library import A, D, F, I, P, Q, R, S, W, n, proved, t
+from theory.lemmas._library import A, D, F, I, P, Q, R, S, W, a, b, n, proved, s, t
 from theory.lemmas.steps import Known, added, at_most_zero, by_sign, least_eigenvalue, matrix_of
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof
 
-a, b, s = map(scalar, "abs")
 modulus = a * a + b * b
 
 
@@ -207,13 +206,12 @@ def _mean_square(count: int) -> None:
     def _(proof: Proof) -> Fact:
         pairs = [(P, inv(P) * (M * S).T - M.T * inv(P) * image(S).T) for M in loops]
         pairs.append((P - image(P), inv(P) * image(S).T))
-        total = 0 * I
-        proof.have(psd(total), [])
+        total = proof.have(psd(0 * I), [])
         for inner, outer in pairs:
-            proof.cite(law("psd_congruence").at(P=inner, X=outer), proof.given)
-            last = proof.cite(law("psd_add").at(P=total, Q=outer.T * inner * outer))
-            total = matrix_of(last)
-        return proof.rewrite(last, proof.have(equal(total, matrix_of(schwarz(S))), [pd(P)]))
+            square = proof.cite(law("psd_congruence").at(P=inner, X=outer), proof.given)
+            total = added(proof, total, square)
+        same = equal(matrix_of(total), matrix_of(schwarz(S)))
+        return proof.rewrite(total, proof.have(same, [pd(P)]))
 
     about = "mean-square stability makes the sum of the Kronecker squares Schur stable"
 

@@ -3,15 +3,14 @@
 from theory import lemmas
 from theory.language.formulas import equal, nonneg, psd, symmetric
 from theory.language.operators import fro, lambda_max, lambda_min, norm, sigma_min, sqrtm, tr
-from theory.language.terms import Term, dims, eye, matrix, scalar, term
-from theory.lemmas._library import A, I, P, S, X, Y, corollary, m, n, proved, t
+from theory.language.terms import Term, dims, eye, matrix, term
+from theory.lemmas._library import A, I, P, S, X, Y, corollary, m, n, proved, s, t
 from theory.lemmas.steps import by_sign
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using
 
 (p,) = dims("p")
 Z, x = matrix("Z", m, p), matrix("x", n, 1)
-s = scalar("s")
 J, gram = eye(m), X.T * X
 
 
@@ -79,17 +78,13 @@ def gram_bounds(proof: Proof, *terms: Term) -> list[Fact]:
     return [proof.cite(fact.at(X=M), []) for M in terms for fact in both]
 
 
-def _at_most(proof: Proof, M: Term, bound: Term) -> Fact:
-    return proof.cite(lemmas.norm_le_of_gram_le.at(X=M, t=bound))
-
-
-@proved("eq_zero_of_norm_le_zero", "only zero has the norm zero", equal(X, 0), norm(X) <= 0)
-def _(proof: Proof) -> Fact:
-    below = proof.cite(lemmas.gram_le_of_norm_le.at(t=0))
-    square = proof.cite(law("psd_antisymmetric").at(P=gram), [below])
-    return proof.cite(axiom("trace-zero"), [square])
-
-
+corollary("eq_zero_of_norm_le_zero", "only zero has the norm zero", equal(X, 0), norm(X) <= 0)(
+    lambda: [
+        lemmas.gram_le_of_norm_le.at(t=0),
+        law("psd_antisymmetric").at(P=gram),
+        axiom("trace-zero"),
+    ]
+)
 corollary("norm_zero", "the norm of zero", equal(norm(0 * X), 0))(
     lambda: [lemmas.norm_le_of_gram_le.at(X=0 * X, t=0), lemmas.norm_nonneg.at(X=0 * X)]
 )
@@ -114,7 +109,7 @@ corollary("norm_sq_vector", "the norm of a column is its length", equal(norm(x) 
 @proved("norm_mul_le", "the norm is submultiplicative", norm(X * Z) <= norm(X) * norm(Z))
 def _(proof: Proof) -> Fact:
     gram_bounds(proof, X, Z)
-    return _at_most(proof, X * Z, norm(X) * norm(Z))
+    return proof.cite(lemmas.norm_le_of_gram_le.at(X=X * Z, t=norm(X) * norm(Z)))
 
 
 corollary("norm_neg", "the norm of a negative", equal(norm(-X), norm(X)), roles="fact")(
@@ -180,7 +175,7 @@ def _(proof: Proof) -> Fact:
     gram_bounds(proof, X)
     proof.have(t**2 <= s**2)
     proof.have(nonneg(s * norm(X)))
-    return _at_most(proof, t * X, s * norm(X))
+    return proof.cite(lemmas.norm_le_of_gram_le.at(X=t * X, t=s * norm(X)))
 
 
 @proved("norm_smul", "the norm is homogeneous", equal(norm(t * X), t * norm(X)), nonneg(t))

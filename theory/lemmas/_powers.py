@@ -13,14 +13,9 @@ from theory.language.formulas import (
     symmetric,
 )
 from theory.language.operators import function, inv
-from theory.language.terms import scalar
-from theory.lemmas._library import A, D, F, I, X, corollary, inductive, n, proved
-from theory.lemmas._naturals import N, j, k
+from theory.lemmas._library import A, D, F, I, N, X, a, b, corollary, inductive, j, k, n, proved
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof
-
-a, b = scalar("a"), scalar("b")
-
 
 inductive(
     "pow_intertwine",

@@ -13,14 +13,13 @@ from theory.language.formulas import (
     symmetric,
 )
 from theory.language.operators import tr
-from theory.language.terms import Formula, Term, matrix, natural, scalar, zeros
-from theory.lemmas._library import I, K, L, P, Q, X, lemma, m, n, proved
+from theory.language.terms import Formula, Term, matrix, zeros
+from theory.lemmas._library import I, K, L, N, P, Q, X, k, lemma, m, n, proved, s
 from theory.lemmas.steps import at_most_zero, by_forms, in_general
 from theory.proving.axioms import axiom
 from theory.proving.proof import Fact, Proof
 
 u, v, x = matrix("u", n, 1), matrix("v", m, 1), matrix("x", m, 1)
-k, N, s = natural("k"), natural("N"), scalar("s")
 holds = predicate("S")
 
 

@@ -4,8 +4,9 @@ from theory import lemmas
 from theory.language.formulas import all_of, equal, exists, invertible, pd, psd, symmetric
 from theory.language.operators import inv, norm, pinv, tr
 from theory.language.terms import Formula, Term, block, eye, natural, zeros
-from theory.lemmas._library import A, B, D, I, K, P, Q, X, Y, corollary, m, n, proved, t
-from theory.lemmas._projectors import extending, k, projector, u
+from theory.lemmas._library import A, B, D, I, K, P, Q, X, Y, corollary, k, m, n, proved, t
+from theory.lemmas._projectors import extending, projector, u
+from theory.lemmas.steps import added, matrix_of
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof, Using
 
@@ -181,15 +182,11 @@ def _albert(pivot: str, corner: Term, side: Term, other: Term) -> None:
         psd(complement),
     )
     def _(proof: Proof) -> Fact:
-        first, second = (
-            block([[one, inverse * side][::order]]),
-            block([[0 * side.T, rest][::order]]),
-        )
-        parts = (corner, first), (complement, second)
-        for inner, outer in parts:
-            proof.cite(law("psd_congruence").at(P=inner, X=outer))
-        one_part, other_part = (outer.T * inner * outer for inner, outer in parts)
-        total = proof.cite(law("psd_add").at(P=one_part, Q=other_part))
+        first = block([[one, inverse * side][::order]])
+        parts = (corner, first), (complement, block([[0 * side.T, rest][::order]]))
+        signs = [proof.cite(law("psd_congruence").at(P=inner, X=outer)) for inner, outer in parts]
+        one_part, other_part = map(matrix_of, signs)
+        total = added(proof, *signs)
         same = proof.have(
             equal(one_part + other_part, whole), [psd(corner), in_range, *meaning(proof, corner)]
         )

@@ -4,12 +4,11 @@ from theory import lemmas
 from theory.language.formulas import equal, forall, implies, invertible, pd, psd, symmetric
 from theory.language.operators import inv, norm, pinv, sqrtm
 from theory.language.terms import Term, block, dims, matrix, scalar, zeros
-from theory.lemmas._library import I, K, L, P, Q, n, proved, t
+from theory.lemmas._library import I, K, L, P, Q, a, b, c, n, proved, t
 from theory.lemmas.steps import at_most_zero, by_forms, choose, in_general
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof, Using
 
-a, b, c = map(scalar, "abc")
 x, y, z = (matrix(name, n, 1) for name in "xyz")
 w, H = matrix("w", n + 1, 1), matrix("H", dims("q")[0], n)
 bordered = block([[P, y], [y.T, c]])

@@ -382,10 +382,8 @@ def _generalised(suffix: str, sign: Callable[[Term], Formula]) -> None:
     def _(proof: Proof) -> Using:
         root = sqrtm(P)
         M, gap = root * Q * root, s * Q + t * inv(P)
-        weak, strict = (
-            lemmas.psd_congruence.at(P=gap, X=root),
-            lemmas.pd_congruence.at(P=gap, S=root),
-        )
+        weak = lemmas.psd_congruence.at(P=gap, X=root)
+        strict = lemmas.pd_congruence.at(P=gap, S=root)
         same = proof.have(equal(root.T * gap * root, s * M + t * I), [pd(P), psd(Q)])
         inner = proof.rewrite(proof.cite(strict if suffix else weak), same)
         affine = getattr(lemmas, f"lambda_max_affine{suffix}").at(S=M)

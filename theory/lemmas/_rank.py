@@ -7,8 +7,7 @@ from theory.language.blocks import diagonal
 from theory.language.formulas import all_of, equal, exists, invertible, pd, psd
 from theory.language.operators import fro, inv, norm, pinv, rank, sqrtm, tr
 from theory.language.terms import Formula, Term, block, dims, eye, matrix, natural, zeros
-from theory.lemmas._library import A, B, C, I, K, P, Q, X, Y, corollary, lemma, m, n, proved, t
-from theory.lemmas._projectors import k
+from theory.lemmas._library import A, B, C, I, K, P, Q, X, Y, corollary, k, lemma, m, n, proved, t
 from theory.lemmas._pseudoinverse import G, meaning
 from theory.lemmas.steps import Known
 from theory.proving.axioms import law
@@ -176,9 +175,8 @@ whole, complement = block([[X, S], [U, W]]), W - U * K * S
 )
 def _(proof: Proof) -> None:
     def shears(sign: int) -> tuple[Term, Term]:
-        return block([[I, zeros(n, q)], [sign * U * K, eye(q)]]), block(
-            [[eye(m), sign * K * S], [zeros(p, m), eye(p)]]
-        )
+        left = block([[I, zeros(n, q)], [sign * U * K, eye(q)]])
+        return left, block([[eye(m), sign * K * S], [zeros(p, m), eye(p)]])
 
     split = diagonal(X, complement)
     for smaller, larger, (left, right) in ((whole, split, shears(1)), (split, whole, shears(-1))):

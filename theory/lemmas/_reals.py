@@ -3,14 +3,10 @@
 from theory import lemmas
 from theory.language.formulas import either, equal, exists, nonneg, pd, positive, psd
 from theory.language.operators import maximum, minimum
-from theory.language.terms import natural, scalar
-from theory.lemmas._library import I, P, corollary, lemma, proved, t
+from theory.lemmas._library import I, P, a, b, corollary, k, lemma, proved, s, t
 from theory.lemmas.steps import at_most_zero
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof
-
-a, b, s = map(scalar, "abs")
-k = natural("k")
 
 lemma("nonneg_of_psd_smul_one", "the sign of a multiple of the identity", nonneg(t), psd(t * I))
 

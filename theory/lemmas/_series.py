@@ -24,15 +24,14 @@ from theory.language.operators import (
     spectral_radius,
     sqrtm,
 )
-from theory.language.terms import Term, eye, matrix, natural, scalar, term, zeros
-from theory.lemmas._library import A, E, F, I, P, S, W, X, corollary, m, n, proved, t
+from theory.language.terms import Term, eye, scalar, term, zeros
+from theory.lemmas._library import A, E, F, I, N, P, S, W, X, corollary, k, m, n, proved, t, x
 from theory.lemmas._logarithms import never_rises
 from theory.lemmas.steps import choose, congruence, in_general, matrix_of
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using
 
 a, c, e, h, s = map(scalar, "acehs")
-k, N, x = natural("k"), natural("N"), matrix("x", n, 1)
 
 
 @proved(
@@ -281,17 +280,13 @@ def _(proof: Proof) -> Fact:
     return proof.exhibit(small_power, N, using=[proof.apply(each, N, using=[]), each])
 
 
-@proved(
+corollary(
     "schur_stable_of_norm_pow",
     "a matrix with a contractive power is stable",
     schur_stable(A),
     norm(A**N) < 1,
     roles="forward",
-)
-def _(proof: Proof) -> Fact:
-    return proof.cite(
-        lemmas.schur_stable_of_pow, [proof.cite(lemmas.schur_stable_of_norm_lt_one.at(F=A**N))]
-    )
+)(lambda: [lemmas.schur_stable_of_norm_lt_one.at(F=A**N), lemmas.schur_stable_of_pow])
 
 
 @proved(

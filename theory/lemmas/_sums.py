@@ -7,9 +7,8 @@ from theory.anatomy import quantified
 from theory.language.formulas import defined, equal, forall, implies, nonneg, psd
 from theory.language.operators import function, total, tr
 from theory.language.terms import Formula, Term, block, dims, eye, matrix, scalar
-from theory.lemmas._library import A, D, I, P, X, corollary, m, n, proved
+from theory.lemmas._library import A, D, I, P, X, a, corollary, m, n, proved
 from theory.lemmas._naturals import N, is_nonneg, j, k
-from theory.lemmas._powers import a
 from theory.lemmas.steps import Known, by_sign
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof

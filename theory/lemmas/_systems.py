@@ -24,8 +24,8 @@ from theory.language.operators import (
     schur_stabilisable,
     stabilisable,
 )
-from theory.language.terms import Term, dims, eye, matrix, scalar
-from theory.lemmas._library import A, B, F, I, K, P, S, W, m, n, proved, t
+from theory.language.terms import Term, dims, eye, matrix
+from theory.lemmas._library import A, B, F, I, K, P, S, W, m, n, proved, s, t
 from theory.lemmas.domains import TimeDomain, in_both_times
 from theory.lemmas.steps import Known, added, choose, matrix_of
 from theory.proving.axioms import law
@@ -34,7 +34,6 @@ from theory.proving.proof import Fact, Proof, Using
 (q,) = dims("q")
 U, X, M, Z = matrix("U", n, q), matrix("X", n, n), matrix("M", n, n), matrix("Z", n, n)
 Y, N = matrix("Y", q, n), matrix("N", q, q)
-s = scalar("s")
 
 
 def vanishes(

@@ -9,13 +9,14 @@ from theory.lemmas._library import A, E, I, P, Q, corollary, n, proved, t
 from theory.lemmas.steps import reverse
 from theory.proving.axioms import axiom, law
 from theory.proving.proof import Fact, Proof, Using
+from theory.proving.verdict import Verdict
 
 a, b, mean = scalar("a"), scalar("b"), tr(P) / n
 
 
-@proved("det_smul_one", "the determinant of a multiple of the identity", equal(det(t * I), t**n))
-def _(proof: Proof) -> Fact:
-    return proof.rewrite(proof.cite(lemmas.det_smul.at(A=I)), proof.cite(lemmas.det_one))
+corollary("det_smul_one", "the determinant of a multiple of the identity", equal(det(t * I), t**n))(
+    lambda: [lemmas.det_smul.at(A=I), lemmas.det_one]
+)
 
 
 @proved(
@@ -71,15 +72,22 @@ def _(proof: Proof) -> Fact:
     return if_singular(proof, P, det(P) <= mean**n, regular, sign)
 
 
+def _squared(proof: Proof, rule: Verdict, gram: Verdict, size: Term) -> Using:
+    """A bound on det(AᵀA) by a singular value, with the laws that make both sides squares."""
+    bound = proof.cite(rule.at(P=A.T * A, t=size**2), [proof.cite(gram.at(X=A))])
+    laws = (
+        lemmas.det_mul.at(A=A.T, E=A),
+        lemmas.det_transpose,
+        lemmas.mul_pow.at(A=size, F=size, k=n),
+    )
+    return [bound, *(proof.cite(lemma, []) for lemma in laws)]
+
+
 @proved(
     "det_sq_le_norm_pow", "the determinant against the norm", det(A) ** 2 <= (norm(A) ** n) ** 2
 )
 def _(proof: Proof) -> Using:
-    bound = proof.cite(
-        lemmas.det_le_pow.at(P=A.T * A, t=norm(A) ** 2),
-        [proof.cite(lemmas.gram_le_norm_sq.at(X=A))],
-    )
-    return [bound, *_squares(proof, norm(A))]
+    return _squared(proof, lemmas.det_le_pow, lemmas.gram_le_norm_sq, norm(A))
 
 
 @proved(
@@ -88,20 +96,7 @@ def _(proof: Proof) -> Using:
     (sigma_min(A) ** n) ** 2 <= det(A) ** 2,
 )
 def _(proof: Proof) -> Using:
-    bound = proof.cite(
-        lemmas.pow_le_det.at(P=A.T * A, t=sigma_min(A) ** 2),
-        [proof.cite(lemmas.sigma_min_sq_le_gram.at(X=A))],
-    )
-    return [bound, *_squares(proof, sigma_min(A))]
-
-
-def _squares(proof: Proof, size: Term) -> list[Fact]:
-    laws = (
-        lemmas.det_mul.at(A=A.T, E=A),
-        lemmas.det_transpose.at(),
-        lemmas.mul_pow.at(A=size, F=size, k=n),
-    )
-    return [proof.cite(lemma, []) for lemma in laws]
+    return _squared(proof, lemmas.pow_le_det, lemmas.sigma_min_sq_le_gram, sigma_min(A))
 
 
 @proved(

@@ -162,10 +162,8 @@ def least_z() -> Verdict:
 
 def _list(count: int, suffix: str, modes: str) -> None:
     def row(name: str, title: str, argument: Callable[[Parameterisation], Verdict]) -> None:
-        id, note = (
-            f"markov.{name}{suffix}",
-            f"For {modes} modes and all dimensions. Jump probabilities may be zero.",
-        )
+        id = f"markov.{name}{suffix}"
+        note = f"For {modes} modes and all dimensions. Jump probabilities may be zero."
         listed = section.theorem(id, "long version, 4.2", f"{title}, for {modes} modes", note)
         listed(lambda: argument(checks(count)))
 

@@ -50,11 +50,8 @@ def cost_difference(time: Regulator) -> Verdict:
     bellman = equal(time.flow(loop.T, time.X) + weight.subs(K, K1), change)
     facts = [proof.have(bellman, [here[6], here[1], pd(R)]), here[4], there[5]]
     N, W, X, J = matrix("N", n, n), matrix("W", n, n), matrix("X", n, n), scalar("J")
-    laws = (
-        equal(time.flow(N.T, X) + W, M),
-        equal(J, tr(X * Sigma)),
-        equal(time.flow(N, P) + Sigma, 0),
-    )
+    laws = [equal(time.flow(N.T, X) + W, M), equal(J, tr(X * Sigma))]
+    laws.append(equal(time.flow(N, P) + Sigma, 0))
     traced = prove(equal(tr(W * P) - J, tr(M * P)), laws)
     found = proof.cite(
         traced.at(N=loop, W=weight.subs(K, K1), X=time.X, J=time.J(K), M=change, P=other), facts

@@ -283,11 +283,7 @@ def theorem_1() -> Verdict:
     is_causal = proof.have(on_states(loop), [*timing, *problem.feasible])
     descent = proof.cite(sharp, proof.given)
     inverse = proof.have(equal(loop, inv(response)), [here[0]])
-    factors = (
-        proof.rewrite(is_causal, inverse),
-        there[2],
-        *problem.feasible,
-        *checks.feasible(problem.other),
-    )
+    gains = *problem.feasible, *checks.feasible(problem.other)
+    factors = proof.rewrite(is_causal, inverse), there[2], *gains
     feasible = proof.have(causal(checks.direction, past_u, past_x), factors)
     return within_subspace(proof, checks, feasible, descent)
