@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from theory.anatomy import name_of, rational
+from theory.anatomy import exponentiation, name_of, rational
 from theory.coq.notation import LETTERS, NOTATIONS, Notation, Unsupported
 from theory.kernel import build
 from theory.kernel.syntax import (
@@ -131,7 +131,8 @@ class Forest:
             binder = (args[0], self(args[1])) if binds else (None, None)
             return self._make(op, trees, node, sort_of(node), *binder)
 
-        if max(len(args), *node.data[:1] * (op == "pow"), 0) > MAX_OPERANDS:
+        base, k = exponentiation(node) or (node, 0)
+        if max(len(args), k) > MAX_OPERANDS:
             raise Unsupported(f"an operation on more than {MAX_OPERANDS} terms is not exported")
         match op, len(args):
             case ("named", _) | ("add" | "mul" | "and" | "block", 1):
@@ -141,9 +142,9 @@ class Forest:
             case "and", count:
                 return made("and", args[0], Node(op, args[1:])) if count else made("true")
             case "pow", _:
-                if (k := node.data[0]) < 2:
-                    return self(args[0]) if k else made("pow0", args[0])
-                return made("mul", args[0], Node(op, args, (k - 1,)))
+                if k < 2:
+                    return self(base) if k else made("pow0", base)
+                return made("mul", base, Node(op, args, (k - 1,)))
             case "block", _:
                 *upper, last = build.grid(node)
                 if upper:
