@@ -126,7 +126,10 @@ def _sums(
         return following
 
     def whole(panel: Index, *flat: Vector) -> Sequence[Vector]:
-        return reduce(lambda sums, lane: term(panel, lane, *sums), _SPAN, flat)
+        sums = list(flat)
+        for lane in _SPAN:
+            sums = term(panel, lane, *sums)
+        return sums
 
     length = e.code.select(e.code.icmp_signed("<", top, A.rows), A.cols, INDEX(0))  # or padding
     flat = e.loop(0, last := _panel(e, length), whole, [x for start in starts for x in start])

@@ -113,8 +113,8 @@ class _Player:
             flags = (code.icmp_signed(">", operands[4], INDEX(level)) for level in (1, 0))
             return blocks.eliminate(e, *operands[:4], *flags)
 
-        def symmetric(*operands: Any) -> None:
-            blocks.symmetric(e, *operands[:4], self._positive(operands[4]))
+        def symmetric(out: Blocks, A: Blocks, B: Blocks, plus: Blocks, whole: Vector) -> None:
+            blocks.symmetric(e, out, A, B, plus, self._positive(whole))
 
         def jump(condition: Vector, place: Any) -> None:
             with code.if_then(self._positive(condition)):

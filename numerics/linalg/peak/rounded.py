@@ -57,7 +57,7 @@ def _climb(rise: Callable[[float], float], start: float, step: float) -> float:
     return new
 
 
-class Reading(NamedTuple):
+class FormAtFrequency(NamedTuple):
     peak: Peak
     rise: float  # half the slope of the value
     error: float
@@ -78,7 +78,7 @@ class FloatSearch:
         self.sizes = list(map(dense.frobenius, loop.blocks(loop.magnitude * self.rescale)))
         self.modes = Modes(self.blocks, supply, self.sizes)
         self.poles = self.modes.poles
-        self.known: dict[float, Reading] = {}
+        self.known: dict[float, FormAtFrequency] = {}
         self.sharpness = 0.0  # the largest resolvent met: one over the narrowest feature
         self.speed = self.sizes[0]  # the norm of the matrices whose eigenvalues are relied on
         self.best = -inf
@@ -88,7 +88,7 @@ class FloatSearch:
         """How far rounding moves poles and level crossings, against the narrowest feature."""
         return float(EPSILON * self.speed * self.sharpness)
 
-    def at(self, frequency: float) -> Reading:
+    def at(self, frequency: float) -> FormAtFrequency:
         """From the resolvent itself, refined if it may be the peak and float64 falls short."""
         if frequency in self.known:
             return self.known[frequency]
@@ -126,7 +126,9 @@ class FloatSearch:
         adjoints = np.concatenate([costate, output]) / self.row_units
         peak = Peak(value, frequency, signals, adjoints, rough=plain_error > allowed)
         rise = float(np.vdot(costate, state).imag)
-        return self.known.setdefault(frequency, Reading(peak, rise, error, plain_error, form))
+        return self.known.setdefault(
+            frequency, FormAtFrequency(peak, rise, error, plain_error, form)
+        )
 
     def value(self, frequency: float) -> float:
         return self.at(frequency).peak.value
