@@ -113,7 +113,7 @@ def bind(roots: Iterable[Node], values: Mapping[Any, Any]) -> Evaluation:
     }
     arithmetic = Floats(infer_sizes(arrays, stated))
     known = {v: _shaped(v, array, arithmetic) for v, array in arrays.items()}
-    inputs.batch_shape(**{printing.text(v): array for v, array in known.items()})
+    inputs.batch_shape(**{printing.text(v): M for v, M in known.items() if M.ndim > 2})
     return Evaluation(arithmetic, known)
 
 

@@ -17,6 +17,8 @@ from theory.kernel.precision import working_precision
 BITS = 320
 MARGIN = fmpq(1, 2**100)
 TIE = fmpq(1, 10**12)  # peaks this close, relatively, count as tied
+CLEAR = 1e-6  # with this relative gap, one step of inverse iteration gives an eigenvalue 60 digits
+FEW_INPUTS = 3
 
 
 def axis_frequencies(H: Array) -> list[arb]:
@@ -37,12 +39,23 @@ def _adjoint(M: acb_mat) -> acb_mat:
 
 
 def _largest(form: acb_mat) -> fmpq:
+    """The largest eigenvalue. If it stands clear, refining its vector from floats is quickest."""
+    if form.nrows() > FEW_INPUTS and np.isfinite(rough := _rounded(form)).all():
+        values, vectors = np.linalg.eigh(rough)
+        if min(values[-1] - values[-2], abs(values[-1])) > CLEAR * abs(values).max() + 1e-250:
+            guess = acb_mat(vectors[:, -1:].tolist())
+            return _quotient(form, _leading(form, guess, _quotient(form, guess)))
     return max(value.real.mid() for value in form.mid().eig(algorithm="approx")).fmpq()
 
 
-def _leading(form: acb_mat, guess: acb_mat) -> acb_mat:
-    """The unit vector of a simple largest eigenvalue, which floats blur if the next is close."""
-    shifted, level = form.mid(), _largest(form)
+def _quotient(form: acb_mat, vector: acb_mat) -> fmpq:
+    row = _adjoint(vector)
+    return ((row * form * vector)[0, 0] / (row * vector)[0, 0]).real.mid().fmpq()
+
+
+def _leading(form: acb_mat, guess: acb_mat, level: fmpq) -> acb_mat:
+    """The unit vector of the simple eigenvalue at this level, by a step of inverse iteration."""
+    shifted = form.mid()
     for i in range(form.nrows()):
         shifted[i, i] -= level + abs(level) * MARGIN
     vector = shifted.mid().solve(guess, algorithm="approx")
@@ -83,12 +96,13 @@ class ExactSearch:
 
     def _response(self, frequency: arb) -> tuple[acb_mat, acb_mat, acb_mat]:
         def attempt() -> tuple[acb_mat, acb_mat]:
-            _, B, C, D = map(acb_mat, self.matrices)
+            B, C, D = map(acb_mat, self.matrices[1:])
             state = self._resolvent(frequency, B)
             T = D + C * state
-            size = max(abs(entry.mid()).mid() for entry in T.entries())
+            size = max(abs(entry).mid() for entry in T.mid().entries())
             # A response that is exactly zero has no relative accuracy.
-            if not all(entry.rad() <= size * 2.0**-160 + arb(2) ** -2200 for entry in T.entries()):
+            allowed = size * 2.0**-160 + arb(2) ** -2200
+            if not all(entry.rad() <= allowed for entry in T.entries()):
                 raise NeedsPrecision("the frequency response cannot be computed accurately")
             return state, T.mid()
 
@@ -109,7 +123,7 @@ class ExactSearch:
 
     def _polished(self, value: fmpq, frequency: arb) -> tuple[fmpq, arb]:
         """After a few of Newton's steps, which are cheap, the first level is often the last."""
-        for _ in range(3 * (frequency.is_finite() and frequency > 0)):
+        for _ in range(6 * (frequency.is_finite() and frequency > 0)):
             step = frequency * 2.0**-70
             below, above = (self._value((frequency + h).mid()) for h in (-step, step))
             if not (bend := 2 * value - below - above) > 0:
@@ -139,17 +153,17 @@ class ExactSearch:
     def at(self, frequency: arb) -> Peak:
         with working_precision(BITS):
             state, T, form = self._response(frequency)
-            values, vectors = np.linalg.eigh(_rounded(form))
+            largest, (values, vectors) = _largest(form), np.linalg.eigh(_rounded(form))
             top = values >= values[-1] - float(TIE) * abs(values[-1])
             worst = acb_mat(vectors[:, top][:, ::-1].tolist())
             if top.sum() == 1 < len(top) and values[-1]:
-                worst = _leading(form, worst)
+                worst = _leading(form, worst, largest)  # floats blur it if the next is close
             output = worst * self.supply.cross if self.supply.cross else T * worst
             costate = self._resolvent(frequency, _adjoint(acb_mat(self.matrices[2])) * output, True)
             adjoints = _rounded(costate, output)
             exact = acb_mat([*costate.tolist(), *output.tolist()])
             return Peak(
-                float(_largest(form)),
+                float(largest),
                 float(frequency),
                 _rounded(state * worst, worst),
                 adjoints,

@@ -28,6 +28,7 @@ DEPTH = 1e-30  # an infimum below this share of a known cost counts as zero
 EXCESS = 2e-7  # over the infimum, of the first level at which a gain is sought
 TOLERANCE = 8e-6  # the most by which a returned cost may exceed the infimum, relatively
 NEGLIGIBLE = 1e-9  # the same for an infimum of zero, against the cost of a moderate gain
+NEAR, SECANTS = 1e-2, 8  # how narrow a bracket is bisected before so many secants
 REGULAR_BITS, SINGULAR_BITS = 320, 1280
 
 
@@ -44,6 +45,25 @@ def boundary(passes: Callable[[float], bool], low: float, high: float, width: fl
         middle = math.sqrt(low) * math.sqrt(high)
         low, high = (low, middle) if passes(middle) else (middle, high)
     return high
+
+
+def crossing(clearance: Callable[[float], float], low: float, high: float, width: float) -> float:
+    """The `boundary` of where a function is positive, hastened by secants if it is smooth."""
+    known: dict[float, float] = {}
+
+    def passes(x: float) -> bool:
+        return known.setdefault(x, clearance(x)) > 0
+
+    high = boundary(passes, low, high, NEAR)
+    low = max((x for x in known if x < high), default=low)
+    for _ in range(SECANTS):
+        (a, at_a), (b, at_b) = list(known.items())[-2:]
+        root = b - at_b * (b - a) / (at_b - at_a) if at_a != at_b else math.nan
+        if not low < root < high or high < low * (1 + width):
+            break
+        root = min(max(root, low * (1 + width / 2)), high * (1 - width / 2))  # to close the bracket
+        low, high = (low, root) if passes(root) else (root, high)
+    return boundary(passes, low, high, width)
 
 
 class Game:
@@ -135,7 +155,7 @@ class InfimumSearch:
             )
         self.start, self.reference, guess = start, reference, None
         if reference and self.game.has_full_rank:
-            guess = boundary(self.sketch.reaches, DEPTH * reference, 2 * reference, BRACKET / 10)
+            guess = crossing(self.sketch.clearance, DEPTH * reference, 2 * reference, BRACKET / 10)
         self.lower = self.game.lower_bound(reference, guess) if reference else 0.0
         self.is_negligible = bool(self.lower <= NEGLIGIBLE * reference)
         # Floats that found the infimum are likely to find the gains near it as well.

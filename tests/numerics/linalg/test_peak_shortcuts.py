@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from flint import arb_mat, fmpq, fmpq_mat
+from flint import acb_mat, arb_mat, fmpq, fmpq_mat
 
 from numerics import ContinuousLQR, L2Gain
 from numerics.linalg.peak import GAIN, SHORTAGE, Loop, highest_peak, precise, riccati, subspace
@@ -143,3 +143,15 @@ def test_a_hamiltonian_far_from_normal_is_refined_in_a_second_basis():
             subspace.stable_subspace(sheared, 300, retries=0)
         X = T.transpose() * riccati._by_sign(plain) * T
         assert subspace.size(riccati._by_refinement(sheared, 512) - X) < subspace.size(X) / 2**250
+
+
+@pytest.mark.parametrize("gap", [0.5, 1e-3, 2e-6, 1e-9, 0])
+@pytest.mark.parametrize("top", [1, -1e-3, 1e-30])
+def test_the_largest_eigenvalue_has_sixty_digits_however_close_the_next_is(gap, top):
+    real, imaginary = np.random.default_rng(0).normal(size=(2, 6, 6))
+    U = np.linalg.qr(real + 1j * imaginary)[0]
+    M = U * np.append([top, top - gap], np.linspace(-1, -0.6, 4)) @ U.conj().T
+    with working_precision(precise.BITS):
+        form = acb_mat((M + M.conj().T).tolist())
+        expected = max(x.real.mid() for x in form.eig(algorithm="approx"))
+        assert abs(precise._largest(form) - expected) < 1e-60

@@ -8,7 +8,7 @@ import scipy.linalg
 
 from numerics import InputError, L2Gain, NotStabilisable, Undecided
 from numerics.convex import loop
-from numerics.plants.l2.infimum import BRACKET, InfimumSearch
+from numerics.plants.l2.infimum import BRACKET, InfimumSearch, crossing
 from numerics.plants.l2.sketch import Sketch
 from numerics.systems import REGIMES, input_range, sample
 from tests.numerics.linalg import hard_loops
@@ -115,7 +115,7 @@ def test_the_sketch_changes_no_answer_of_the_exact_bisection(kind, monkeypatch):
     A, Bw, *_ = kind(rng)
     plant = regulated(A, rng.normal(size=(len(A), 1)), Bw)._plant
     sketched = InfimumSearch(plant).best
-    monkeypatch.setattr(Sketch, "_basis", lambda *_: None)
+    monkeypatch.setattr(Sketch, "clearance", lambda *_: np.nan)
     exact = InfimumSearch(plant).best
     assert sketched.lower_bound == pytest.approx(exact.lower_bound, rel=2 * BRACKET, abs=0)
     assert sketched.cost == pytest.approx(exact.cost, rel=1e-5, abs=0)
@@ -125,8 +125,10 @@ def test_the_sketch_changes_no_answer_of_the_exact_bisection(kind, monkeypatch):
 @pytest.mark.parametrize("error", [-0.5, -1e-6, -1e-9, 1e-9, 1e-6, 0.5])
 def test_a_wrong_sketch_does_not_move_the_lower_bound(error, monkeypatch):
     plant, least = symmetric_plant(0)
-    basis = Sketch._basis
-    monkeypatch.setattr(Sketch, "_basis", lambda self, level: basis(self, level * (1 + error)))
+    right = Sketch._hamiltonian
+    monkeypatch.setattr(
+        Sketch, "_hamiltonian", lambda self, level: right(self, level * (1 + error))
+    )
     best = plant.optimum()
     assert least * (1 - 3 * BRACKET) < best.lower_bound <= least
     assert best.attained and best.cost == pytest.approx(least, rel=1e-8)
@@ -264,3 +266,18 @@ def test_the_theorem_holds_where_the_square_of_the_cost_is_no_float(scale):
     check = L2Gain(-1, 1, scale, [[1], [0]], [[0], [1]]).check(-3)
     assert check.cost == pytest.approx(10 / 16 * scale**2, rel=1e-10, abs=0)
     assert check.holds
+
+
+@pytest.mark.parametrize(
+    ("clearance", "most_calls"),
+    [
+        (lambda x: (x - 0.3) / (1 + x * x), 22),
+        (lambda x: 1.0 if x > 0.3 else np.nan, 45),
+        (lambda x: np.cbrt(x - 0.3), 55),
+    ],
+)
+def test_a_crossing_is_bracketed_whether_or_not_secants_help(clearance, most_calls):
+    calls = []
+    found = crossing(lambda x: calls.append(x) or clearance(x), 1e-30, 2, 1e-11)
+    assert 0.3 < found <= 0.3 * (1 + 1.01e-11)
+    assert len(calls) <= most_calls
