@@ -52,6 +52,23 @@ def test_routines_agree_with_numpy(n, p):
 
 
 @pytest.mark.parametrize(("n", "p"), SIZES)
+def test_a_whole_symmetric_product_is_the_mean_of_its_halves(n, p):
+    M, N = (data := drawn(n, p)).values()
+    found = traced(lambda ops, M, N: {"mean": N.T @ ops.symmetric(M, M, M, whole=1)})(data, n, p)
+    total = M @ M + M
+    np.testing.assert_allclose(found["mean"], N.T @ (total + total.T) / 2, atol=1e-11)
+
+
+@pytest.mark.parametrize("width", [0, 1, 9])
+def test_a_banded_matrix_is_inverted_with_its_rows_in_any_order(width):
+    data = drawn(n := 43, p := 3)
+    banded = np.triu(np.tril(data["M"], width), -width) + 5 * np.eye(n)
+    for M in (banded, banded[::-1], np.roll(banded, 11, 0)):
+        found = traced(routines)(data | {"M": M}, n, p)
+        np.testing.assert_allclose(found["solved"], np.linalg.solve(M, data["N"]).T, atol=1e-11)
+
+
+@pytest.mark.parametrize(("n", "p"), SIZES)
 @pytest.mark.parametrize("least", [1e-10, -1e-10])
 def test_definiteness_is_told_near_its_boundary(n, p, least):
     U = np.linalg.qr((data := drawn(n, p))["M"])[0]
