@@ -1,5 +1,8 @@
 """Floating point: solvers, convex programs, descent, generated systems, sweeps and files."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from threading import RLock
 from typing import Any
@@ -41,10 +44,22 @@ __all__ = ["InputError", "NotStabilisable", "Undecided", *_HOMES]
 _loading = RLock()
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Imports make many objects and no garbage, so collecting only delays the first solve."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES and name not in _SUBMODULES:
         raise AttributeError(f"module 'numerics' has no attribute {name!r}")
-    with _loading:
+    with _loading, _uncollected():
         import_module("theory.kernel")
         import_module("scipy.linalg")  # measurably quicker from here than from a nested import
         module = import_module(f"numerics.{_HOMES.get(name, name)}")

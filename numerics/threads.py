@@ -6,9 +6,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from threading import Lock
-from typing import TYPE_CHECKING
-
-from threadpoolctl import ThreadpoolController
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from functools import cached_property
@@ -22,7 +20,13 @@ else:
             self.lock = nullcontext()
 
 
-_controller = functools.cache(ThreadpoolController)
+@functools.cache
+def _controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 _counting, _blas_limit, _blas_users = Lock(), ExitStack(), 0
 
 

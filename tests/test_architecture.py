@@ -5,6 +5,7 @@ import graphlib
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import grimp
@@ -136,6 +137,21 @@ def test_forked_workers_find_the_search_loaded():
 
 def test_input_checks_do_not_load_the_compiler():
     assert not {"llvmlite", "numerics.compiled"} & loaded_by("import numerics.inputs")
+
+
+@pytest.mark.parametrize("switch", ["enable", "disable"])
+def test_a_first_solve_loads_little_and_leaves_the_collector_as_it_was(switch):
+    solve = "numerics.ContinuousLQR([[1]], [[1]], [[1]], [[1]]).optimum()"
+    check = f"assert gc.isenabled() is {switch == 'enable'}"
+    modules = loaded_by(f"import gc, numerics; gc.{switch}(); {solve}; {check}")
+    assert not {"llvmlite", "numerics.linalg.peak", "threadpoolctl"} & modules
+
+
+def test_no_two_classes_share_a_name():
+    paths = [x for name in ("theory", "numerics", "schurly") for x in (ROOT / name).rglob("*.py")]
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in paths)
+    names = Counter(x.name for tree in trees for x in tree.body if isinstance(x, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1]
 
 
 def test_the_kernel_trusts_one_library_and_no_floats_or_asserts():

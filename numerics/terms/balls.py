@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import acb_mat, arb, arb_mat, ctx, fmpq_mat, fmpz_mat
@@ -14,10 +14,12 @@ from numerics.errors import Undecided
 from numerics.inputs import EPSILON
 from numerics.linalg import lyapunov, stability
 from numerics.linalg.balls import Ball, NeedsPrecision, identity
-from numerics.linalg.peak import MAX_EXACT_STATES, Loop, precise
 from numerics.terms.floats import unstable
 from numerics.terms.operation import Operation, Rule
 from theory.kernel import matrices
+
+if TYPE_CHECKING:
+    from numerics.linalg.peak.precise import ExactSearch
 
 
 def scalar(x: Any) -> Ball:
@@ -76,8 +78,10 @@ def lyap(discrete: bool) -> Rule:
     return solve
 
 
-def peak_search(at: Operation, operands: Sequence[Ball]) -> precise.ExactSearch:
+def peak_search(at: Operation, operands: Sequence[Ball]) -> ExactSearch:
     """Of the loop at the centre of the balls, which must be far narrower than the search."""
+    from numerics.linalg.peak import MAX_EXACT_STATES, Loop, precise
+
     whole = rearranged(lambda F, B, C, D: np.block([[F, B], [C, D]]), *operands)
     states = operands[0].shape[0]
     if states > MAX_EXACT_STATES or not whole.radius() <= 2.0**-150 * whole.norm():
@@ -89,8 +93,10 @@ def peak_search(at: Operation, operands: Sequence[Ball]) -> precise.ExactSearch:
 
 
 def peak(at: Operation, *operands: Ball) -> Ball:
+    from numerics.linalg.peak.precise import MARGIN
+
     level = arb(peak_search(at, operands).level)
-    return scalar(at.peak[1] * level * arb(1, 4 * float(precise.MARGIN)))
+    return scalar(at.peak[1] * level * arb(1, 4 * float(MARGIN)))
 
 
 def peak_gradient(at: Operation, *operands: Ball) -> Ball:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.linalg
@@ -13,10 +13,12 @@ from numerics import inputs
 from numerics.errors import InputError, Undecided
 from numerics.inputs import EPSILON, Array
 from numerics.linalg import balls, dense, lyapunov, stability
-from numerics.linalg.peak import Peak, peak_of
 from numerics.terms.operation import Operation, Rule, as_grid
 from theory.kernel.syntax import Node
 from theory.language import printing
+
+if TYPE_CHECKING:
+    from numerics.linalg.peak import Peak
 
 GRADIENT_ACCURACY = 1e-9
 
@@ -101,6 +103,8 @@ def lyap(discrete: bool) -> Rule:
 
 
 def _peak(at: Operation, *operands: Array) -> Peak:
+    from numerics.linalg.peak import peak_of
+
     if (peak := peak_of(at.peak[0], *operands)) is None:
         raise at.undefined("not Hurwitz")
     return peak

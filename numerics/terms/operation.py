@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from numerics.errors import InputError
 from numerics.inputs import Array
-from numerics.linalg.peak import GAIN, SHORTAGE, Supply
 from theory.anatomy import name_of
 from theory.kernel.syntax import Node
 from theory.language import printing
 
+if TYPE_CHECKING:  # the search for a peak is loaded when a term has one
+    from numerics.linalg.peak import Supply
+
 Value = Any  # a matrix of the arithmetic at hand; a scalar is 1 × 1
 Rule = Callable[..., Value]
-PEAKS = {"l2_gain": (GAIN, 1.0), "passivity": (SHORTAGE, -0.5)}
 
 
 class Operation(NamedTuple):
@@ -40,9 +41,12 @@ class Operation(NamedTuple):
     @property
     def peak(self) -> tuple[Supply, float]:
         """A `constant` that has a value is a multiple of the peak of a form."""
-        if name_of(self.node) not in PEAKS:
+        from numerics.linalg.peak import GAIN, SHORTAGE
+
+        peaks = {"l2_gain": (GAIN, 1.0), "passivity": (SHORTAGE, -0.5)}
+        if name_of(self.node) not in peaks:
             raise self.lacking()
-        return PEAKS[name_of(self.node)]
+        return peaks[name_of(self.node)]
 
     def apply(self, op: str, *operands: Value) -> Value:
         """Another operator, in the same arithmetic."""
