@@ -16,6 +16,7 @@ from theory.search import logic
 from theory.search.context import Stuck
 from theory.search.counterexample_theorem import variables
 from theory.search.prover import Prover
+from theory.search.reasoner import until_proved
 from theory.search.tactics.quantifiers import GoalSolver
 
 Hint = Formula | Term | Verdict | Citation
@@ -81,30 +82,22 @@ def cite(prover: GoalSolver, citation: Citation, goal: Node | None = None) -> Th
     return logic.modus_ponens(instance, *map(prover.solve, premises))
 
 
-def follow(prover: Prover, hints: Iterable[Hint], goal: Node) -> None:
-    """Prove the hinted claims and cite the hinted lemmas, in order, and add them to the facts."""
+def follow(prover: Prover, hints: Iterable[Hint], goal: Node) -> Iterator[Stuck]:
+    """Prove the hinted claims and cite the hinted lemmas, in order, and add them to the facts.
+
+    It pauses after each round that leaves a claim open.
+    """
     prover.effort = 1
     for hint in hints:
         if isinstance(hint, Formula):
-            prover.take(prover.solve(hint.node))
+            prover.take((yield from until_proved(prover.while_plausible(hint.node), hint.node)))
         elif isinstance(hint, Citation):
             prover.take(cite(prover, hint, goal))
 
 
 def _following(prover: Prover, hints: Iterable[Hint], goal: Node) -> Iterator[Theorem | Stuck]:
-    """Like `follow` and then the goal's rounds, but pausing within the proof of a hinted claim."""
-    prover.effort = 1
     try:
-        for hint in hints:
-            for outcome in prover.while_plausible(hint.node) if isinstance(hint, Formula) else ():
-                if isinstance(outcome, Theorem):
-                    prover.take(outcome)
-                    break
-                yield outcome
-            if isinstance(hint, Formula) and not isinstance(outcome, Theorem):
-                return
-            if isinstance(hint, Citation):
-                prover.take(cite(prover, hint, goal))
+        yield from follow(prover, hints, goal)
     except Stuck as stuck:
         yield stuck
     else:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any
 
-from theory.anatomy import binder, body_at, denied, is_definedness, operand
+from theory.anatomy import binder, body_at, denied, is_definedness, operand, quantified
 from theory.explanation.displayed import Displayed
 from theory.explanation.document import Block
 from theory.explanation.patterns import marked
 from theory.explanation.proofs import citation_name
 from theory.kernel import build
-from theory.kernel.substitution import fresh, same, unnamed
+from theory.kernel.substitution import fresh, same
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, free_variables, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.language.formulas import all_of, defined, equal, forall, hypotheses, implies, pd, psd
@@ -31,7 +31,7 @@ from theory.search.clock import Clock, OutOfTime
 from theory.search.context import Context, Stuck
 from theory.search.prover import Prover
 from theory.search.sequences import indices
-from theory.search.sequences.cases import StepCase
+from theory.search.sequences.cases import fails_over_letters
 from theory.search.tactics import quantifiers
 
 
@@ -90,7 +90,7 @@ def _over_one_step(fact: Theorem, k: Node) -> list[Theorem]:
         return [fact]
     looks_ahead = any(map(indices.offset, indices.indices(binder(fact.conclusion)[1])))
     places = [k] if looks_ahead else [k, indices.following(k)]
-    return [Theorem("specialise", (fact,), (place,)) for place in places]
+    return [logic.specialise(fact, place) for place in places]
 
 
 class _StepSearch:
@@ -103,47 +103,42 @@ class _StepSearch:
         self.asked: Node | None = None  # the goal under way
         self.resisted: list[Node] = []  # what each round of the search has left of it
         # A term that is defined stays so, whichever facts the step uses.
-        self.vouchers: dict[Node, Theorem] = {}
+        self.algebra = Context(clock=clock)
         for part in (part for known in (*facts, *scope) for part in logic.conjuncts(known)):
-            for node in partial_terms(part.conclusion) if part.conclusion.op in RELATIONS else ():
-                self.vouchers.setdefault(node, part)
+            if part.conclusion.op in RELATIONS:
+                self.algebra.admit(part)
 
     @cached_property
     def prover(self) -> Prover:
         prover = Prover(self.facts, self.clock, self.hints)
-        prover.vouchers = self.vouchers | prover.vouchers
+        prover.vouchers = self.algebra.vouchers | prover.vouchers
         prover.effort = 2
         return prover
 
     def vouch(self, *terms: Node) -> list[Theorem]:
-        needed = partial_terms(*terms)
-        if all(node in self.vouchers for node in needed):
-            return list(dict.fromkeys(self.vouchers[node] for node in needed))
+        with suppress(Stuck):
+            return self.algebra.vouch(*terms)
         return self.prover.vouch(*terms)
 
     def solve(self, goal: Node) -> Theorem:
         self.asked, self.resisted = goal, []
-        found = _known(goal, self.facts) or self._rearranged(goal) or self._searched(goal)
+        found = (
+            _known(goal, self.facts)
+            or self._rearranged(goal)
+            or self.prover.solve(goal, self.resisted)
+        )
         self.asked, self.resisted = None, []
         return found
 
-    def _searched(self, goal: Node) -> Theorem:
-        for outcome in self.prover.while_plausible(goal):
-            if isinstance(outcome, Theorem):
-                return outcome
-            self.resisted.append(outcome.goal)
-        raise Stuck(self.resisted[-1] if self.resisted else goal)
-
     def _rearranged(self, goal: Node) -> Theorem | None:
         """The goal, if a fact multiplies out to the same."""
-        if goal.op not in RELATIONS or not self.vouchers.keys() >= set(partial_terms(goal)):
+        algebra = self.algebra
+        if goal.op not in RELATIONS or not algebra.vouchers.keys() >= set(partial_terms(goal)):
             return None
-        context = Context(clock=self.clock)
-        context.vouchers = self.vouchers
         if is_definedness(goal):
-            return context.equation(goal, None)
+            return algebra.equation(goal, None)
         parts = (part for known in self.facts for part in logic.conjuncts(known))
-        return next(filter(None, (context.transport(part, goal, None) for part in parts)), None)
+        return logic.first_of(algebra.transport(part, goal, None) for part in parts)
 
 
 class Proof(Displayed):
@@ -205,8 +200,8 @@ class Proof(Displayed):
         """Prove a formula."""
         node, advice = formula_node(goal), hinting.checked(hints)
         with self._step(goal, using, advice) as step:
-            if advice:
-                hinting.follow(step.prover, advice, node)
+            for _ in hinting.follow(step.prover, advice, node) if advice else ():
+                pass
             return self._record(step.solve(node))
 
     def cite(self, lemma: Verdict | Citation, using: Using = None) -> Fact:
@@ -245,7 +240,7 @@ class Proof(Displayed):
                 if premise:
                     theorem = logic.modus_ponens(theorem, step.solve(premise))
                 else:
-                    theorem = quantifiers.specialise(step, theorem, waiting.pop(0))
+                    theorem = quantifiers.specialised(step, theorem, waiting.pop(0))
             return self._record(theorem)
 
     def rewrite(self, fact: Fact | Formula, equation: Fact | Formula) -> Fact:
@@ -271,16 +266,12 @@ class Proof(Displayed):
 
     def exhibit(self, goal: Formula, *witnesses: Operand, using: Using = None) -> Fact:
         """Prove "there are x, y with …" for these values of x and y."""
-        stages, values = [formula_node(goal)], [term(value).node for value in witnesses]
-        for value in values:
-            if stages[-1].op != "exists":
-                raise ValueError(f"{goal} has fewer than {len(values)} things to exhibit")
-            stages.append(body_at(stages[-1], value))
+        node, values = formula_node(goal), [term(value).node for value in witnesses]
+        if len(quantified(node, "exists")[0]) < len(values):
+            raise ValueError(f"{goal} has fewer than {len(values)} things to exhibit")
         with self._step(goal, using) as step:
-            theorem = step.solve(stages.pop())
-            for stage, value in zip(reversed(stages), reversed(values), strict=True):
-                theorem = Theorem("exhibit", (theorem, *step.vouch(value)), (stage, value))
-            return self._record(theorem)
+            instance = step.solve(reduce(body_at, values, node))
+            return self._record(logic.exhibit(node, values, instance, step.vouch(*values)))
 
     def induction(self, claim: Formula, using: Using = None, hints: Iterable[Hint] = ()) -> Fact:
         """Prove `forall(k, φ)` for a natural k: at 0, and from each k to the next.
@@ -331,7 +322,7 @@ class Proof(Displayed):
         if invariant is not None:
             return self._record(logic.restated(both.theorem, claim.node))
         any_k = fresh(k.node, claim.node, *both.theorem.hypotheses)
-        second = Theorem("conjunct", (Theorem("specialise", (both.theorem,), (any_k,)),), data=(1,))
+        second = logic.conjunct(logic.specialise(both.theorem, any_k), 1)
         return self._record(logic.restated(logic.generalise(second, any_k), forall(k, bound).node))
 
     def _for_any(
@@ -344,10 +335,7 @@ class Proof(Displayed):
         inner = self.suppose(premise)
         with inner._step(goal, [premise, *map(Fact, facts)]) as step:
             # No search can evaluate a sequence, so a false step would use up all its time.
-            plain = StepCase(
-                step.prover, list(step.prover.premises.values()), unnamed(goal.node), set()
-            )
-            if not hints and not plain.advance(0) and plain.is_refuted:
+            if not hints and fails_over_letters(step.prover, goal.node):
                 raise Stuck(goal.node)
         return inner.conclude(inner.have(goal, [premise, *map(Fact, facts)], hints), forall=[k])
 
@@ -359,11 +347,7 @@ class Proof(Displayed):
         return inner
 
     def _closed(self, fact: Fact | Formula) -> Theorem:
-        theorem = self._find(fact)
-        for existence, variable in reversed(self._choices):
-            if body_at(existence.conclusion, variable) in theorem.hypotheses:
-                theorem = Theorem("choose", (existence, theorem), (variable,))
-        return theorem
+        return logic.choose(self._find(fact), *self._choices)
 
     def _parent(self) -> Proof:
         if self._outer is None:

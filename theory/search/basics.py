@@ -135,9 +135,7 @@ def trace_kernel() -> Theorem:
     context = Context([*map(assume, given), *map(logic.example, existence, roots)])
     context.add(context.use(axiom("trace-zero", "zero"), None, X=mul(roots[0], X, roots[1])))
     result = context.require(equal(mul(P, X, G), zeros(n, m)))
-    for fact, root in zip(existence, roots, strict=True):
-        result = Theorem("choose", (fact, result), (root,))
-    return discharge(result, *given)
+    return discharge(logic.choose(result, *zip(existence, roots, strict=True)), *given)
 
 
 def absurdity(context: Context) -> Theorem | None:

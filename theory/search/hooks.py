@@ -6,6 +6,7 @@ A tactic is given the prover, a node and the effort of the round, from 0 upwards
 
 from __future__ import annotations
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
@@ -15,20 +16,28 @@ from theory.search.context import tentatively
 from theory.search.reasoner import Reasoner
 
 Tactic = Callable[[Reasoner, Node, int], Theorem | None]
+LEADING = ("connectives", "zeros", "quantifiers", "lookup", "pseudoinverses")  # modules
 
 
 class Hook:
-    """Tactics by operator. `@hook("norm", "fro")` registers one."""
+    """Tactics by operator. `@hook("norm", "fro")` registers one.
+
+    They are tried by module, the `LEADING` ones and then the others by name, and within a module
+    from the top down. So it does not matter which module is imported first.
+    """
 
     def __init__(self) -> None:
         self.tactics: defaultdict[str, list[Tactic]] = defaultdict(list)
+        self._ranks: dict[Tactic, tuple[bool, int, str]] = {}
 
     def __call__(self, *ops: str, first: bool = False) -> Callable[[Tactic], Tactic]:
-        """`first` is for a tactic that soon sees whether it applies."""
+        """`first` is for a tactic that soon sees whether it applies. It goes ahead of the rest."""
 
         def register(tactic: Tactic) -> Tactic:
+            module = tactic.__module__.rpartition(".")[2]
+            self._ranks[tactic] = not first, [*LEADING, module].index(module), module
             for op in ops:
-                self.tactics[op].insert(0 if first else len(self.tactics[op]), tactic)
+                insort(self.tactics[op], tactic, key=self._ranks.__getitem__)
             return tactic
 
         return register

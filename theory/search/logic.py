@@ -51,7 +51,7 @@ def gap_of(equation: Theorem) -> Node:
 
 
 def example(existence: Theorem, x: Node) -> Theorem:
-    """The assumption that x is a thing that exists, which the rule `choose` discharges."""
+    """The assumption that x is a thing that exists, which `choose` discharges."""
     return assume(body_at(existence.conclusion, x))
 
 
@@ -82,6 +82,28 @@ def discharge(theorem: Theorem, *hypotheses: Node) -> Theorem:
 def generalise(theorem: Theorem, *variables: Node) -> Theorem:
     for variable in reversed(variables):
         theorem = Theorem("generalise", (theorem,), (variable,))
+    return theorem
+
+
+def specialise(fact: Theorem, term: Node, vouchers: Iterable[Theorem] = ()) -> Theorem:
+    return Theorem("specialise", (fact, *vouchers), (term,))
+
+
+def exhibit(
+    goal: Node, values: Sequence[Node], proof: Theorem, vouchers: Sequence[Theorem] = ()
+) -> Theorem:
+    """That there are x, y with some property, from a proof that these values have it."""
+    if not values:
+        return proof
+    inner = exhibit(body_at(goal, values[0]), values[1:], proof, vouchers)
+    return Theorem("exhibit", (inner, *vouchers), (goal, values[0]))
+
+
+def choose(theorem: Theorem, *choices: tuple[Theorem, Node]) -> Theorem:
+    """Discharge each `example` that the theorem uses, given as an existence and its letter."""
+    for existence, x in reversed(choices):
+        if body_at(existence.conclusion, x) in theorem.hypotheses:
+            theorem = Theorem("choose", (existence, theorem), (x,))
     return theorem
 
 
@@ -122,13 +144,15 @@ def induction(claim: Node, base: Theorem, step: Theorem) -> Theorem:
     return restated(generalise(modus_ponens(schema, base, step), arbitrary), claim)
 
 
+def conjunct(theorem: Theorem, k: int) -> Theorem:
+    return Theorem("conjunct", (theorem,), data=(k,))
+
+
 def conjuncts(theorem: Theorem) -> list[Theorem]:
     if theorem.conclusion.op != "and":
         return [theorem]
-    parts = (
-        Theorem("conjunct", (theorem,), data=(k,)) for k in range(len(theorem.conclusion.args))
-    )
-    return [leaf for part in parts for leaf in conjuncts(part)]
+    places = range(len(theorem.conclusion.args))
+    return [leaf for k in places for leaf in conjuncts(conjunct(theorem, k))]
 
 
 def rewrite(equation: Theorem, theorem: Theorem, template: Callable[[Node], Node]) -> Theorem:

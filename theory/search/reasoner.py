@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, Self
@@ -74,6 +74,18 @@ def is_in_terms_of(left: Node, stated: Iterable[Node]) -> bool:
 def named_terms(*roots: Node) -> dict[Node, Node]:
     """The terms that have a name, written out, each with its named form."""
     return {unnamed(node): node for node in occurrences(["named"], *roots)}
+
+
+def until_proved(
+    attempts: Iterable[Theorem | Stuck], goal: Node
+) -> Generator[Stuck, None, Theorem]:
+    """Pass on the failures, and return the first proof. With none, raise the last failure."""
+    left = Stuck(goal)
+    for outcome in attempts:
+        if isinstance(outcome, Theorem):
+            return outcome
+        yield (left := outcome)
+    raise left
 
 
 class Reasoner(Context, ABC):
@@ -265,14 +277,17 @@ class Reasoner(Context, ABC):
             if self.doubts(goal, min(turn + 1, 3)):
                 return
 
-    def solve(self, goal: Node) -> Theorem:
-        """Prove the goal by all means, unless it is soon seen to be false."""
-        left = goal
+    def solve(self, goal: Node, resisted: list[Node] | None = None) -> Theorem:
+        """Prove the goal by all means, unless it is soon seen to be false.
+
+        `resisted` gains what each round leaves of the goal, even if the time then runs out.
+        """
+        resisted = [] if resisted is None else resisted
         for outcome in self.while_plausible(goal):
             if isinstance(outcome, Theorem):
                 return outcome
-            left = outcome.goal
-        raise Stuck(left)
+            resisted.append(outcome.goal)
+        raise Stuck(resisted[-1] if resisted else goal)
 
     @abstractmethod
     def introduce(self, node: Node) -> None:

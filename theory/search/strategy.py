@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count, islice
 
 from theory.kernel import build
@@ -11,7 +12,7 @@ from theory.kernel.theorem import Theorem
 from theory.search import abstraction, logic, mixtures, relevance
 from theory.search.context import Stuck, tentatively
 from theory.search.logic import first_of
-from theory.search.reasoner import Reasoner
+from theory.search.reasoner import Reasoner, until_proved
 from theory.search.sequences import induction
 from theory.search.tactics import connectives, meanings
 
@@ -82,16 +83,11 @@ def _reduced(prover: Reasoner, reduction: connectives.Subgoal, used: Sequence[No
 
 def _part_by_part(prover: Reasoner, goal: Node) -> Attempts:
     parts = []
-    for part in goal.args:
-        for outcome in rounds(prover, part):
-            if isinstance(outcome, Theorem):
-                parts.append(outcome)
-                prover.take(outcome)
-                break
-            yield outcome
-        else:
-            return
-    yield Theorem("conjoin", parts)
+    with suppress(Stuck):
+        for part in goal.args:
+            parts.append((yield from until_proved(rounds(prover, part), part)))
+            prover.take(parts[-1])
+        yield Theorem("conjoin", parts)
 
 
 def _existences(prover: Reasoner) -> list[Theorem]:

@@ -216,8 +216,7 @@ def by_eigenvector(prover: Reasoner, goal: Node, others: list[Node], effort: int
                 branch.add(cite(branch, "neg_add_transpose_le_norm", A=size.args[0]))
         chosen = logic.example(existence, x)
         if theorem := at_vectors(branch.branch(chosen), [x]).by_scalars(goal, effort):
-            is_used = chosen.conclusion in theorem.hypotheses
-            return Theorem("choose", (existence, theorem), (x,)) if is_used else theorem
+            return logic.choose(theorem, (existence, x))
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from flint import fmpq_mat
 
-from theory.anatomy import body_at, occurrences
+from theory.anatomy import occurrences
 from theory.kernel import build
 from theory.kernel.exact import Instance
 from theory.kernel.substitution import resize, substitute
@@ -53,13 +53,9 @@ class Candidate:
             terms[x] = [*self.sequences.first_terms(x, tails.start + 1)]
         theorem = self._established(scenario.formula, True)
         if listed := [fact for x in own for fact in terms.get(x, ())]:  # for the reader to see
-            theorem = Theorem("conjunct", (Theorem("conjoin", (theorem, *listed)),), data=(0,))
-        claims = [statement]
-        for x in own[:-1]:
-            claims.append(body_at(claims[-1], self.image(x)))
-        for claim, x in reversed([*zip(claims, own, strict=False)]):
-            theorem = Theorem("exhibit", (theorem,), (claim, self.image(x)))
-        theorem = logic.restated(self.sequences.chosen(theorem), statement)
+            theorem = logic.conjunct(Theorem("conjoin", (theorem, *listed)), 0)
+        theorem = logic.exhibit(statement, [*map(self.image, own)], theorem)
+        theorem = logic.restated(logic.choose(theorem, *self.sequences.choices), statement)
 
         value, values, lists = Instance({}, {}).value, {}, {}
         for x in occurrences(VARIABLES, *formulas):
@@ -81,15 +77,15 @@ class Candidate:
             example = self._established(self.scenario.opened(formula), truth)
             value = self.image(self.scenario.chosen[formula])
             if truth:
-                return Theorem("exhibit", (example,), (closed, value))
-            absurd = logic.modus_ponens(example, steps.specialised(logic.assume(closed), value))
+                return logic.exhibit(closed, [value], example)
+            absurd = logic.modus_ponens(example, logic.specialise(logic.assume(closed), value))
         elif formula.op == "and" and truth:
             return Theorem("conjoin", [self._established(part, True) for part in formula.args])
         elif formula.op == "and":
             k = next((k for k, part in enumerate(formula.args) if self._seems(part, False)), None)
             if k is None:
                 raise Stuck(closed)
-            part = Theorem("conjunct", (logic.assume(closed),), data=(k,))
+            part = logic.conjunct(logic.assume(closed), k)
             absurd = logic.modus_ponens(self._established(formula.args[k], False), part)
         else:
             premise, conclusion = formula.args

@@ -25,14 +25,14 @@ from theory.search.sequences.unfolding import indexed_as
 
 
 class Sequences:
-    """The sequences that the tails describe. Their theorems assume them until `chosen`."""
+    """The sequences that the tails describe. Their theorems assume the `choices`."""
 
     def __init__(self, tails: Tails, taken: set[str], clock: Clock) -> None:
         self.tails, self.clock = tails, clock
         self._names = (name for k in count() if (name := f"s{k}") not in taken)
         self.time = build.natural(next(self._names))
         self._state_name = next(self._names)
-        self._choices: list[tuple[Theorem, Node]] = []
+        self.choices: list[tuple[Theorem, Node]] = []
         self._shifts: dict[Node, list[list[Theorem]]] = {}
         self._invariants: list[Theorem] = []  # of the window, at all times
         if tails.slots:
@@ -53,7 +53,7 @@ class Sequences:
         last = build.matrix(self._state_name, X.rows, X.cols)
         images = {X: first, build.function("f", (X.rows, X.cols), self.time, last): following}
         existence = logic.instantiate(logic.law("recursion"), images)
-        self._choices.append((existence, x))
+        self.choices.append((existence, x))
         return logic.conjuncts(logic.example(existence, x))
 
     def make(self, x: Node) -> None:
@@ -64,11 +64,6 @@ class Sequences:
             facts = self._recursion(shifted, self.tails.term(x, index), rest)
             self._shifts[x].insert(0, facts)
             rest = build.element(shifted, self.time)
-
-    def chosen(self, theorem: Theorem) -> Theorem:
-        for existence, x in reversed(self._choices):
-            theorem = Theorem("choose", (existence, theorem), (x,))
-        return theorem
 
     def proof(self, goal: Node) -> Theorem:
         """A formula whose only free variables are these sequences, and perhaps the time."""
@@ -98,7 +93,7 @@ class Sequences:
             step = logic.generalise(logic.discharge(theorem, claim), self.time)
             base = self.proof(substitute(claim, {self.time: zero}))
             always = logic.induction(build.forall(self.time, claim), base, step)
-            theorem = steps.specialised(always, self.time)
+            theorem = logic.specialise(always, self.time)
         return logic.restated(logic.generalise(theorem, self.time), goal)
 
     def _position(self, index: Node) -> tuple[Node | None, int] | None:
@@ -128,7 +123,7 @@ class Sequences:
         """An equation for one term of a sequence, from earlier terms or from the window."""
         if self.tails.slots and x is self.windows:
             if j:
-                return steps.specialised(self._advance, _index(origin, j - 1))
+                return logic.specialise(self._advance, _index(origin, j - 1))
             return None if origin else self._start
         if x not in self._shifts or (origin and j < self.tails.start):
             return None
@@ -137,7 +132,7 @@ class Sequences:
             if shift == j and not origin:
                 chain.append(start)
                 break
-            rule = steps.specialised(step, _index(origin, j - shift - 1))
+            rule = logic.specialise(step, _index(origin, j - shift - 1))
             chain.append(logic.modus_ponens(rule, self._defined(rule.conclusion.args[0].args[0])))
         value = chain[-1].conclusion.args[1]
         return steps.by_algebra(build.element(x, _index(origin, j)), value, *chain)
@@ -171,7 +166,7 @@ class Sequences:
     @cached_property
     def _advance(self) -> Theorem:
         """At all times, the next window follows from this one."""
-        rule = steps.specialised(self._step, self.time)
+        rule = logic.specialise(self._step, self.time)
         following = rule.conclusion.args[0].args[0]
         return logic.generalise(logic.modus_ponens(rule, self._defined(following)), self.time)
 
@@ -184,7 +179,7 @@ class Sequences:
             raise Stuck(goal)
         if goal.op == "equal" and (not goal.partial or "_advance" in vars(self)):
             with suppress(KernelError):
-                known = [steps.specialised(self._advance, self.time)] if goal.partial else []
+                known = [logic.specialise(self._advance, self.time)] if goal.partial else []
                 return steps.identity(goal.args[0], goal.args[1], *known)
         with suppress(Stuck):
             return self._at_present(claim)
@@ -223,12 +218,12 @@ class Sequences:
         kept = build.conjunction(build.defined(following), at(later, following))
         keeps = self._at_present(build.implies(invariant, kept))
         both = logic.modus_ponens(keeps, logic.assume(present))
-        defined, holds = (Theorem("conjunct", (both,), data=(k,)) for k in (0, 1))
-        equation = logic.modus_ponens(steps.specialised(self._step, self.time), defined)
+        defined, holds = (logic.conjunct(both, k) for k in (0, 1))
+        equation = logic.modus_ponens(logic.specialise(self._step, self.time), defined)
         step = logic.rewrite(flipped(equation), holds, lambda hole: at(later, hole))
         step = logic.generalise(logic.discharge(step, present), self.time)
         always = logic.induction(build.forall(self.time, present), base, step)
-        return steps.specialised(always, self.time)
+        return logic.specialise(always, self.time)
 
 
 def _index(origin: Node | None, j: int) -> Node:

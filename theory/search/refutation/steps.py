@@ -100,10 +100,6 @@ def rewriting(
     return theorem
 
 
-def specialised(fact: Theorem, term: Node) -> Theorem:
-    return Theorem("specialise", (fact,), (term,))
-
-
 def vacuously(denial: Theorem, implication: Node) -> Theorem:
     """φ → ψ, from not φ."""
     premise, conclusion = implication.args
@@ -116,8 +112,8 @@ def no_example(existence: Node, prove: Callable[[Node], Theorem]) -> Theorem:
     never = prove(build.forall(existence.args[0], build.negation(existence.args[1])))
     chosen = fresh(existence.args[0], existence, *never.hypotheses)
     some = logic.assume(existence)
-    absurd = logic.modus_ponens(specialised(never, chosen), logic.example(some, chosen))
-    return logic.discharge(Theorem("choose", (some, absurd), (chosen,)), existence)
+    absurd = logic.modus_ponens(logic.specialise(never, chosen), logic.example(some, chosen))
+    return logic.discharge(logic.choose(absurd, (some, chosen)), existence)
 
 
 def selector(sizes: Sequence[Size], k: int) -> Node:

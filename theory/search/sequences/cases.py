@@ -14,7 +14,7 @@ from itertools import islice, product
 
 from theory.anatomy import body_at, implication, occurrences, operands, quantified
 from theory.kernel import build
-from theory.kernel.substitution import fresh, substitute
+from theory.kernel.substitution import fresh, substitute, unnamed
 from theory.kernel.syntax import RELATIONS, SCALAR, Node, is_natural, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import abstraction, library, logic
@@ -121,9 +121,7 @@ class StepCase:
     def _closed(self, theorem: Theorem) -> Theorem:
         for equation, goal in reversed(self._undo):
             theorem = logic.rewrite(flipped(equation), theorem, template(goal, matrix_of(equation)))
-        for existence, name in reversed(self._choices):
-            theorem = Theorem("choose", (existence, theorem), (name,))
-        return theorem
+        return logic.choose(theorem, *self._choices)
 
     def _formulas(self) -> list[Node]:
         return [self.goal, *(fact.conclusion for fact in self.facts)]
@@ -288,7 +286,7 @@ class StepCase:
         while waiting:
             fact = waiting.pop(0)
             for index in self._places(fact.conclusion, in_play):
-                for part in self._unguarded(Theorem("specialise", (fact,), (index,))):
+                for part in self._unguarded(logic.specialise(fact, index)):
                     if indices.is_universal(part.conclusion):
                         waiting.append(part)
                     else:
@@ -417,6 +415,12 @@ class StepCase:
                 X = build.block([[x] for x in parts])
                 form = at(logic.law("psd_congruence"), self._vouch(M), P=M, X=X)
                 self._add(logic.modus_ponens(form, logic.weakened(fact)))
+
+
+def fails_over_letters(prover: Reasoner, goal: Node) -> bool:
+    """Whether the goal is soon refuted once its elements, powers and sums are arbitrary."""
+    case = StepCase(prover, list(prover.premises.values()), unnamed(goal), set())
+    return not case.advance(0) and case.is_refuted
 
 
 def _urgency(term: Node) -> int:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from theory.anatomy import body_at, occurrences, operands
+from theory.anatomy import occurrences, operands
 from theory.kernel import build
-from theory.kernel.substitution import fresh, substitute, unnamed
+from theory.kernel.substitution import fresh, substitute
 from theory.kernel.syntax import RELATIONS, Node, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import library, logic
@@ -16,9 +16,10 @@ from theory.search.context import Context
 from theory.search.logic import all_of, at, first_of, flipped
 from theory.search.reasoner import Reasoner
 from theory.search.sequences import indices, invariants
-from theory.search.sequences.cases import Reach, StepCase, mentioned
+from theory.search.sequences.cases import Reach, StepCase, fails_over_letters, mentioned
 from theory.search.sequences.indices import ZERO, following, naturals
 from theory.search.sequences.unfolding import of_summands, tightened
+from theory.search.tactics import connectives
 
 TURNS = (0, 1, 3, 5, 7, 10)  # of the search for each case, in successive rounds
 NEEDED = ("induction_up_to", "induction_down_from", "pow_commute", "total_shift")
@@ -107,7 +108,7 @@ class Induction:
         whole = build.conjunction(*alive)
         base = Theorem("conjoin", filter(None, map(bases.get, alive)))
         earlier = logic.assume(sweep.before(whole))
-        parts = [Theorem("conjunct", (earlier,), data=(i,)) for i in range(len(alive))]
+        parts = [logic.conjunct(earlier, i) for i in range(len(alive))]
         step = logic.discharge(Theorem("conjoin", steps), *map(sweep.before, alive))
         self.facts.append(sweep.joined(whole, base, logic.modus_ponens(step, *parts)))
 
@@ -132,7 +133,7 @@ class Induction:
         step = self._contracting(sweep, claim, turns) or cases[1](turns).proof
         if not step or not (last := cases[2](turns).proof):
             return None
-        known = Theorem("specialise", (sweep.joined(claim, base, step),), (N,))
+        known = logic.specialise(sweep.joined(claim, base, step), N)
         if sweep.horizon:
             in_range = self.prover.restarted([], ()).require(known.conclusion.args[0])
             known = logic.modus_ponens(known, in_range)
@@ -221,25 +222,9 @@ def _shifted(prover: Reasoner, facts: Sequence[Theorem], goal: Node, existence: 
         if not (theorem := problem.advance(turns)):
             return None
         back = Theorem("rewrite", (flipped(equation), theorem), (N, goal))
-        return Theorem("choose", (existence, back), (d,))
+        return logic.choose(back, (existence, d))
 
     return attempt
-
-
-def _attempt(prover: Reasoner, facts: Sequence[Theorem], goal: Node) -> Attempt:
-    """Take the quantifiers and premises off the goal."""
-    if goal.op == "forall":
-        variable = fresh(goal.args[0], goal, *mentioned(facts))
-        inner = _attempt(prover, facts, body_at(goal, variable))
-        return lambda turns: (
-            (found := inner(turns)) and logic.restated(logic.generalise(found, variable), goal)
-        )
-    if goal.op == "implies":
-        premise = goal.args[0]
-        inner = _attempt(prover, [*facts, *logic.conjuncts(logic.assume(premise))], goal.args[1])
-        return lambda turns: (found := inner(turns)) and logic.discharge(found, premise)
-    ways = [Induction(prover, facts, goal).advance, *_from_later_start(prover, facts, goal)]
-    return lambda turns: first_of(way(turns) for way in ways)
 
 
 def applies(prover: Reasoner, goal: Node) -> bool:
@@ -254,13 +239,18 @@ def applies(prover: Reasoner, goal: Node) -> bool:
 
 def is_needed(prover: Reasoner, goal: Node) -> bool:
     """Whether a goal about elements or sums fails when they are taken for arbitrary matrices."""
-    if all(x.op == "power" for x in indices.indexed_terms(goal)):
-        return False
-    case = StepCase(prover, list(prover.premises.values()), unnamed(goal), set())
-    return not case.advance(0) and case.is_refuted
+    has_elements = any(x.op != "power" for x in indices.indexed_terms(goal))
+    return has_elements and fails_over_letters(prover, goal)
 
 
 def attempts(prover: Reasoner, goal: Node) -> list[Callable[[], Theorem | None]]:
     """Ever longer searches, each of which goes on from the last."""
-    attempt = _attempt(prover, list(prover.premises.values()), goal)
+    assumed, body, finish, _ = connectives.opened(prover, goal)
+    facts = [*prover.premises.values(), *(x for fact in assumed for x in logic.conjuncts(fact))]
+    ways = [Induction(prover, facts, body).advance, *_from_later_start(prover, facts, body)]
+
+    def attempt(turns: int) -> Theorem | None:
+        found = first_of(way(turns) for way in ways)
+        return found and finish(found)
+
     return [partial(attempt, turns) for turns in TURNS]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from theory.kernel import build
-from theory.kernel.substitution import SYMBOLS, fresh
+from theory.kernel.substitution import SYMBOLS
 from theory.kernel.syntax import Node, partial_terms, subterms
 from theory.kernel.theorem import Theorem
 from theory.search import library, logic
@@ -45,13 +45,11 @@ def of_summands(
 
 def reindexed(term: Node, index: Node, context: Context, vouchers: Sequence[Theorem]) -> Theorem:
     """That the term equals itself at an equal index, where the vouchers give it a value."""
-    moved = logic.with_operand(term, len(term.args) - 1)
+    last = len(term.args) - 1
     forwards = any(term in partial_terms(voucher.conclusion) for voucher in vouchers)
-    old, new = (term.args[-1], index)[:: 1 if forwards else -1]
-    same_index = context.require(build.equal(old, new), 0)
-    start, hole = moved(old), fresh(build.scalar("hole"), term, index)
-    template = build.equal(*(start, moved(hole))[:: 1 if forwards else -1])
-    return Theorem("rewrite", (same_index, has_value(start, vouchers)), (hole, template))
+    old, new = (term.args[last], index) if forwards else (index, term.args[last])
+    same = has_value(logic.with_operand(term, last)(old), vouchers)
+    return logic.rewrite_in_side(context.require(build.equal(old, new), 0), same, forwards, last)
 
 
 def indexed_as(equation: Theorem, term: Node) -> Theorem:

@@ -25,6 +25,7 @@ class Subgoal(NamedTuple):
     assumptions: Sequence[Theorem]
     goal: Node
     finish: Callable[[Theorem], Theorem]
+    letters: list[Node]  # that it brings in
 
 
 def arbitrary(prover: Reasoner, variable: Node, *avoid: Node) -> Node:
@@ -48,11 +49,11 @@ def _at_letters(fact: Theorem, letters: list[Node]) -> list[Theorem]:
         if not fitting:
             break
         x = min(fitting, key=lambda x: x.data[0].rstrip("'") != bound.data[0].rstrip("'"))
-        fact, letters = Theorem("specialise", (fact,), (x,)), [y for y in letters if y is not x]
+        fact, letters = logic.specialise(fact, x), [y for y in letters if y is not x]
     return [fact]
 
 
-def introduction(prover: Reasoner, goal: Node) -> Subgoal:
+def opened(prover: Reasoner, goal: Node) -> Subgoal:
     """Fix the letters and assume the premises at the front of a goal."""
     steps: list[Node] = []  # the letters and the premises, in order
     body = goal
@@ -69,32 +70,32 @@ def introduction(prover: Reasoner, goal: Node) -> Subgoal:
             theorem = (logic.generalise if step.shape else discharge)(theorem, step)
         return logic.restated(theorem, goal)
 
-    letters, facts = [x for x in steps if x.shape], [assume(f) for f in steps if not f.shape]
+    return Subgoal(
+        [assume(f) for f in steps if not f.shape], body, finish, [x for x in steps if x.shape]
+    )
+
+
+def introduction(prover: Reasoner, goal: Node) -> Subgoal:
+    """The same, with the universal facts at those letters among the assumptions."""
+    facts, body, finish, letters = opened(prover, goal)
     universal = [f for f in (*prover.known("forall"), *facts) if f.conclusion.op == "forall"]
     instances = [x for fact in universal for x in _at_letters(fact, letters) if x is not fact]
-    return Subgoal([*facts, *instances], body, finish)
+    return Subgoal([*facts, *instances], body, finish, letters)
 
 
 def obtaining(prover: Reasoner, goal: Node, existences: Sequence[Theorem]) -> Subgoal:
     """Give new names to the things that these facts say exist."""
-    choices: list[tuple[Theorem, Node, Node]] = []
+    choices: dict[Node, Theorem] = {}
     waiting, found = list(existences), list[Theorem]()
     while waiting:
         if (fact := waiting.pop(0)).conclusion.op != "exists":
             found.append(fact)
             continue
-        variable = fact.conclusion.args[0]
-        x = arbitrary(prover, variable, goal, fact.conclusion, *(x for _, x, _ in choices))
-        choices.append((fact, x, body_at(fact.conclusion, x)))
-        waiting += logic.conjuncts(assume(choices[-1][2]))
-
-    def finish(theorem: Theorem) -> Theorem:
-        for existence, x, chosen in reversed(choices):
-            if chosen in theorem.hypotheses:
-                theorem = Theorem("choose", (existence, theorem), (x,))
-        return theorem
-
-    return Subgoal(found, goal, finish)
+        x = arbitrary(prover, fact.conclusion.args[0], goal, fact.conclusion, *choices)
+        choices[x] = fact
+        waiting += logic.conjuncts(logic.example(fact, x))
+    pairs = [(fact, x) for x, fact in choices.items()]
+    return Subgoal(found, goal, lambda theorem: logic.choose(theorem, *pairs), [*choices])
 
 
 def in_branch(prover: Reasoner, reduction: Subgoal, effort: int) -> Theorem:
@@ -157,10 +158,10 @@ def push_negation(prover: Reasoner, fact: Node, effort: int) -> Theorem | None:
     x = arbitrary(prover, inner.args[0], fact)
     body = body_at(inner, x)
     if inner.op == "exists":
-        some = Theorem("exhibit", (assume(body),), (inner, x))
+        some = logic.exhibit(inner, [x], assume(body))
         return logic.generalise(discharge(modus_ponens(denial, some), body), x)
     exception = build.exists(x, negation(body))
-    some = Theorem("exhibit", (assume(negation(body)),), (exception, x))
+    some = logic.exhibit(exception, [x], assume(negation(body)))
     each = by_contradiction(modus_ponens(assume(negation(exception)), some), body)
     return by_contradiction(modus_ponens(denial, logic.generalise(each, x)), exception)
 

@@ -192,17 +192,14 @@ def _candidates(prover: Reasoner, goal: Node, effort: int) -> Iterator[Node]:
 
 
 def exhibited(prover: Reasoner, goal: Node, values: Sequence[Node], effort: int) -> Theorem:
-    if not values:
-        return prover.require(goal, effort)
-    vouchers = prover.vouch(values[0])
-    inner = exhibited(prover, body_at(goal, values[0]), values[1:], effort)
-    return Theorem("exhibit", (inner, *vouchers), (goal, values[0]))
+    vouchers = prover.vouch(*values)
+    instance = prover.require(reduce(body_at, values, goal), effort)
+    return logic.exhibit(goal, values, instance, vouchers)
 
 
 def _is_plausible(prover: Reasoner, goal: Node, values: Sequence[Node]) -> bool:
     """Whether no short search refutes a requirement that speaks of no other unknown."""
-    for value in values:
-        goal = body_at(goal, value)
+    goal = reduce(body_at, values, goal)
     wanted = connectives.requirements(goal)[1]
     if goal.op == "exists":
         with suppress(Stuck):
@@ -273,7 +270,7 @@ def _by_dominance(
     value = substitute(value, {t: extreme})
     instance = plain.require(body_at(goal, value), effort)
     vouchers += plain.vouch(value)
-    return chosen.finish(Theorem("exhibit", (instance, *vouchers), (goal, value)))
+    return chosen.finish(logic.exhibit(goal, [value], instance, vouchers))
 
 
 def _as_inequalities(prover: Reasoner, formula: Node) -> Iterator[tuple[Node, list[Node]]]:
@@ -320,8 +317,8 @@ def _by_perturbation(prover: Reasoner, goal: Node, effort: int) -> Theorem | Non
         instance, branch = substitute(body, {x: value}), prover.branch()
         vouchers = branch.vouch(value)
         if some := _by_extremes(branch, build.exists(t, instance), effort):
-            found = Theorem("exhibit", (logic.assume(instance), *vouchers), (goal, value))
-            return Theorem("choose", (some, found), (t,))
+            found = logic.exhibit(goal, [value], logic.assume(instance), vouchers)
+            return logic.choose(found, (some, t))
     return None
 
 
@@ -330,8 +327,8 @@ def with_value(
 ) -> Theorem:
     """The goal, with witnesses made from the thing that exists."""
     chosen = connectives.obtaining(prover, goal, [found])
-    (value,) = set().union(*(f.conclusion.free for f in chosen.assumptions)) - found.conclusion.free
-    return chosen.finish(exhibited(prover.branch(*chosen.assumptions), goal, values(value), effort))
+    branch = prover.branch(*chosen.assumptions)
+    return chosen.finish(exhibited(branch, goal, values(chosen.letters[0]), effort))
 
 
 def _one_by_one(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
@@ -364,7 +361,5 @@ def _swapped(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     y = connectives.arbitrary(prover, inner.args[0], inner, x)
     body = body_at(inner, y)
     other = prover.require(build.exists(y, build.exists(x, body)), effort)
-    theorem = Theorem("exhibit", (logic.assume(body),), (inner, y))
-    theorem = Theorem("exhibit", (theorem,), (goal, x))
-    theorem = Theorem("choose", (logic.assume(build.exists(x, body)), theorem), (x,))
-    return Theorem("choose", (other, theorem), (y,))
+    theorem = logic.exhibit(goal, [x, y], logic.assume(body))
+    return logic.choose(theorem, (other, y), (logic.example(other, y), x))

@@ -307,5 +307,5 @@ def by_compression(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
             inner = _at_unit_vector(prover, prover.premises[fact], x, outer)
             if theorem := inner.prove(goal, effort + 1):
                 unit = cite(prover, "exists_unit_vector", n=shrunk)
-                return Theorem("choose", (unit, theorem), (x,))
+                return logic.choose(theorem, (unit, x))
     return None

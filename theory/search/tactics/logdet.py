@@ -67,7 +67,7 @@ def _through_root(kind: type) -> Theorem:
         equal(logdet(mul(P, P)), add(logdet(P), logdet(P))),
         psd(add(tr(sub(mul(inv(P), Q), eye(n))), logdet(P), neg(logdet(Q)))),
     )
-    return discharge(Theorem("choose", (existence, prover.require(laws)), (root,)), pd(P), pd(Q))
+    return discharge(logic.choose(prover.require(laws), (existence, root)), pd(P), pd(Q))
 
 
 def _root_laws(prover: Reasoner, one: Node, other: Node) -> list[Theorem]:

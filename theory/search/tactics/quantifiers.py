@@ -25,9 +25,9 @@ class GoalSolver(Protocol):
     def solve(self, goal: Node) -> Theorem: ...
 
 
-def specialise(context: GoalSolver, fact: Theorem, *terms: Node) -> Theorem:
+def specialised(context: GoalSolver, fact: Theorem, *terms: Node) -> Theorem:
     for term in terms:
-        fact = Theorem("specialise", (fact, *context.vouch(term)), (term,))
+        fact = logic.specialise(fact, term, context.vouch(term))
     return fact
 
 
@@ -55,7 +55,7 @@ def at_probes(prover: Reasoner, goal: Node, effort: int) -> None:
         return
     for fact, term in product(universal, _probes(goal)):
         if term.shape == fact.args[0].shape and not occurrences(SYMBOLS, fact):
-            prover.add(specialise(prover, prover.premises[fact], term))
+            prover.add(specialised(prover, prover.premises[fact], term))
             fire_implications(prover, 0)
 
 
@@ -74,7 +74,7 @@ def at_known_terms(prover: Reasoner, fact: Node, effort: int) -> None:
     fitting = [t for t in dict.fromkeys(terms) if t.shape == x.shape and t.op != "sequence"]
     for term in fitting[: 4 * effort]:
         with suppress(Stuck):
-            prover.add(specialise(prover, prover.facts[fact], term))
+            prover.add(specialised(prover, prover.facts[fact], term))
 
 
 @hooks.after("psd", "pd")
@@ -118,7 +118,7 @@ def instantiate_for(prover: Reasoner, goal: Node) -> None:
                 visible = {x for formula in (goal, *prover.facts) for x in formula.free}
                 if len(terms) == len(bound) and all(free_variables(t) <= visible for t in terms):
                     with suppress(Stuck):
-                        prover.add(specialise(prover, fact, *terms))
+                        prover.add(specialised(prover, fact, *terms))
 
 
 def fire_implications(prover: Reasoner, effort: int) -> None:
