@@ -104,9 +104,7 @@ class _StepSearch:
         self.resisted: list[Node] = []  # what each round of the search has left of it
         # A term that is defined stays so, whichever facts the step uses.
         self.algebra = Context(clock=clock)
-        for part in (part for known in (*facts, *scope) for part in logic.conjuncts(known)):
-            if part.conclusion.op in RELATIONS:
-                self.algebra.admit(part)
+        self.algebra.admit(*(part for known in (*facts, *scope) for part in logic.conjuncts(known)))
 
     @cached_property
     def prover(self) -> Prover:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from theory.kernel.build import FALSE
-from theory.kernel.syntax import RELATIONS, Node, Size
+from theory.kernel.build import FALSE, implies
+from theory.kernel.syntax import Node, Size
 from theory.kernel.theorem import Theorem
 from theory.search import library, logic
 from theory.search.context import Stuck
@@ -38,13 +38,8 @@ def cite(
     """
     cited = lemma(name)
     effort = level if isinstance(level := named.get("effort"), int) else None
-    letters = sorted({x for f in (*cited.given, cited.goal) for x in f.free}, key=str)
-    images = {x: image for x in letters if isinstance(image := named.get(x.data[0]), Node)}
-    for pattern, premise in zip(cited.given, known, strict=False):
-        if premise:
-            logic.match(pattern, premise.conclusion, images)
-            if premise.conclusion.op in RELATIONS:
-                prover.admit(premise)
+    images = logic.bind(implies(*cited.given, cited.goal), known, named)
+    prover.admit(*known)
     sizes = logic.sizes_of(images) | {d: x for d, x in named.items() if isinstance(x, tuple)}
     needed = [Fit(images, sizes).at(formula) for formula in cited.given]
     proofs = prover.proofs(known, needed)

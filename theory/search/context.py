@@ -100,8 +100,7 @@ class Context:
         formula = fact.conclusion
         if formula in self.facts:
             return fact
-        if formula.op in RELATIONS:
-            self.admit(fact)
+        self.admit(fact)
         self.facts[formula] = fact
         if formula.op == "equal":
             self.ideal.add(fact)
@@ -112,10 +111,11 @@ class Context:
             self._add_symmetry(fact)
         return fact
 
-    def admit(self, fact: Theorem) -> None:
-        """Note the terms that a relation shows to be defined."""
-        for node in partial_terms(fact.conclusion):
-            self.vouchers.setdefault(node, fact)
+    def admit(self, *facts: Theorem | None) -> None:
+        """Note the terms that the relations among these facts show to be defined."""
+        for fact in filter(None, facts):
+            for node in partial_terms(fact.conclusion) if fact.conclusion.op in RELATIONS else ():
+                self.vouchers.setdefault(node, fact)
 
     def _add_symmetry(self, fact: Theorem) -> None:
         (node,) = fact.conclusion.args
@@ -270,10 +270,8 @@ class Context:
 
     def use(self, schema: Theorem, *premises: Theorem | None, **named: Node) -> Theorem:
         """Apply a schema. Variables are named or read off the premises; None asks for a proof."""
-        for premise in premises:
-            if premise and premise.conclusion.op in RELATIONS:
-                self.admit(premise)
-        images = logic.bind(schema, premises, named)
+        self.admit(*premises)
+        images = logic.bind(schema.conclusion, premises, named)
         vouchers = self.vouch(*(image for key, image in images.items() if key.op in VARIABLES))
         instance = logic.instantiate(schema, images, vouchers)
         needed = implication(instance.conclusion)[0]

@@ -52,7 +52,6 @@ class Hook:
         return next(self.results(prover, node, effort), None)
 
 
-defines = Hook()  # a partial term: return a relation that mentions it
 on_term = Hook()  # a term in play, once for each effort: add facts, or return one
 on_fact = Hook()  # a known formula, once for each effort: add facts, or return one
 before = Hook()  # a goal, before the general methods: return its proof

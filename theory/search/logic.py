@@ -111,6 +111,16 @@ def by_contradiction(absurdity: Theorem, formula: Node) -> Theorem:
     return Theorem("contradiction", (absurdity,), (formula,))
 
 
+def anything(false: Theorem, goal: Node) -> Theorem:
+    return false if goal is build.FALSE else by_contradiction(false, goal)
+
+
+def vacuously(denial: Theorem, implication: Node) -> Theorem:
+    """φ → ψ, from not φ."""
+    premise, conclusion = implication.args
+    return discharge(anything(modus_ponens(denial, assume(premise)), conclusion), premise)
+
+
 def by_cases(case: Node, if_so: Theorem, if_not: Theorem) -> Theorem:
     """Join a proof from `case` with a proof of the same conclusion from its negation."""
     denial = assume(build.negation(if_so.conclusion))
@@ -176,9 +186,14 @@ def rewrite_in_side(equation: Theorem, other: Theorem, side: int, k: int) -> The
     return rewrite(equation, other, lambda x: whole(part(x)))
 
 
-def has_value(term: Node, vouchers: Sequence[Theorem] = ()) -> Theorem:
-    nodes = build.defined(term), build.zeros(term.rows, term.cols)
+def identity(left: Node, right: Node, *vouchers: Theorem) -> Theorem:
+    """An equation whose sides multiply out to the same."""
+    nodes = build.equal(left, right), build.zeros(left.rows, left.cols)
     return Theorem("algebra", [v for v in vouchers if v.conclusion.op in RELATIONS], nodes)
+
+
+def has_value(term: Node, vouchers: Sequence[Theorem] = ()) -> Theorem:
+    return identity(term, term, *vouchers)
 
 
 def flipped(equation: Theorem) -> Theorem:
@@ -226,13 +241,12 @@ def instantiate(
 
 
 def bind(
-    schema: Theorem, premises: Sequence[Theorem | None], named: Mapping[str, Node]
+    statement: Node, premises: Sequence[Theorem | None], named: Mapping[str, object]
 ) -> dict[Node, Node]:
-    """Images for a schema's variables: those named, then those that its premises determine."""
-    images = {
-        x: named[x.data[0]] for x in sorted(schema.conclusion.free, key=str) if x.data[0] in named
-    }
-    for pattern, premise in zip(implication(schema.conclusion)[0], premises, strict=False):
+    """Images for a statement's variables: the terms named, then those that premises determine."""
+    letters = sorted(statement.free, key=str)
+    images = {x: image for x in letters if isinstance(image := named.get(x.data[0]), Node)}
+    for pattern, premise in zip(implication(statement)[0], premises, strict=False):
         if premise is not None:
             match(pattern, premise.conclusion, images)
     return images
@@ -240,13 +254,15 @@ def bind(
 
 def at(schema: Theorem, vouchers: Sequence[Theorem] = (), **named: Node) -> Theorem:
     """A schema with terms for its variables, by name."""
-    return instantiate(schema, bind(schema, (), named), vouchers)
+    return instantiate(schema, bind(schema.conclusion, (), named), vouchers)
 
 
 def apply(schema: Theorem, *premises: Theorem) -> Theorem:
     """Use a schema on premises that have exactly the form of its antecedents."""
     vouchers = [p for p in premises if p.conclusion.op in RELATIONS and partial_terms(p.conclusion)]
-    return modus_ponens(instantiate(schema, bind(schema, premises, {}), vouchers), *premises)
+    return modus_ponens(
+        instantiate(schema, bind(schema.conclusion, premises, {}), vouchers), *premises
+    )
 
 
 def symmetry(M: Node, prove: Callable[[Node], Theorem | None]) -> Theorem | None:

@@ -23,7 +23,6 @@ from theory.search.logic import first_of
 from theory.search.reasoner import Reasoner, named_terms, opaque_terms
 from theory.search.scalars import system
 from theory.search.tactics import (
-    connectives,
     inequalities,
     letters,
     logdet,
@@ -84,7 +83,7 @@ class Prover(Reasoner):
         if goal in self.facts:
             return self.facts[goal]
         if build.FALSE in self.facts:
-            return connectives.anything(self.facts[build.FALSE], goal)
+            return logic.anything(self.facts[build.FALSE], goal)
         if goal.op in RELATIONS and not self.first_time(goal, effort, len(self.facts)):
             return None
         return (

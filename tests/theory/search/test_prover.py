@@ -17,6 +17,7 @@ from theory.kernel.syntax import KernelError
 from theory.kernel.theorem import Theorem, steps
 from theory.search import counterexample, logic
 from theory.search.clock import Clock, OutOfTime
+from theory.search.hooks import Hook
 from theory.search.prover import Prover
 
 pytestmark = pytest.mark.filterwarnings("error:the kernel refused")
@@ -99,3 +100,15 @@ formulas = st.builds(str.format, st.sampled_from(relations), squares, squares)
 @given(formulas, st.lists(formulas, max_size=2), st.data())
 def test_a_generated_claim_is_proved_only_if_true(goal, hypotheses, data):
     check_whatever_is_proved(*claim(f"{';'.join(hypotheses)} => {goal}"), data)
+
+
+def test_the_order_of_tactics_does_not_depend_on_the_order_of_imports():
+    modules = ["systems", "connectives", "zeros", "cascades", "cascades"]
+    tactics = [lambda prover, node, effort: None for _ in modules]
+    for tactic, module in zip(tactics, modules, strict=True):
+        tactic.__module__ = f"theory.search.tactics.{module}"
+    for imported in ([0, 1, 2, 3, 4], [3, 4, 2, 1, 0]):
+        hook = Hook()
+        for k in imported:
+            hook("psd", first=k == 0)(tactics[k])
+        assert hook.tactics["psd"] == tactics

@@ -118,6 +118,23 @@ def multipliers(context: Context, Y: Node, X: Node) -> tuple[Node, Node] | None:
     return None
 
 
+def left_factors(context: Context, V: Node, X: Node) -> Iterator[Node]:
+    """Matrices M with V = M X, read off the words of V that end as a long word of X does."""
+    if V.cols == X.cols and context.is_zero(V):
+        yield build.zeros(V.rows, X.rows)
+    if V.cols != X.cols or is_block(V) or is_block(X):
+        return
+    for normal in (context.remainder, context.alphabet.form):
+        (whole,), (divisor,) = normal(V)[0], normal(X)[0]
+        for (atoms, end), c in sorted(divisor.items(), key=lambda item: -len(item[0][1]))[:2]:
+            rest = {
+                (s, w.removesuffix(end)): v / c for (s, w), v in whole.items() if w.endswith(end)
+            }
+            M = context.alphabet.poly_term(rest, *V.rows, *X.rows)
+            if rest and not atoms and context.are_equal(build.mul(M, X), V):
+                yield M
+
+
 def _row_operations(context: Context, M: Node) -> Iterator[Node]:
     """Shears that add a multiple of one block row to another, so that something may cancel."""
     form, size = context.remainder(M), M.rows

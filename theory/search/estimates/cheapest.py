@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from flint import fmpq
 
 from theory.kernel.normal import add_into
+from theory.search import relevance
 from theory.search.algebra.linear import Row
 from theory.search.clock import Clock
 from theory.search.scalars.simplex import Vector
@@ -28,11 +29,8 @@ def useful(columns: Sequence[Vector], target: Vector, clock: Clock) -> list[int]
         if not alone:
             break
         live = [k for k in live if alone.isdisjoint(columns[k])]
-    reached, linked = set(target), set[int]()
-    while more := [k for k in live if k not in linked and not reached.isdisjoint(columns[k])]:
-        linked.update(more)
-        reached.update(row for k in more for row in columns[k])
-    return sorted(linked)
+    reached = relevance.component(frozenset(target), [frozenset(columns[k]) for k in live])
+    return [k for k in live if not reached.isdisjoint(columns[k])]
 
 
 class Tableau:

@@ -12,6 +12,7 @@ from theory.kernel.substitution import fresh
 from theory.kernel.syntax import ONE, SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
+from theory.search.algebra import factoring
 from theory.search.algebra.alphabet import by_sign
 from theory.search.citing import cite
 from theory.search.estimates import relations
@@ -164,20 +165,6 @@ def by_vectors(prover: Reasoner, goal: Node, others: list[Node], effort: int) ->
     return prove(goal) or _through_squares(branch, goal, prove)
 
 
-def _left_factor(prover: Reasoner, V: Node, X: Node) -> Node | None:
-    """M with V = M X, read off the words of V that end as the longest word of X does."""
-    if V.cols != X.cols or max(len(V.rows), len(X.rows), len(X.cols)) > 1:
-        return None
-    (whole,), (divisor,) = prover.remainder(V)[0], prover.remainder(X)[0]
-    for (atoms, end), c in sorted(divisor.items(), key=lambda item: -len(item[0][1]))[:2]:
-        rest = {(s, w.removesuffix(end)): v / c for (s, w), v in whole.items() if w.endswith(end)}
-        if end and rest and not atoms:
-            M = prover.alphabet.poly_term(rest, *V.rows, *X.rows)
-            if len(rest) > 1 and prover.remainder(build.mul(M, X)) == prover.remainder(V):
-                return M
-    return None
-
-
 def by_gain(prover: Reasoner, goal: Node, others: list[Node], effort: int) -> Theorem | None:
     """s ‖M X‖ ≤ c ‖X‖ from s ‖M‖ ≤ c, where M is a sum that the claim does not name."""
     for large, small in permutations(measures(goal), 2):
@@ -186,7 +173,10 @@ def by_gain(prover: Reasoner, goal: Node, others: list[Node], effort: int) -> Th
         parts = coefficients(prover, goal.args[0], large)
         rest = coefficients(prover, parts[0], small)
         is_linear = parts.keys() == rest.keys() == {0, 1} and not prover.alphabet.poly(rest[0])
-        if is_linear and (M := _left_factor(prover, *large.args, *small.args)):
+        sums = (
+            M for M in factoring.left_factors(prover, *large.args, *small.args) if M.op == "add"
+        )
+        if is_linear and (M := next(sums, None)):
             claim = build.psd(build.add(build.scale(parts[1], build.norm(M)), rest[1]))
             facts = prover.afresh()
             if not facts.doubts(claim) and (bound := facts.prove(claim, max(effort, 1))):

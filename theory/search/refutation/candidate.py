@@ -90,7 +90,7 @@ class Candidate:
         else:
             premise, conclusion = formula.args
             if truth and (conclusion is build.FALSE or not self._seems(conclusion, True)):
-                return steps.vacuously(self._established(premise, False), closed)
+                return logic.vacuously(self._established(premise, False), closed)
             if truth:
                 return logic.discharge(self._established(conclusion, True), closed.args[0])
             follows = logic.modus_ponens(logic.assume(closed), self._established(premise, True))

@@ -78,7 +78,7 @@ class Sequences:
             return self._for_all_indices(goal)
         if goal.op == "implies" and not steps.has_sequence(goal.args[0]):
             with suppress(Stuck):
-                return steps.vacuously(settled(build.negation(goal.args[0]), self.clock), goal)
+                return logic.vacuously(settled(build.negation(goal.args[0]), self.clock), goal)
         return steps.rewriting(goal, self._next_equation, self._of_window)
 
     def _for_all_indices(self, goal: Node) -> Theorem:
@@ -146,7 +146,7 @@ class Sequences:
             yield self.proof(build.equal(element, steps.literal(value, x)))
 
     def _defined(self, term: Node) -> Theorem:
-        return self.proof(build.defined(term)) if term.partial else steps.identity(term, term)
+        return self.proof(build.defined(term)) if term.partial else logic.identity(term, term)
 
     def _unrolled(self, total: Node, many: int) -> Theorem:
         k, body, _ = total.args
@@ -157,7 +157,7 @@ class Sequences:
             shorter = equation.conclusion.args[0]
             parts.append(substitute(body, {k: index}))
             law = logic.instantiate(logic.law("total_successor"), {**summand, definitions.N: index})
-            values = steps.identity(shorter, shorter, equation), self._defined(parts[-1])
+            values = logic.identity(shorter, shorter, equation), self._defined(parts[-1])
             longer = build.summation(k, body, build.number(len(parts) - 1))
             step = logic.modus_ponens(law, *values)
             equation = steps.by_algebra(longer, build.add(*parts), step, equation)
@@ -180,7 +180,7 @@ class Sequences:
         if goal.op == "equal" and (not goal.partial or "_advance" in vars(self)):
             with suppress(KernelError):
                 known = [logic.specialise(self._advance, self.time)] if goal.partial else []
-                return steps.identity(goal.args[0], goal.args[1], *known)
+                return logic.identity(goal.args[0], goal.args[1], *known)
         with suppress(Stuck):
             return self._at_present(claim)
         for invariant in (*self._signs(), claim):

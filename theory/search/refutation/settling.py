@@ -85,7 +85,7 @@ def _constant_term(formula: Node) -> Theorem | None:
             continue
         if not steps.is_entrywise(term):
             if term.free and not term.partial and not any(map(any, normal.form(term))):
-                return steps.identity(term, build.zeros(term.rows, term.cols))
+                return logic.identity(term, build.zeros(term.rows, term.cols))
         elif not term.free:
             if (value := steps.exact_value(term)) is not None:
                 return steps.computed(build.equal(term, steps.literal(value, term)))
@@ -93,7 +93,7 @@ def _constant_term(formula: Node) -> Theorem | None:
             form = normal.form(term)
             if all(poly.keys() <= {UNIT} for row in form for poly in row):
                 value = fmpq_mat([[poly.get(UNIT, 0) for poly in row] for row in form])
-                return steps.identity(term, steps.literal(value, term))
+                return logic.identity(term, steps.literal(value, term))
     return None
 
 
@@ -132,7 +132,7 @@ def _quadratic_forms(fact: Theorem) -> Iterator[Theorem]:
     for unit, vector in [*((u, u) for u in units), *((u, build.add(u, w)) for u, w in pairs)]:
         Y = build.transpose(unit)
         law = at(logic.law(f"{fact.conclusion.op}_congruence"), [fact], P=M, X=vector, Y=Y)
-        is_onto = steps.identity(build.mul(Y, vector), build.eye(ONE))
+        is_onto = logic.identity(build.mul(Y, vector), build.eye(ONE))
         yield logic.modus_ponens(law, fact, *[is_onto] * (fact.conclusion.op == "pd"))
     for u in units:
         if not Normaliser().form(build.mul(build.transpose(u), M, u))[0][0]:

@@ -76,11 +76,6 @@ def by_algebra(left: Node, right: Node, *equations: Theorem) -> Theorem:
     return Theorem("algebra", equations, (build.equal(left, right), total))
 
 
-def identity(left: Node, right: Node, *vouchers: Theorem) -> Theorem:
-    goal, nothing = build.equal(left, right), build.zeros(left.rows, left.cols)
-    return Theorem("algebra", vouchers, (goal, nothing))
-
-
 def _template(formula: Node, part: Node) -> Callable[[Node], Node]:
     return lambda hole: replaced(formula, {part: hole})
 
@@ -98,13 +93,6 @@ def rewriting(
     for equation, template in reversed(trail):
         theorem = logic.rewrite(flipped(equation), theorem, template)
     return theorem
-
-
-def vacuously(denial: Theorem, implication: Node) -> Theorem:
-    """φ → ψ, from not φ."""
-    premise, conclusion = implication.args
-    absurd = logic.modus_ponens(denial, logic.assume(premise))
-    return logic.discharge(logic.by_contradiction(absurd, conclusion), premise)
 
 
 def no_example(existence: Node, prove: Callable[[Node], Theorem]) -> Theorem:
@@ -132,6 +120,6 @@ def entrywise(goal: Node, matrices: Iterable[Node], prove: Callable[[Node], Theo
     entries = {grid[i][j]: entry(X, i, j) for i, j in product(rows, cols)}
     written = build.block(grid)
     general = entrywise(substitute(goal, {X: written}), (x for x in matrices if x is not X), prove)
-    equation = identity(substitute(written, entries), X)
+    equation = logic.identity(substitute(written, entries), X)
     instance = logic.instantiate(general, entries)
     return logic.rewrite(equation, instance, lambda hole: substitute(goal, {X: hole}))

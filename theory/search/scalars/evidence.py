@@ -14,7 +14,7 @@ from theory.kernel.syntax import ONE, Node
 from theory.kernel.theorem import Theorem
 from theory.search import logic
 from theory.search.context import Context
-from theory.search.logic import apply, assume, law, matrix_of, weakened
+from theory.search.logic import apply, assume, matrix_of, weakened
 from theory.search.scalars.polynomials import Polynomial, variables
 from theory.search.tactics import squares
 
@@ -157,12 +157,7 @@ class Evidence:
 
     def alternatives(self, p: Polynomial) -> tuple[Sign, Sign]:
         """The assumptions p > 0 and p ≤ 0, which `cases` discharges."""
-
-        def case() -> Node:
-            return build.pd(self.term(p))
-
-        positive = Sign(p, True, lambda: assume(case()))
-        return positive, Sign(-p, False, lambda: self.context.opposite(case()))
+        return Sign(p, True, lambda: assume(build.pd(self.term(p)))), self.denial(p, True)
 
     def cases(self, p: Polynomial, if_positive: Sign, otherwise: Sign) -> Sign:
         strict = if_positive.strict and otherwise.strict
@@ -182,12 +177,9 @@ class Evidence:
         """The sign of p, given that its opposite, from `denial`, leads to 0 > 0."""
 
         def prove() -> Theorem:
-            if strict:
-                return logic.by_contradiction(self.false(absurd), build.pd(self.term(p)))
-            refuted = logic.discharge(self.false(absurd), build.pd(self.term(-p)))
-            return self.context.use(law("total_order"), refuted, t=self.term(-p))
+            return self.context.by_opposite(self.false(absurd), _relation(strict, self.term(p)))
 
         return Sign(p, strict, prove)
 
     def denial(self, p: Polynomial, strict: bool) -> Sign:
-        return self.alternatives(p)[1] if strict else self.alternatives(-p)[0]
+        return Sign(-p, not strict, lambda: self.context.opposite(_relation(strict, self.term(p))))

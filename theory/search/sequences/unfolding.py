@@ -36,7 +36,7 @@ def of_summands(
     **named: Node,
 ) -> Theorem:
     """A schema about sums, with terms in k for its functions of one natural."""
-    images = logic.bind(schema, (), named)
+    images = logic.bind(schema.conclusion, (), named)
     for node in subterms(schema.conclusion):
         if node.op in SYMBOLS and node.data[0] in summands:
             images[Node(node.op, (k,), node.data)] = summands[node.data[0]]

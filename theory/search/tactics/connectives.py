@@ -104,10 +104,6 @@ def in_branch(prover: Reasoner, reduction: Subgoal, effort: int) -> Theorem:
     return reduction.finish(branch.require(reduction.goal, effort))
 
 
-def anything(false: Theorem, goal: Node) -> Theorem:
-    return false if goal is FALSE else by_contradiction(false, goal)
-
-
 def _denied_relation(prover: Reasoner, denial: Theorem) -> Theorem | None:
     """What a false relation says of terms that have values."""
     relation = denial.conclusion.args[0]
@@ -146,8 +142,8 @@ def push_negation(prover: Reasoner, fact: Node, effort: int) -> Theorem | None:
         return _denied_relation(prover, denial)
     if inner.op == "implies":
         premise, conclusion = inner.args
-        vacuous = anything(modus_ponens(assume(negation(premise)), assume(premise)), conclusion)
-        holds = by_contradiction(modus_ponens(denial, discharge(vacuous, premise)), premise)
+        vacuous = logic.vacuously(assume(negation(premise)), inner)
+        holds = by_contradiction(modus_ponens(denial, vacuous), premise)
         fails = discharge(modus_ponens(denial, discharge(assume(conclusion), premise)), conclusion)
         return holds if conclusion is FALSE else Theorem("conjoin", (holds, fails))
     if inner.op == "and":

@@ -27,12 +27,9 @@ def _routh(prover: Reasoner, stable: Theorem) -> Theorem:
 @hooks.on_fact("hurwitz", "schur_stable")
 def necessary_conditions(prover: Reasoner, fact: Node, effort: int) -> Theorem | None:
     M, stable = fact.args[0], prover.facts[fact]
-    if effort or fact not in prover.premises or len(fact.args) > 1 or set(M.rows) != {1}:
+    if effort or fact not in prover.premises or len(fact.args) > 1:
         return None
-    if M.shape == SCALAR:
-        name = "dissipative_of_normal" if fact.op == "hurwitz" else "contraction_of_normal"
-        return cite(prover, name, stable, effort=0, F=M)
-    if len(M.rows) not in ORDERS:
+    if set(M.rows) != {1} or len(M.rows) not in ORDERS:
         return None
     if fact.op == "hurwitz":
         return _routh(prover, stable)

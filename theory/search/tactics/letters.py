@@ -9,7 +9,6 @@ from theory.kernel import build
 from theory.kernel.differential import domain, smoothness
 from theory.kernel.syntax import (
     OPERATORS,
-    RELATIONS,
     SCALAR,
     KernelError,
     Node,
@@ -70,8 +69,7 @@ def _by_library(prover: Reasoner, node: Node) -> None:
     """Any other partial term has a value by a hypothesis, by a lemma, or as an earlier one has."""
     found = None if node in prover.vouchers else lookup.definedness(prover, node, prover.effort)
     parts = logic.conjuncts(found) if found else []
-    for part in (part for part in parts if part.conclusion.op in RELATIONS):
-        prover.admit(part)
+    prover.admit(*parts)
     if found and node not in prover.vouchers:  # the lemma has it in other words
         for other in partial_terms(*(part.conclusion for part in parts)):
             if other.op == node.op:

@@ -82,7 +82,9 @@ def _rules(prover: Reasoner, role: str, op: str, effort: int) -> list[Rule]:
     return [rule for rule in prover.rules.get((role, op), ()) if rule.effort <= effort]
 
 
-def _fitting(prover: Reasoner, pattern: Node, formula: Node, known: Fit) -> Iterator[Fit]:
+def _fitting(
+    prover: Reasoner, pattern: Node, formula: Node, known: Fit | None = None
+) -> Iterator[Fit]:
     """Ways in which the formula is the pattern, a stricter one, or the pattern turned round."""
     if pattern.op == "psd" and formula.op == "pd":
         formula = build.psd(*formula.args)
@@ -153,13 +155,11 @@ def _conclusions(
 
 def definedness(prover: Reasoner, term: Node, effort: int) -> Theorem | None:
     """A relation that mentions a partial term, and so shows that it has a value."""
-    for rule in _rules(prover, "defines", term.op, effort + 1):
-        for binding in _instances(
-            prover, rule, Matcher(prover.are_equal).fits([(rule.trigger, term)])
-        ):
-            if theorem := _applied(prover, rule, binding, effort):
-                return theorem
-    return hooks.defines.first(prover, term, effort)
+    return logic.first_of(
+        _applied(prover, rule, binding, effort)
+        for rule in _rules(prover, "defines", term.op, effort + 1)
+        for binding in _instances(prover, rule, _fitting(prover, rule.trigger, term))
+    )
 
 
 def about_term(prover: Reasoner, term: Node, effort: int) -> None:
@@ -175,7 +175,7 @@ def from_fact(prover: Reasoner, fact: Node, effort: int) -> None:
         for rule in _rules(prover, "forward", op, effort):
             if op == "equal" and rule.trigger.args[0].shape != SCALAR == fact.args[0].shape:
                 continue
-            bindings = _fitting(prover, rule.trigger, fact, Fit({}, {}))
+            bindings = _fitting(prover, rule.trigger, fact)
             prover.add_all(_conclusions(prover, rule, bindings, effort))
     prover.add_all(hooks.on_fact.results(prover, fact, effort))
 
@@ -204,7 +204,7 @@ def backward(prover: Reasoner, goal: Node, effort: int, general: bool) -> Theore
         for rule in _rules(prover, "backward", op, effort):
             if _is_general(rule) != general:
                 continue
-            bindings = _fitting(prover, rule.trigger, claim, Fit({}, {}))
+            bindings = _fitting(prover, rule.trigger, claim)
             for binding in list(_instances(prover, rule, bindings)):
                 with prover.nested(), suppress(Stuck):
                     if theorem := _applied(prover, rule, binding, effort):
@@ -220,7 +220,7 @@ def _fitting_requirement(prover: Reasoner, claim: Node, goal: Node) -> Iterator[
     for own, formula in product((f for f in pattern if not f.free <= {*formal}), wanted):
         if formula.op in ("psd", "pd") and own.op in ("psd", "pd"):
             formula = Node(own.op, formula.args)
-        for binding in _fitting(prover, own, formula, Fit({}, {})):
+        for binding in _fitting(prover, own, formula):
             images = {x: image for x, image in binding.images.items() if x not in formal}
             is_unknown = all(binding.images.get(x) in (None, *unknowns) for x in formal)
             if is_unknown and all(free_variables(x).isdisjoint(unknowns) for x in images.values()):

@@ -253,8 +253,7 @@ def _by_arithmetic(
 ) -> Theorem | None:
     """From just these scalar facts, with a letter for each long trace."""
     formulas = [goal, *(fact.conclusion for fact in facts)]
-    for fact in facts:
-        prover.admit(fact)
+    prover.admit(*facts)
     inverses = [x for x in opaque_terms(*formulas) if x.op == "inv" and x.shape == SCALAR]
     facts += [prover.use(logic.law("inverse"), None, A=x.args[0]) for x in inverses]
     traces = [x for x in subterms(*formulas[1:]) if x.op == "tr" and x.args[0].op == "mul"]

@@ -12,7 +12,7 @@ from theory.kernel.normal import UNIT, Poly, is_opaque
 from theory.kernel.syntax import SCALAR, Node
 from theory.kernel.theorem import Theorem
 from theory.search import basics, hooks, logic
-from theory.search.algebra.factoring import halves, picker, runs
+from theory.search.algebra.factoring import halves, left_factors, picker, runs
 from theory.search.citing import cite, learn, tried
 from theory.search.context import Stuck
 from theory.search.logic import matrix_of
@@ -105,26 +105,13 @@ def by_stable_loop(prover: Reasoner, goal: Node, effort: int) -> Theorem | None:
     loops = [f for f in prover.known(op) if [x.shape for x in f.conclusion.args] == [F.shape]]
     for fact, flip in product(loops, (False, True)):
         (A,) = map(transposed, fact.conclusion.args) if flip else fact.conclusion.args
-        K = _quotient(prover, build.sub(F, A), U)
-        if K is not None:
-            stable = lyapunov.transposed(fact) if flip else fact
+        for M in left_factors(prover, transposed(build.sub(F, A)), transposed(U)):
+            stable, K = (
+                lyapunov.transposed(fact) if flip else fact,
+                prover.alphabet.expanded(transposed(M)),
+            )
             return cite(prover, f"{goal.op}_of_gain", stable, effort=0, A=F, B=U, K=K)
     return None
-
-
-def _quotient(prover: Reasoner, M: Node, U: Node) -> Node | None:
-    """K with M = U K, if U is one word with which every term of M starts."""
-    alphabet = prover.alphabet
-    form = alphabet.form(M)
-    if not any(map(any, form)):
-        return zeros(U.cols, M.cols)
-    if len(M.rows) > 1 or len(U.cols) > 1 or len(divisor := alphabet.poly(U)) != 1:
-        return None
-    (((scalars, start), c),), poly = divisor.items(), form[0][0]
-    if scalars or not all(word.startswith(start) for _, word in poly):
-        return None
-    rest = {(atoms, word[len(start) :]): value / c for (atoms, word), value in poly.items()}
-    return alphabet.poly_term(rest, U.cols[0], M.cols[0])
 
 
 @hooks.after("pd", "invertible")
