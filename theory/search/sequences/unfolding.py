@@ -8,7 +8,7 @@ from theory.kernel import build
 from theory.kernel.substitution import SYMBOLS
 from theory.kernel.syntax import Node, partial_terms, subterms
 from theory.kernel.theorem import Theorem
-from theory.search import library, logic
+from theory.search import citing, library, logic
 from theory.search.context import Context
 from theory.search.logic import at, has_value, matrix_of
 from theory.search.sequences import indices
@@ -75,7 +75,7 @@ def of_power(term: Node, vouchers: Sequence[Theorem]) -> Theorem | None:
     elif sum(poly.values()) > 1:
         first = build.mul(*min(poly, key=str))
         rest = minus(exponent, first) or ZERO
-        equation = at(library.schema("pow_add"), vouchers, A=base, j=first, k=rest)
+        equation = at(citing.lemma("pow_add").schema, vouchers, A=base, j=first, k=rest)
     else:
         return None
     return indexed_as(equation, term)
