@@ -213,6 +213,25 @@ def test_one_plant_is_within_its_bound_in_every_precision(family, n, care):
     assert rescued
 
 
+@each_family
+@pytest.mark.parametrize("cross", [0, 0.5])
+@pytest.mark.parametrize("flaw", [1e-11, 1e-8, 1e-5])
+def test_the_bound_on_the_gap_covers_a_poor_riccati_solution(family, cross, flaw, monkeypatch):
+    """With one state the term for the residual of X* is nearly attained."""
+    plant = family(0.9, 1, 1, 1, N=cross)
+    best, formulas = plant.optimum().K, formulas_of(plant.declaration, plant.discrete)
+    monkeypatch.setattr(dense, "riccati", lambda *x, solve=dense.riccati: (1 + flaw) * solve(*x))
+    traced, bounded = engine._traced.__wrapped__("check", formulas, Care.ENVELOPES, dense), 0
+    for distance in 10.0 ** np.arange(-13, 0):
+        expected = oracle.answers(plant.data, K := best + distance, plant.discrete, best)
+        rough, polished = traced(**plant.data, K=K)
+        for found in (rough, *map(polished, extended.precisions(1, 1))):
+            if found["doubt"] < 1e-2:
+                assert oracle.error(found["gap"], expected["gap"]) <= 1.05 * found["doubt"]
+                bounded += 1
+    assert bounded > 10
+
+
 @pytest.mark.parametrize("modes", [5, 13])
 @pytest.mark.usefixtures("each_route")
 def test_a_lightly_damped_beam_needs_only_a_polish(modes, monkeypatch):
