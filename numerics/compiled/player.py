@@ -45,7 +45,7 @@ SIZES = "np1"
 class _Player:
     def __init__(self, e: Emitter, arguments: Any) -> None:
         self.e, self.code = e, e.code
-        _, source, self.results, self.workspace, self.n, self.p, self.slot_size = arguments
+        _, source, self.results, self.workspace, self.n, self.p, *self.slots = arguments
         self.place, self.source, self.target = (e.code.alloca(x) for x in (INDEX, POINTER, POINTER))
         e.code.store(INDEX(0), self.place)
         e.code.store(source, self.source)
@@ -61,7 +61,9 @@ class _Player:
             )
             return code.select(is_1, INDEX(1), code.select(is_p, self.p, self.n))
 
-        start = e.times(code.lshr(word, INDEX(4)), self.slot_size)
+        (square, thin, first_thin), slot = self.slots, code.lshr(word, INDEX(4))
+        is_thin = code.icmp_signed("!=", code.and_(word, INDEX(15)), INDEX(0))
+        start = code.select(is_thin, e.plus(first_thin, e.times(slot, thin)), e.times(slot, square))
         return Blocks(e, e.offset(self.workspace, start, DOUBLE), size(2), size(0))
 
     def _scalar(self, word: Any) -> Any:
@@ -76,8 +78,8 @@ class _Player:
 
     def _stacked(self, stack: Blocks, index: Vector) -> Blocks:
         e = self.e
-        start = e.times(self.code.fptosi(self._first(index), INDEX), self.slot_size)
-        return Blocks(e, e.offset(stack.address, start, DOUBLE), stack.rows, stack.cols)
+        start = e.times(self.code.fptosi(self._first(index), INDEX), stack.vectors)
+        return Blocks(e, e.offset(stack.address, start, e.vector), stack.rows, stack.cols)
 
     def _advance(self, cursor: Any, count: Any) -> Any:
         address = self.code.load(cursor)
@@ -183,17 +185,20 @@ class _Player:
 
 def _module() -> ir.Module:
     e = Emitter(LANES)
-    with e.function("play", ir.VoidType(), [POINTER] * 4 + [INDEX] * 3) as function:
+    with e.function("play", ir.VoidType(), [POINTER] * 4 + [INDEX] * 5) as function:
         _Player(e, function.args).write(function.args[0])
     return e.module
 
 
 @cache
 def player() -> Any:
-    """`play(tape, inputs, results, workspace, n, p, slot_size)`."""
+    """`play(tape, inputs, results, workspace, n, p, square, thin, first_thin)`.
+
+    An n × n matrix has a slot of `square` floats. The others' slots start at `first_thin`.
+    """
     engine, text, word = machine.load("player", _module), ctypes.c_char_p, ctypes.c_int64
     arrays = ctypes.POINTER(ctypes.c_double), ctypes.c_void_p
-    play: Any = ctypes.CFUNCTYPE(None, text, text, *arrays, word, word, word)(
+    play: Any = ctypes.CFUNCTYPE(None, text, text, *arrays, *[word] * 5)(
         engine.get_function_address("play")
     )
     play.engine = engine  # the code lives as long as the engine

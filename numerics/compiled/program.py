@@ -13,32 +13,13 @@ from typing import Any
 import numpy as np
 
 from numerics.compiled.blocks import LANES
+from numerics.compiled.instructions import needed
 from numerics.compiled.player import ROUTINES, SIZES, STOP, WORDS, player
-from numerics.compiled.tape import Instruction, Matrix, Scalar, Tape
+from numerics.compiled.tape import Matrix, Scalar, Tape
 from numerics.inputs import Array
 
 MOST_KEPT_FLOATS = 2**22  # a thread keeps a workspace of up to 32 MB
 _kept = threading.local()
-
-
-def _needed(instructions: list[Instruction]) -> dict[int, list[Any]]:
-    """The places of the instructions that are needed, each with the values that it needs last."""
-    first = {x: k for k, step in reversed(list(enumerate(instructions))) for x in step.operands}
-    ending: dict[int, list[Any]] = {}
-    live: set[Any] = set()
-    loops: list[range] = []  # an outer loop comes before those in it
-    for k, (routine, operands, made) in reversed(list(enumerate(instructions))):
-        if routine == "jump":
-            loops.append(range(operands[1], k + 1))
-        if made and live.isdisjoint(operands[:made]):
-            continue
-        ending[k] = []
-        for x in operands:
-            if not isinstance(x, int) and x not in live:
-                live.add(x)
-                ends = (loop[-1] for loop in loops if k in loop and first[x] not in loop)
-                ending[next(ends, k)].append(x)
-    return dict(reversed(ending.items()))
 
 
 class Playback:
@@ -47,42 +28,48 @@ class Playback:
     def __init__(self, tape: Tape) -> None:
         places: dict[Any, int] = {}
         free: defaultdict[Any, list[int]] = defaultdict(list)
-        counts = {Scalar: 0, Matrix: 0}
+        counts = dict.fromkeys(("scalar", "square", "thin"), 0)
+
+        def kind(x: Scalar | Matrix) -> str:
+            return {"": "scalar", "nn": "square"}.get(x.shape, "thin")
 
         def word(x: Any) -> int:
             if isinstance(x, int):
                 return x
             if x not in places:
-                spare = free[type(x), x.slots]
-                places[x] = spare.pop() if spare else counts[type(x)]
-                counts[type(x)] = max(counts[type(x)], places[x] + x.slots)
+                spare = free[kind(x), x.slots]
+                places[x] = spare.pop() if spare else counts[kind(x)]
+                counts[kind(x)] = max(counts[kind(x)], places[x] + x.slots)
             return reduce(lambda bits, size: 4 * bits + SIZES.index(size), x.shape, places[x])
 
-        words, needed = [], _needed(tape.instructions)
-        order = list(needed)
-        for k, ending in needed.items():
+        words, endings = [], needed(tape.instructions)
+        order = list(endings)
+        for k, ending in endings.items():
             routine, operands, _ = tape.instructions[k]
             if routine == "jump":
                 operands = operands[0], bisect_left(order, operands[1])
             words += [ROUTINES.index(routine), *map(word, operands), *[0] * WORDS][:WORDS]
             for x in ending:
-                free[type(x), x.slots].append(places[x])
+                free[kind(x), x.slots].append(places[x])
         self.words, self.play = np.array([*words, STOP], np.int64).tobytes(), player()
-        self.below, self.slots = LANES * counts[Scalar], counts[Matrix]
+        self.below, self.counts = LANES * counts["scalar"], counts
         self.arguments, self.stacks = tape.arguments, tape.stacks
         self.scalars, self.gains = tape.scalars, tape.gains
         self._lengths = lru_cache(self._lengths)  # type: ignore[method-assign]
 
-    def _lengths(self, n: int, p: int) -> tuple[int, list[int]]:
-        """The bytes of all plain arguments, and of a member of each stack."""
+    def _lengths(self, n: int, p: int) -> tuple[int, list[int], tuple[int, int, int], int]:
+        """The bytes of all plain arguments and of a member of each stack; the slots; the room."""
         sizes = dict(zip(SIZES, (n, p, 1), strict=True))
         shapes = self.arguments | self.stacks
         lengths = [8 * sizes[shape[0]] * sizes[shape[1]] for shape in shapes.values()]
-        return sum(lengths[: len(self.arguments)]), lengths[len(self.arguments) :]
+        n, p = (-(-size // LANES) * LANES for size in (n, p))
+        thin, first_thin, plain = max(n, p) * p, self.counts["square"] * n * n, len(self.arguments)
+        room = self.below + first_thin + self.counts["thin"] * thin + LANES
+        return sum(lengths[:plain]), lengths[plain:], (n * n, thin, first_thin), room
 
     def __call__(self, data: Mapping[str, Array], n: int, p: int) -> dict[str, Any]:
         """What a tape writes at each step of its stacks is the result "steps"."""
-        (length, members), steps, addresses = self._lengths(n, p), 0, b""
+        (length, members, slots, room), steps, addresses = self._lengths(n, p), 0, b""
         if self.stacks:  # they are too large to copy
             stacks = [np.ascontiguousarray(data[name], float) for name in self.stacks]
             steps, addresses = len(stacks[0]), np.array([M.ctypes.data for M in stacks]).tobytes()
@@ -92,8 +79,6 @@ class Playback:
         source = b"".join([data[name].tobytes() for name in self.arguments])
         if len(source) != length:
             raise ValueError("the arguments do not fit the program")
-        slot_size = (-(-max(n, p) // LANES) * LANES) ** 2
-        room = self.below + self.slots * slot_size + LANES
         workspace, address = getattr(_kept, "workspace", ((), 0))
         if len(workspace) < room:
             workspace = np.empty(room)
@@ -103,7 +88,7 @@ class Playback:
         length = (steps + len(self.gains)) * p * n
         out: Any = np.empty(length + len(self.scalars))
         target = ctypes.c_double.from_buffer(out)
-        self.play(self.words, source + addresses, target, address + 8 * self.below, n, p, slot_size)
+        self.play(self.words, source + addresses, target, address + 8 * self.below, n, p, *slots)
         results = dict(zip(self.scalars, out[length:].tolist(), strict=True))
         gains = out[:length].reshape(-1, p, n)
         for k, name in enumerate(self.gains, steps):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from numerics.compiled.instructions import Instruction, put_off
 from numerics.inputs import EPSILON
 from numerics.linalg import doubling
 from numerics.terms.interpreter import TracedArithmetic
@@ -15,12 +16,6 @@ WIDE_UNIT = 2.0**-96  # a product loses a few of the 104 bits in its longest sum
 MAX_DOUBLINGS = 48
 # A mirrored half of M P Mᵀ leaves far larger residuals if M is far from normal, unless M is small.
 FAINT_POWERS = 3  # so many of the last powers are small
-
-
-class Instruction(NamedTuple):
-    routine: str
-    operands: tuple[Any, ...]
-    made: int = 0  # if so many of the first operands are unused, it can be left out
 
 
 def _operator(name: str, swapped: bool = False) -> Callable[..., Any]:
@@ -325,10 +320,30 @@ class Tape(TracedArithmetic):
     def riccati(self, A: Any, G: Any, Q: Any, discrete: bool) -> Any:
         return self._once(self._riccati, A, G, Q, discrete)
 
-    def finish(self, results: Mapping[str, Any], unless: Scalar) -> None:
-        """End with these results, unless that scalar is positive. Every end has the same names."""
+    def finish(
+        self, results: Mapping[str, Any], unless: Scalar, futile: Scalar | None = None
+    ) -> None:
+        """End with these results, unless that scalar is positive. Every end has the same names.
+
+        If `futile` is positive, go on without the work that only these results need.
+        """
+        gap = futile and self._gap_for_jump(futile)
         self.scalars = [name for name, x in results.items() if not x.shape]
         self.gains = [name for name, x in results.items() if x.shape == "pn"]
         for name in self.gains + self.scalars:
             self._do("write" if name in self.gains else "report", results[name])
         self._do("go_on", unless)
+        if gap:
+            self.instructions[gap] = Instruction("jump", (futile, len(self.instructions)))
+
+    def _gap_for_jump(self, condition: Scalar) -> int:
+        """Its place. What nothing needs so far comes after it, and so is not to be used again."""
+        place = len(self.instructions)
+        self._do("go_on", condition)  # holds the place, and makes the condition needed
+        late = put_off(self.instructions)
+        self.known = {
+            key: found
+            for key, found in self.known.items()
+            if late.isdisjoint(found if isinstance(found, list | tuple) else [found])
+        }
+        return place

@@ -102,10 +102,15 @@ def _first_care(data: Data) -> Care:
 def _taped(tape: Any, job: str, formulas: Formulas, care: Care) -> None:
     """The results are polished further and further, while they are in doubt."""
     values = {VARIABLES[name]: tape.given(name, x) for name, x in formulas.shapes(job).items()}
+
+    def needs_polish(results: Results) -> Any:
+        return tape.least(results["doubt"] - ACCURACY, HOPELESS - results["doubt"])
+
     for polished in range(FINE_ROUNDS + 1):
-        results = guarded.JOBS[job](guarded.TracedPlant(tape, formulas, values, care, polished))
-        doubt = results["doubt"]
-        tape.finish(results, unless=tape.least(doubt - ACCURACY, HOPELESS - doubt))
+        plant = guarded.TracedPlant(tape, formulas, values, care, polished)
+        # A check is in doubt if its cost is, and that shows much sooner.
+        futile = needs_polish(guarded.cost(plant)) if job == "check" and not polished else None
+        tape.finish(results := guarded.JOBS[job](plant), needs_polish(results), futile)
 
 
 def _in_floats(job: str, formulas: Formulas, care: Care, data: Data) -> Results | None:

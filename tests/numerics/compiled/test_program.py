@@ -2,6 +2,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+import scipy.linalg
 
 from numerics.compiled import machine, player
 from numerics.compiled.program import Playback
@@ -124,3 +125,24 @@ def test_a_value_from_outside_nested_loops_lasts_through_the_outer_one():
 def test_arrays_that_do_not_fit_never_reach_machine_code():
     with pytest.raises(ValueError, match="do not fit"):
         traced(routines)(drawn(3, 1), 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("futile", "unless", "is_first"), [(0, 0, True), (0, 1, False), (1, 0, False), (1, 1, False)]
+)
+def test_a_later_end_never_reads_what_a_futile_end_skipped(futile, unless, is_first):
+    tape, n, p = Tape(), 9 + 2 * futile + unless, 2  # no case finds its values in the workspace
+    M, N = tape.given("M", "nn"), tape.given("N", "np")
+
+    def results(factor):
+        solution = tape.lyapunov(0.1 * M, [N @ N.T], [], discrete=True)[0]
+        return {"gain": factor * N.T @ (solution @ M.T.T + M.T), "size": tape.norm(M)}
+
+    tape.finish(results(1), tape.scalar(unless), tape.scalar(futile))
+    tape.finish(results(2), tape.scalar(0))
+    found = Playback(tape)(data := drawn(n, p), n, p)
+    M, N = data.values()
+    solution = scipy.linalg.solve_discrete_lyapunov(0.1 * M, N @ N.T)
+    expected = (1 if is_first else 2) * N.T @ (solution @ M + M.T)
+    np.testing.assert_allclose(found["gain"], expected, atol=1e-11)
+    assert found["size"] == pytest.approx(np.linalg.norm(M))
