@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -28,6 +28,12 @@ HASTY = {"iterative_refinement_enable": False}  # in good units it only costs ti
 # inside: with P above a floor, and a faint extra disturbance that keeps the loop strictly stable.
 INSETS = (1e-7, 1e-6, 1e-8, 1e-5, 1e-9)
 floor = matrix("floor", n, n)
+
+
+@cache
+def _floored(declaration: Problem) -> Problem:
+    others = [formula for formula in declaration.constraints if formula != pd(P)]
+    return replace(declaration, constraints=[*others, psd(P - floor)])
 
 
 def _whitening(X: Array, capped: bool = False) -> Array:
@@ -54,8 +60,6 @@ def solve(declaration: Problem, search: InfimumSearch) -> Optimum:
     is_zero = search.is_negligible and lower_bound <= search.best.cost / 2
     output = 1.0 if is_zero else math.sqrt(search.lower)
     plant = plant._replace(C=plant.C / output, D=plant.D / output)
-    others = [formula for formula in declaration.constraints if formula != pd(P)]
-    program = replace(declaration, constraints=[*others, psd(P - floor)])
     limit = lower_bound * (1 + TOLERANCE)
 
     def read(T: Array, point: Point) -> Optimum:
@@ -68,7 +72,7 @@ def solve(declaration: Problem, search: InfimumSearch) -> Optimum:
         local, identity = plant.in_basis(T), np.eye(len(T))
         faint = np.hstack([local.Bw, math.sqrt(inset / 100) * identity])
         data = local._replace(Bw=faint)._asdict() | {"floor": inset * identity}
-        return Attempt(program, data, partial(read, T))
+        return Attempt(_floored(declaration), data, partial(read, T))
 
     def attempts(progress: Progress) -> Iterator[Attempt]:
         """Each round is in the basis where the P of the one before is nearer I."""
