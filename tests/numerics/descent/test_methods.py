@@ -114,6 +114,7 @@ def test_zeroth_order_asks_only_for_costs():
     )
 
 
+@pytest.mark.heavy
 def test_nonsmooth_descent_leaves_a_tie_where_gradient_descent_sticks():
     identity = np.eye(2)
     plant = L2Gain(-identity, identity, identity, np.eye(4, 2), np.eye(4, 2, k=-2))

@@ -151,6 +151,7 @@ BOUNDS = [
 ]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("name", "part", "factor"), BOUNDS)
 def test_a_bound_holds_and_its_sharpened_mutant_fails(name, part, factor):
     found = np.concatenate([slacks(name, part, n, p) for n, p in ((1, 1), (3, 2))])

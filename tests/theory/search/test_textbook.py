@@ -35,6 +35,7 @@ def claim(line):
     return eval(goal.strip(), WORDS), [eval(h, WORDS) for h in given.split(";") if h.strip()]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("line", [line for line in LINES if not line.startswith("#")])
 def test_a_true_claim_is_proved(line):
     assert prove(*claim(line), seconds=120).status == "proved"
