@@ -52,6 +52,9 @@ def _uncollected() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # what the program froze stays frozen
+            gc.freeze()
+            gc.unfreeze()  # all is now in the oldest generation, without two passes over it
         if was_enabled:
             gc.enable()
 

@@ -147,6 +147,11 @@ def test_a_first_solve_loads_little_and_leaves_the_collector_as_it_was(switch):
     assert not {"llvmlite", "numerics.linalg.peak", "threadpoolctl"} & modules
 
 
+def test_loading_thaws_nothing_that_a_program_froze():
+    program = "import gc, numerics; gc.freeze(); numerics.Check; assert gc.get_freeze_count()"
+    assert "numerics.results" in loaded_by(program)
+
+
 def test_no_two_classes_share_a_name():
     paths = [x for name in ("theory", "numerics", "schurly") for x in (ROOT / name).rglob("*.py")]
     trees = (ast.parse(path.read_text(encoding="utf-8")) for path in paths)
