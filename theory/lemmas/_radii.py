@@ -27,14 +27,33 @@ from theory.language.operators import (
     sqrtm,
     tr,
 )
-from theory.language.terms import Formula, Term, block, matrix, natural, scalar, zeros
-from theory.lemmas._library import A, B, C, D, E, F, I, P, Q, S, corollary, m, n, proved, t
+from theory.language.terms import Formula, Term, block, matrix, zeros
+from theory.lemmas._library import (
+    A,
+    B,
+    C,
+    D,
+    E,
+    F,
+    I,
+    P,
+    Q,
+    S,
+    a,
+    b,
+    corollary,
+    k,
+    m,
+    n,
+    proved,
+    s,
+    t,
+)
 from theory.lemmas.domains import TimeDomain, in_both_times
 from theory.lemmas.steps import at_most_zero, choose, in_general
 from theory.proving.axioms import law
 from theory.proving.proof import Fact, Proof, Using
 
-a, b, s, k = scalar("a"), scalar("b"), scalar("s"), natural("k")
 T, rho = matrix("T", n, n), spectral_radius
 commute = equal(A * F, F * A)
 past = forall(t, implies(t > s, schur_stable(A / t)))

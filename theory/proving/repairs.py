@@ -148,7 +148,7 @@ def repair(goal: Node, given: Sequence[Node], instance: Instance) -> Repair | No
                 continue
             stronger = [*given, *added]
             search = hunt.candidates(goal, stronger, deadline, shrink=False)
-            if found := next(filter(None, islice(search, _REFUTATION_STEPS)), None):
+            if found := logic.first_of(islice(search, _REFUTATION_STEPS)):
                 counterexamples.append(found)
             elif not _leaves_room(stronger, added):
                 too_strong.append({*added})

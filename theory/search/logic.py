@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TypeVar
 
-from theory.anatomy import body_at, implication
+from theory.anatomy import body_at, implication, subject
 from theory.kernel import build
 from theory.kernel.definitions import N, one, zero
 from theory.kernel.substitution import fresh, resize, substitute, unnamed
@@ -47,7 +47,7 @@ def matrix_of(fact: Theorem) -> Node:
 
 
 def gap_of(equation: Theorem) -> Node:
-    return build.sub(*(equation.conclusion.args))
+    return subject(equation.conclusion)
 
 
 def example(existence: Theorem, x: Node) -> Theorem:

@@ -146,7 +146,7 @@ class Sequences:
             yield self.proof(build.equal(element, steps.literal(value, x)))
 
     def _defined(self, term: Node) -> Theorem:
-        return self.proof(build.defined(term)) if term.partial else logic.identity(term, term)
+        return self.proof(build.defined(term)) if term.partial else logic.has_value(term)
 
     def _unrolled(self, total: Node, many: int) -> Theorem:
         k, body, _ = total.args
@@ -157,7 +157,7 @@ class Sequences:
             shorter = equation.conclusion.args[0]
             parts.append(substitute(body, {k: index}))
             law = logic.instantiate(logic.law("total_successor"), {**summand, definitions.N: index})
-            values = logic.identity(shorter, shorter, equation), self._defined(parts[-1])
+            values = logic.has_value(shorter, [equation]), self._defined(parts[-1])
             longer = build.summation(k, body, build.number(len(parts) - 1))
             step = logic.modus_ponens(law, *values)
             equation = steps.by_algebra(longer, build.add(*parts), step, equation)
